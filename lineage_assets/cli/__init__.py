@@ -1,0 +1,1 @@
+"""The `lineage` command: thin callers of the packages below."""

@@ -1,0 +1,66 @@
+"""The entry point. Each command's module loads only when it is used, so none pays for another's imports."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from lineage_assets.cli.console import ExitCode, warn
+from lineage_assets.model.errors import LineageError
+
+_COMMANDS = (
+    "demo",
+    "sql",
+    "scan",
+    "trace",
+    "impact",
+    "check",
+    "history",
+    "diff",
+    "compare",
+    "status",
+    "export",
+    "outbox",
+    "store",
+)
+
+
+class _LazyCommands(TyperGroup):
+    """Finds `lineage NAME` in the module `cli.NAME`, whose `command` is a function or a Typer group."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _COMMANDS:
+            return None
+        command = import_module(f"lineage_assets.cli.{cmd_name}").command
+        if not isinstance(command, typer.Typer):
+            function, command = command, typer.Typer(add_completion=False)
+            command.command()(function)
+        found = typer.main.get_command(command)
+        found.name = cmd_name
+        return found
+
+
+app = typer.Typer(
+    cls=_LazyCommands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+)
+
+
+@app.callback()
+def _root() -> None:
+    """Column-level lineage: where a number came from, what breaks if it changes, and what changed."""
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LineageError, OSError) as error:
+        warn(f"error: {error}")
+        sys.exit(ExitCode.BAD_INPUT)

@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["DO_NOT_TRACK"] = "1"
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+# A developer's own store or endpoint must never receive a test's data.
+for name in list(os.environ):
+    if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME")):
+        del os.environ[name]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Other projects' data, which is kept beside the checkout."""
+    if not SHARED_DATA.is_dir():
+        if os.environ.get("CI"):
+            pytest.fail("../shared/data is missing, and CI must not skip the tests that need it")
+        pytest.skip("needs other projects' data in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def lineage(tmp_path):
+    """Runs the real command in a scratch folder."""
+
+    def run(*args, stdin=None, env=None, cwd=tmp_path):
+        return subprocess.run(
+            [sys.executable, "-m", "lineage_assets.cli", *map(str, args)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            check=False,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL server on loopback, for integration tests."""
+    from tests.postgres import Postgres
+
+    with Postgres() as server:
+        yield server
