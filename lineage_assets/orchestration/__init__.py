@@ -1,0 +1,1 @@
+"""The Dagster plugin: assets, their metadata, the sensor, checks and the component."""
