@@ -1,0 +1,7 @@
+select
+    delivery_id,
+    order_id,
+    carrier,
+    shipped_at,
+    delivered_at
+from {{ source('shop', 'deliveries') }}
