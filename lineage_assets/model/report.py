@@ -1,0 +1,47 @@
+"""Lineage together with who reported it, and when."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from lineage_assets.model.dataset import Dataset, Job
+from lineage_assets.model.definition import Definition
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.names import DatasetRef
+
+
+@dataclass(frozen=True, slots=True)
+class Alias:
+    """A person's decision that `name` is `dataset`. If the two are equal, it is joined to no other."""
+
+    name: DatasetRef
+    dataset: DatasetRef
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """All that a source says of one of its units. It replaces what the source said of that unit before.
+
+    A report that holds only runs and checks, or whose runs all failed or were skipped, replaces nothing.
+    """
+
+    source: str
+    unit: str
+    at: datetime
+    lineage: Lineage
+    run_id: str | None = None
+    commit: str | None = None
+    code_version: str | None = None
+    """The same for all variants of one version. A new one retires the other variants."""
+    aliases: tuple[Alias, ...] = ()
+
+
+Statement = Definition | Dataset | Job | Alias
+
+
+class Claim(NamedTuple):
+    """One statement of a report, which has stood since a given time."""
+
+    statement: Statement
+    source: str
+    since: datetime

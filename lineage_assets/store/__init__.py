@@ -1,0 +1,1 @@
+"""Versions, runs and the outbox, in SQLite or PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Runs connectors, records what changed, and delivers the outbox."""
