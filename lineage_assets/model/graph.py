@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
-from lineage_assets.model.definition import Definition, Edge, Gap, Logic, Origin
+from lineage_assets.model.definition import Basis, Definition, Edge, Gap, Logic, Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
 
@@ -29,6 +29,43 @@ class PlacedGap(NamedTuple):
     dataset: DatasetRef | None
     job: str | None
     file: str | None
+    code: str = ""
+    """The definition's code. Only `blind_spots` fills it."""
+
+
+class Read(NamedTuple):
+    """A column that a definition's code names."""
+
+    source: ColumnRef
+    dataset: DatasetRef | None
+    job: str | None
+    origin: Origin
+    file: str | None
+
+
+class Dependency(NamedTuple):
+    """One input of a definition that writes a dataset."""
+
+    source: DatasetRef
+    dataset: DatasetRef
+    job: str | None
+    file: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    """Two sources give one job's column different inputs. With no column, they differ on the tables."""
+
+    dataset: DatasetRef | None
+    job: str | None
+    column: str | None
+    source: str
+    """The one that is believed."""
+    basis: Basis
+    inputs: tuple[ColumnRef, ...]
+    other_source: str
+    other_basis: Basis
+    other_inputs: tuple[ColumnRef, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +101,11 @@ class Graph(Protocol):
         ...
 
     def datasets(self, refs: Collection[DatasetRef]) -> Mapping[DatasetRef, Dataset]:
-        """All that sources say of each, merged. Its fields include those only written or read."""
+        """All that sources say of each, merged. Unless complete, it has the fields only written or read."""
+        ...
+
+    def summaries(self, refs: Collection[DatasetRef]) -> Mapping[DatasetRef, Dataset]:
+        """As `datasets`, but with no fields, and so several times cheaper."""
         ...
 
     def jobs(self) -> Iterable[Job]: ...
@@ -79,6 +120,18 @@ class Graph(Protocol):
 
     def readers(self, refs: Collection[DatasetRef]) -> Sequence[Definition]:
         """The definitions that have one of these among their inputs."""
+        ...
+
+    def dependencies(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
+        """The inputs of the definitions that write these."""
+        ...
+
+    def dependents(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
+        """The datasets that are written from these."""
+        ...
+
+    def reads_of(self, columns: Collection[ColumnRef]) -> Sequence[Read]:
+        """The definitions whose code names one of these, whatever its struct path."""
         ...
 
     def links_into(self, targets: Collection[ColumnRef]) -> Sequence[Link]:
@@ -105,8 +158,10 @@ class Graph(Protocol):
         """The gaps behind which code may read anything: those with no `sources`."""
         ...
 
+    def disagreements(self) -> Sequence[Disagreement]: ...
+
     def last_runs(self, refs: Collection[DatasetRef]) -> Sequence[Run]:
-        """For each dataset, job and partition: its newest run, and its newest successful one."""
+        """For each dataset, job and partition: its newest run not skipped, and its newest successful one."""
         ...
 
     def last_checks(self, refs: Collection[DatasetRef]) -> Sequence[CheckResult]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
@@ -35,13 +35,20 @@ class Report:
     """The same for all variants of one version. A new one retires the other variants."""
     aliases: tuple[Alias, ...] = ()
 
+    @property
+    def statements(self) -> tuple["Statement", ...]:
+        return (*self.lineage.definitions, *self.lineage.datasets, *self.lineage.jobs, *self.aliases)
+
 
 Statement = Definition | Dataset | Job | Alias
+S = TypeVar("S", bound=Statement, covariant=True)
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Claim(Generic[S]):
     """One statement of a report, which has stood since a given time."""
 
-    statement: Statement
+    statement: S
     source: str
+    unit: str
     since: datetime

@@ -146,6 +146,7 @@ now_definitions = Table(
     Column("file", Text),
     _required("hash", String(32)),
     Column("body", Text),
+    Column("disagreements", Text),
 )
 
 
