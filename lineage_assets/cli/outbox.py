@@ -1,0 +1,230 @@
+"""`lineage outbox`: what waits to be sent, and what the receiver rejected."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, stdout
+from lineage_assets.model.errors import LineageError
+
+command = typer.Typer(add_completion=False)
+
+_PASS_SECONDS = 3600.0
+_LARGEST_ID = 2**63 - 1
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format | None, typer.Option("--format", show_default=False, help="Default: text.")]
+Ids = Annotated[
+    list[int] | None, typer.Argument(help="Parked events.", min=1, max=_LARGEST_ID, show_default=False)
+]
+
+
+@command.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    store: StoreOption = None,
+    format_: FormatOption = None,
+    limit: Annotated[int, typer.Option(min=0, max=_LARGEST_ID, help="The most parked events to list.")] = 100,
+) -> None:
+    """Show the events that wait to be sent and why, and retry those that were rejected."""
+    if context.invoked_subcommand:
+        return
+    with _open(context, store) as opened, opened.read() as connection:
+        document = _document(connection, limit)
+    if format_ is Format.JSON:
+        print_json(document)
+    else:
+        _print_overview(document)
+
+
+@command.command()
+def show(
+    context: typer.Context,
+    id_: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)],
+    store: StoreOption = None,
+    format_: FormatOption = None,
+) -> None:
+    """Print one event, always as JSON."""
+    import json
+
+    from lineage_assets.store import outbox
+
+    with _open(context, store) as opened, opened.read() as connection:
+        body = outbox.bodies(connection, [id_]).get(id_)
+    if body is None:
+        raise LineageError(f"the outbox has no event {id_}. `lineage outbox` lists the parked ones")
+    try:
+        print_json(json.loads(body))
+    except ValueError:
+        raise LineageError(f"event {id_} is damaged. `lineage outbox drop {id_}` discards it") from None
+
+
+@command.command()
+def retry(
+    context: typer.Context, ids: Ids = None, store: StoreOption = None, format_: FormatOption = None
+) -> None:
+    """Put parked events, by default all of them, back in their queue for the sensor's next tick."""
+    from lineage_assets.store import outbox
+
+    with _open(context, store) as opened, opened.write() as connection:
+        count = outbox.unpark(connection, _checked(connection, ids))
+    _say(context, format_, {"retried": count}, f"Back in the queue for the sensor's next tick: {count:,}.")
+
+
+@command.command()
+def drop(
+    context: typer.Context,
+    ids: Ids = None,
+    all_: Annotated[bool, typer.Option("--all", help="Every parked event.")] = False,
+    store: StoreOption = None,
+    format_: FormatOption = None,
+) -> None:
+    """Discard parked events for good."""
+    from lineage_assets.store import outbox
+
+    if bool(ids) == all_:
+        raise LineageError("name the parked events to discard, or give --all, but not both")
+    with _open(context, store) as opened, opened.write() as connection:
+        count = outbox.drop_parked(connection, _checked(connection, ids))
+    _say(context, format_, {"dropped": count}, f"Discarded: {count:,}.")
+
+
+@command.command()
+def send(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Option("--queue", help="Only this queue.", show_default=False)] = None,
+    store: StoreOption = None,
+    format_: FormatOption = None,
+) -> None:
+    """Send what waits now, with this shell's OpenLineage configuration. Exits 1 if anything is left."""
+    from lineage_assets.store import outbox
+    from lineage_assets.sync.deliver import OPENLINEAGE
+
+    with _open(context, store) as opened:
+        with opened.read() as connection:
+            queues = [queue for queue in outbox.queues(connection) if queue.channel == OPENLINEAGE]
+        if name is not None and not (queues := [queue for queue in queues if queue.name == name]):
+            raise LineageError(f"no queue named {name!r} holds anything. `lineage outbox` lists the queues")
+        results = [_send_queue(opened, queue) for queue in queues]
+    lines = [
+        f"{each['name']}: {each['sent']:,} sent, {each['parked']:,} parked, {each['waiting']:,} waiting. "
+        + (each["held"] or "")
+        for each in results
+    ]
+    _say(context, format_, {"queues": results}, "\n".join(lines) or "Nothing waits to be sent.")
+    if any(each["waiting"] or each["parked"] for each in results):
+        raise typer.Exit(ExitCode.FOUND)
+
+
+def _send_queue(store: Any, queue: Any) -> dict[str, Any]:
+    from lineage_assets.store import outbox
+    from lineage_assets.store.positions import turn
+    from lineage_assets.sync.deliver import Delivery, deliver_openlineage
+
+    with turn(store, queue.name) as ours:
+        busy = Delivery(held="The sensor is at work on this queue.")
+        delivery = deliver_openlineage(store, queue, _PASS_SECONDS) if ours else busy
+    with store.read() as connection:
+        left = outbox.backlog(connection, queue)
+    counts = {"sent": delivery.sent, "waiting": left.waiting, "parked": left.parked}
+    return {"name": queue.name, **counts, "held": delivery.held}
+
+
+def _open(context: typer.Context, store: str | None) -> Any:
+    from lineage_assets.store.database import open_store
+
+    return open_store(_option(context, "store", store))
+
+
+def _option(context: typer.Context, name: str, value: Any) -> Any:
+    """An option may come before the subcommand or after it."""
+    source = context.get_parameter_source(name)
+    if context.parent and context.parent.params.get(name) and (not source or source.name != "COMMANDLINE"):
+        return context.parent.params[name]
+    return value
+
+
+def _checked(connection: Any, ids: list[int] | None) -> list[int] | None:
+    from lineage_assets.store import outbox
+
+    if ids and (missing := sorted(set(ids) - outbox.parked_ids(connection, ids))):
+        listed = ", ".join(map(str, missing))
+        raise LineageError(
+            f"not parked: {listed}. Nothing was changed; `lineage outbox` lists the parked events"
+        )
+    return ids or None
+
+
+def _say(context: typer.Context, format_: Format | None, document: object, text: str) -> None:
+    if _option(context, "format_", format_) == Format.JSON:
+        print_json(document)
+    else:
+        stdout().print(printable(text), soft_wrap=True)
+
+
+def _document(connection: Any, limit: int) -> dict[str, Any]:
+    from lineage_assets.store import outbox
+    from lineage_assets.store.positions import MarkState, count_marks
+    from lineage_assets.sync.deliver import held_because
+
+    queues = [
+        {
+            "channel": queue.channel,
+            "name": queue.name,
+            "waiting": backlog.waiting,
+            "parked": backlog.parked,
+            "oldest": _time(backlog.oldest),
+            "held": held_because(connection, queue) if backlog.waiting else None,
+            "owed": count_marks(connection, MarkState.OWED, queue.name),
+        }
+        for queue in outbox.queues(connection)
+        for backlog in [outbox.backlog(connection, queue)]
+    ]
+    parked = [
+        {
+            "id": each.id,
+            "queue": each.queue.name,
+            "event": each.label,
+            "at": _time(each.at),
+            "reason": each.reason,
+        }
+        for each in outbox.parked(connection, limit)
+    ]
+    return {"queues": queues, "parked": parked}
+
+
+def _print_overview(document: dict[str, Any]) -> None:
+    console = stdout()
+    if not document["queues"]:
+        console.print("The outbox is empty: nothing waits, and nothing is parked.")
+    for queue in document["queues"]:
+        since = f" (since {queue['oldest']})" if queue["oldest"] else ""
+        lines = [f"{queue['name']}: {queue['waiting']:,} waiting{since}, {queue['parked']:,} parked"]
+        if queue["held"]:
+            lines.append(f"  Held: {queue['held']}")
+        if queue["owed"]:
+            lines.append(f"  Runs and runless events that wait in Dagster's log for room: {queue['owed']:,}")
+        console.print(printable("\n".join(lines)), soft_wrap=True)
+    if document["parked"]:
+        table = Table("id", "event", "parked", "reason", box=None, pad_edge=False)
+        for each in document["parked"]:
+            table.add_row(str(each["id"]), printable(each["event"]), each["at"], printable(each["reason"]))
+        console.print()
+        console.print(table)
+        if more := sum(queue["parked"] for queue in document["queues"]) - len(document["parked"]):
+            console.print(f"and {more:,} more; raise --limit to see them")
+        console.print(
+            "\n`lineage outbox show ID` prints an event, `retry` queues it again, `drop` discards it."
+        )
+
+
+def _time(at: float | None) -> str | None:
+    return None if at is None else datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")

@@ -1,0 +1,1 @@
+"""Sends events through the transports of the OpenLineage client."""

@@ -1,0 +1,1 @@
+"""A graph or a run in, a format out."""

@@ -1,0 +1,1 @@
+"""OpenLineage events, as JSON documents, from model values."""

@@ -1,0 +1,194 @@
+"""Whole events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from lineage_assets.exports.openlineage.columns import column_lineage
+from lineage_assets.exports.openlineage.datasets import Measures, assertions, dataset_facets, owners
+from lineage_assets.exports.openlineage.spec import VERSION, Json, envelope, facet, identity, known, timestamp
+from lineage_assets.model.dataset import CheckResult, Dataset, Job
+from lineage_assets.model.definition import Definition, Gap
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.names import DatasetRef
+
+
+class RunState(StrEnum):
+    START = "START"
+    COMPLETE = "COMPLETE"
+    FAIL = "FAIL"
+    ABORT = "ABORT"
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    """What runs the jobs, and the namespace in which they are named."""
+
+    name: str
+    version: str
+    namespace: str
+
+
+@dataclass(frozen=True, slots=True)
+class JobRun:
+    """What all the events of one run share."""
+
+    id: str
+    job: Job
+    kind: str
+    engine: Engine
+    parent: "JobRun | None" = None
+    period: tuple[datetime, datetime] | None = None
+    """The stretch of time that the run's data is about."""
+    tags: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str
+    stack: str | None = None
+
+
+def outline_event(
+    run: JobRun,
+    state: RunState,
+    at: datetime,
+    inputs: Sequence[DatasetRef] = (),
+    outputs: Sequence[DatasetRef] = (),
+    failure: Failure | None = None,
+) -> Json:
+    """An event that names its datasets and says nothing more about them."""
+    event = {
+        **envelope("RunEvent", at),
+        "eventType": state.value,
+        "run": {"runId": run.id, "facets": _run_facets(run)},
+        "job": {"namespace": run.engine.namespace, "name": run.job.name, "facets": _job_facets(run)},
+        "inputs": [identity(ref) for ref in inputs],
+        "outputs": [identity(ref) for ref in outputs],
+    }
+    if failure:
+        event["run"]["facets"]["errorMessage"] = facet(
+            "ErrorMessageRunFacet",
+            message=failure.message,
+            programmingLanguage="python",
+            stackTrace=failure.stack,
+        )
+    return event
+
+
+def complete_event(run: JobRun, at: datetime, lineage: Lineage, measures: Measures) -> Json:
+    """The end of a run that wrote `lineage.datasets[0]`, and whatever else its definitions write."""
+    event = outline_event(run, RunState.COMPLETE, at, inputs_of(lineage))
+    described = {dataset.ref: dataset for dataset in reversed(lineage.datasets)}
+    for place, ref in enumerate(outputs_of(lineage)):
+        definitions = [each for each in lineage.definitions if each.dataset == ref]
+        dataset = described.get(ref) or Dataset(ref)
+        event["outputs"].append(_output(dataset, definitions, Measures() if place else measures))
+    if sql := _sql(lineage.definitions):
+        event["job"]["facets"]["sql"] = sql
+    if lineage.gaps:
+        event["run"]["facets"]["extractionError"] = _extraction_errors(lineage.definitions)
+    return event
+
+
+def checks_event(
+    run: JobRun, at: datetime, dataset: DatasetRef, checks: Sequence[CheckResult], failure: Failure | None
+) -> Json:
+    """The end of a run that tested a dataset. It fails only if a test could not be run."""
+    event = outline_event(run, RunState.FAIL if failure else RunState.COMPLETE, at, [dataset], (), failure)
+    if checks:
+        # The specification has it among the input facets, and dbt's integration among both kinds.
+        found = {"dataQualityAssertions": assertions(checks)}
+        event["inputs"][0].update(facets=found, inputFacets=found)
+    return event
+
+
+def dataset_event(at: datetime, dataset: Dataset, measures: Measures) -> Json:
+    """A dataset as it was seen at one moment, with no job."""
+    facets = dataset_facets(dataset, measures)
+    if measures.counted:
+        facets["dataQualityMetrics"] = facet(
+            "DataQualityMetricsDatasetFacet", rowCount=measures.rows, bytes=measures.bytes, columnMetrics={}
+        )
+    return {**envelope("DatasetEvent", at), "dataset": {**identity(dataset.ref), "facets": facets}}
+
+
+def inputs_of(lineage: Lineage) -> tuple[DatasetRef, ...]:
+    return tuple(dict.fromkeys(ref for definition in lineage.definitions for ref in definition.inputs))
+
+
+def outputs_of(lineage: Lineage) -> tuple[DatasetRef, ...]:
+    written = (definition.dataset for definition in lineage.definitions if definition.dataset)
+    return tuple(dict.fromkeys((lineage.datasets[0].ref, *written)))
+
+
+def _output(dataset: Dataset, definitions: Sequence[Definition], measures: Measures) -> Json:
+    output = {**identity(dataset.ref), "facets": dataset_facets(dataset, measures)}
+    if columns := column_lineage(definitions):
+        output["facets"]["columnLineage"] = columns
+    if measures.counted:
+        statistics = facet("OutputStatisticsOutputDatasetFacet", rowCount=measures.rows, size=measures.bytes)
+        output["outputFacets"] = {"outputStatistics": statistics}
+    return output
+
+
+def _run_facets(run: JobRun) -> Json:
+    engine = run.engine
+    facets = {
+        "processing_engine": facet(
+            "ProcessingEngineRunFacet",
+            name=engine.name,
+            version=engine.version,
+            openlineageAdapterVersion=VERSION,
+        )
+    }
+    if run.parent:
+        job = {"namespace": run.parent.engine.namespace, "name": run.parent.job.name}
+        link = {"run": {"runId": run.parent.id}, "job": job}
+        facets["parent"] = facet("ParentRunFacet", **link, root=link)
+    if run.period:
+        start, end = map(timestamp, run.period)
+        facets["nominalTime"] = facet("NominalTimeRunFacet", nominalStartTime=start, nominalEndTime=end)
+    if run.tags:
+        tags = [{"key": key, "value": value, "source": "INTEGRATION"} for key, value in run.tags]
+        facets["tags"] = facet("TagsRunFacet", tags=tags)
+    return facets
+
+
+def _job_facets(run: JobRun) -> Json:
+    integration = run.engine.name.upper()
+    facets = {
+        "jobType": facet("JobTypeJobFacet", processingType="BATCH", integration=integration, jobType=run.kind)
+    }
+    if run.job.description:
+        facets["documentation"] = facet("DocumentationJobFacet", description=run.job.description)
+    if run.job.owners:
+        facets["ownership"] = facet("OwnershipJobFacet", owners=owners(run.job.owners))
+    return facets
+
+
+def _sql(definitions: Sequence[Definition]) -> Json | None:
+    written = [each for each in definitions if each.code and each.dialect not in (None, "python")]
+    if not written:
+        return None
+    *earlier, last = dict.fromkeys(each.code for each in written)
+    # The semicolon has its own line, since a statement may end in a comment.
+    query = "\n;\n".join((*(code.rstrip().removesuffix(";") for code in earlier), last))
+    return facet("SQLJobFacet", query=query, dialect=written[0].dialect or None)
+
+
+def _extraction_errors(definitions: Sequence[Definition]) -> Json:
+    errors = [
+        known(errorMessage=f"{gap.kind}: {gap.message}", task=_place(definition, gap), taskNumber=number)
+        for number, definition in enumerate(definitions)
+        for gap in definition.gaps
+    ]
+    failed = sum(bool(definition.gaps) for definition in definitions)
+    return facet("ExtractionErrorRunFacet", totalTasks=len(definitions), failedTasks=failed, errors=errors)
+
+
+def _place(definition: Definition, gap: Gap) -> str | None:
+    target = ".".join(filter(None, (definition.dataset and definition.dataset.name, gap.column)))
+    where = ", ".join(filter(None, (definition.file, gap.line and f"line {gap.line}")))
+    return (f"{target} ({where})" if target and where else target or where) or None

@@ -1,0 +1,140 @@
+"""What the code location and the event log know about an asset."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from dagster import (
+    AssetKey,
+    DagsterInstance,
+    MultiPartitionsDefinition,
+    RepositoryDefinition,
+    TimeWindowPartitionsDefinition,
+)
+
+from lineage_assets.exports.openlineage.events import inputs_of
+from lineage_assets.model.dataset import Dataset, Job
+from lineage_assets.model.definition import Basis, Definition, Gap, GapKind
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.secrets import redact
+from lineage_assets.orchestration.index import AssetIndex
+from lineage_assets.orchestration.payload import read_payload
+from lineage_assets.orchestration.python_assets import lineage_of_event
+
+
+class Outline(NamedTuple):
+    """An asset's names, for an event that has no materialization to take them from."""
+
+    job: Job
+    dataset: DatasetRef
+    inputs: tuple[DatasetRef, ...]
+    confirmed: bool
+    """A materialization gave these names. A definition alone may not know its table."""
+
+
+class Traced(NamedTuple):
+    lineage: Lineage
+    carried: bool
+    """The event carried it, rather than our working it out from the event's other metadata."""
+    damaged: bool = False
+
+
+class Assets:
+    """Lives for one tick. Nothing here raises because of what an event or a definition holds."""
+
+    def __init__(self, repository: RepositoryDefinition, instance: DagsterInstance) -> None:
+        self._index = AssetIndex.of_repository(repository)
+        self._graph = repository.asset_graph
+        self._instance = instance
+        self._outlines: dict[AssetKey, Outline] = {}
+        self.known = frozenset(self._graph.get_all_asset_keys())
+        self.made = frozenset(self._graph.materializable_asset_keys)
+
+    def traced(self, key: AssetKey, metadata: Mapping[str, Any]) -> Traced:
+        """A materialization's lineage. Its first dataset and its first job are the asset's own."""
+        try:
+            lineage = read_payload(metadata)
+            if lineage is not None and not lineage.datasets:
+                raise LineageError("The lineage on this materialization names no dataset.")
+            found = Traced(lineage or self._reported(key, metadata), carried=lineage is not None)
+        except LineageError as error:
+            found = Traced(_with_gap(self._reported(key, metadata), str(error)), carried=False, damaged=True)
+        if not found.lineage.jobs:
+            found = found._replace(lineage=replace(found.lineage, jobs=(self._index.job(key),)))
+        if found.carried or key not in self._outlines:
+            self._outlines[key] = _outline(found.lineage)
+        return found
+
+    def observed(self, key: AssetKey, metadata: Mapping[str, Any]) -> Dataset:
+        dataset = self._reported(key, metadata).datasets[0]
+        outline = self.outline(key)
+        return replace(dataset, ref=outline.dataset) if outline.confirmed else dataset
+
+    def outline(self, key: AssetKey) -> Outline:
+        if key not in self._outlines and (latest := self._latest_metadata(key)) is not None:
+            self.traced(key, latest)
+        if key not in self._outlines:
+            index = self._index
+            self._outlines[key] = Outline(index.job(key), index.ref(key), index.inputs(key), confirmed=False)
+        return self._outlines[key]
+
+    def ancestors(self, key: AssetKey) -> Iterator[AssetKey]:
+        """Nearest first."""
+        seen, queue = {key}, deque([key] if key in self.known else [])
+        while queue:
+            for parent in sorted(self._graph.get(queue.popleft()).parent_keys - seen):
+                seen.add(parent)
+                queue.append(parent)
+                yield parent
+
+    def is_only_observed(self, key: AssetKey) -> bool:
+        return key in self.known and key not in self.made and self._graph.get(key).is_observable
+
+    def period(self, key: AssetKey, partition: str | None) -> tuple[datetime, datetime] | None:
+        partitions = self._graph.get(key).partitions_def if partition and key in self.known else None
+        if partition and isinstance(partitions, (TimeWindowPartitionsDefinition, MultiPartitionsDefinition)):
+            try:
+                window = partitions.time_window_for_partition_key(partition)
+            except Exception:  # No dimension is time, or the key is from an earlier definition.
+                return None
+            return window.start, window.end
+        return None
+
+    def checked_column(self, key: AssetKey, metadata: Mapping[str, Any]) -> str | None:
+        """The column that a check's metadata names, or that dbt's manifest gives for the test."""
+        values = {name: getattr(metadata.get(name), "value", None) for name in ("column", "unique_id")}
+        if isinstance(values["column"], str):
+            return values["column"]
+        if not isinstance(values["unique_id"], str) or key not in self.known:
+            return None
+        wrapper = self._graph.get(key).metadata.get("dagster_dbt/manifest")
+        test = getattr(wrapper, "manifest", {}).get("nodes", {}).get(values["unique_id"], {})
+        return str(test.get("column_name") or "").strip('"`') or None
+
+    def _reported(self, key: AssetKey, metadata: Mapping[str, Any]) -> Lineage:
+        try:
+            return lineage_of_event(self._index, key, metadata)
+        except Exception as error:  # Anyone may report an event, with any metadata.
+            bare = Lineage(datasets=(self._index.dataset(key),))
+            return _with_gap(bare, f"The event's metadata could not be read: {redact(repr(error))}")
+
+    def _latest_metadata(self, key: AssetKey) -> Mapping[str, Any] | None:
+        try:
+            event = self._instance.get_latest_materialization_event(key)
+        except Exception:  # An unreadable event costs only the better name.
+            return None
+        return event.asset_materialization.metadata if event and event.asset_materialization else None
+
+
+def _outline(lineage: Lineage) -> Outline:
+    return Outline(lineage.jobs[0], lineage.datasets[0].ref, inputs_of(lineage), confirmed=True)
+
+
+def _with_gap(lineage: Lineage, message: str) -> Lineage:
+    gap = Gap(GapKind.UNPARSED, message)
+    first, *rest = lineage.definitions or (Definition(lineage.datasets[0].ref, basis=Basis.RUNTIME),)
+    return replace(lineage, definitions=(replace(first, gaps=(gap, *first.gaps)), *rest))
