@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from lineage_assets.model.definition import Column, Definition, Edge, Logic
+from lineage_assets.model.definition import Column, Definition, Edge, Gap, Logic, Step
 from lineage_assets.model.source import digest_of
 
 
@@ -24,7 +24,7 @@ def column_logic(definition: Definition) -> tuple[tuple[str, str], ...]:
 
 
 def unite(definitions: Sequence[Definition]) -> Definition:
-    """All their edges, reads and gaps, such as a model's full and incremental SQL. The code is the first's."""
+    """All their edges, reads and gaps, as for full and incremental SQL. The code is that of the first."""
     first, *others = dict.fromkeys(definitions)
     if not others:
         return first
@@ -35,7 +35,7 @@ def unite(definitions: Sequence[Definition]) -> Definition:
             name = column.name if column.name in columns else spelled.get(column.name.lower(), column.name)
             columns.setdefault(name, []).append(column)
     edges: dict[object, Edge] = {}
-    gaps = {}
+    gaps: dict[object, Gap] = {}
     for definition in reversed(definitions):
         edges.update({_edge_meaning(edge): edge for edge in definition.edges})
         gaps.update({(gap.kind, gap.column, gap.message): gap for gap in definition.gaps})
@@ -58,7 +58,7 @@ def _unite_logic(found: Iterable[Logic]) -> Logic:
     fingerprints = sorted({logic.fingerprint for logic in logics})
     if len(fingerprints) == 1:
         return logics[0]
-    steps = {}
+    steps: dict[str, Step] = {}
     for logic in logics:
         for step in logic.steps:
             steps.setdefault(step.fingerprint or step.code, step)

@@ -16,6 +16,7 @@ from lineage_assets.store import migrate
 from lineage_assets.store.location import shown, store_url
 
 _WAIT_SECONDS = 30.0
+_CACHE_KILOBYTES = 128 * 1024
 _WRITERS_LOCK = int.from_bytes(b"lineage")
 
 
@@ -50,6 +51,7 @@ class Store:
         with self._explained(), self.engine.begin() as connection:
             if self._sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             else:
                 connection.exec_driver_sql(
                     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"

@@ -40,8 +40,8 @@ reports = Table(
     _required("source"),
     _required("unit"),
     _required("variant"),
-    _required("digest"),
-    _required("code_digest"),
+    _required("digest", String(32), index=True),
+    _required("code_digest", String(32)),
     _required("since", BigInteger),
     _required("last_seen", BigInteger),
     Column("until", BigInteger),
@@ -55,9 +55,8 @@ reports = Table(
 statements = Table(
     "lineage_statements",
     metadata,
-    _required("report_id", _KEY, index=True),
+    _required("digest", String(32), index=True),
     _required("hash", String(32)),
-    _required("kind"),
     Column("folded_key", _KEY, index=True),
 )
 
@@ -82,7 +81,7 @@ def _events(name: str) -> Table:
         _required("series_key", _KEY),
         _required("at", BigInteger),
         _required("body"),
-        Column("report_digest", Text),
+        Column("report_digest", String(32)),
     )
 
 
@@ -111,7 +110,8 @@ now_mentions = Table(
     _required("name_key", _KEY, index=True),
     _required("name"),
     Column("namespace", Text),
-    _required("detail"),
+    _required("source"),
+    Column("detail", Text),
 )
 
 now_names = Table(
@@ -131,7 +131,7 @@ now_datasets = Table(
     _required("name"),
     Column("namespace", Text),
     _required("summary"),
-    _required("fields"),
+    _required("body"),
 )
 
 now_definitions = Table(
@@ -139,11 +139,13 @@ now_definitions = Table(
     metadata,
     _primary(),
     _required("dataset_key", _KEY, index=True),
+    _required("position", Integer),
     Column("name", Text),
     Column("namespace", Text),
     Column("job", Text),
     _required("origin"),
     Column("file", Text),
+    _required("source"),
     _required("hash", String(32)),
     Column("body", Text),
     Column("disagreements", Text),

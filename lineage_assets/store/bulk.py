@@ -1,0 +1,81 @@
+"""Many rows in one round trip, on both databases."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, String, Table, bindparam
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType
+
+_CHUNK = 5000
+
+
+class _Among(FunctionElement[Any]):
+    type = NullType()
+    inherit_cache = True
+
+
+@compiles(_Among, "sqlite")
+def _among_in_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, keys = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each({keys}))"
+
+
+@compiles(_Among, "postgresql")
+def _among_in_postgresql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, keys = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} = ANY(CAST({keys} AS BIGINT[]))"
+
+
+def among(column: ColumnElement[int]) -> ColumnElement[Any]:
+    """The column is one of the keys given to `fetch`. They go as one value, so any number will do."""
+    return _Among(column, bindparam("keys", type_=String))
+
+
+def fetch(connection: Connection, query: Select[Any], keys: Collection[int]) -> Sequence[Any]:
+    return connection.execute(query, _bound(connection, keys)).all() if keys else ()
+
+
+def rows(connection: Connection, query: Select[Any]) -> Sequence[Any]:
+    return connection.execute(query).all()
+
+
+def delete(connection: Connection, column: Any, keys: Collection[int]) -> None:
+    if keys:
+        connection.execute(column.table.delete().where(among(column)), _bound(connection, keys))
+
+
+def _bound(connection: Connection, keys: Collection[int]) -> dict[str, str]:
+    text = ",".join(map(str, keys))
+    return {"keys": f"[{text}]" if connection.dialect.name == "sqlite" else f"{{{text}}}"}
+
+
+def fetch_by_text(
+    connection: Connection, query: Select[Any], column: ColumnElement[str], values: Collection[str]
+) -> Iterator[Any]:
+    listed = list(values)
+    for start in range(0, len(listed), _CHUNK):
+        yield from connection.execute(query.where(column.in_(listed[start : start + _CHUNK]))).all()
+
+
+def insert(connection: Connection, table: Table, values: Sequence[tuple[Any, ...]]) -> None:
+    """Each row has a value for every column, in the table's order. It goes straight to the driver."""
+    if not values:
+        return
+    columns = ", ".join(f'"{column.name}"' for column in table.columns)
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(table.columns))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(values))
+        return
+    driver: Any = connection.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
+        for row in values:
+            copy.write_row(row)
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can say what to do on a conflict."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)

@@ -1,0 +1,101 @@
+"""Which standing statements mention each name, and the alias table that follows from them."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, case, select
+
+from lineage_assets.model.aliases import Mention, Role, join_names, last_part, mentions
+from lineage_assets.model.canonical import read_columns
+from lineage_assets.model.dataset import Job
+from lineage_assets.model.definition import Definition
+from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.report import Statement
+from lineage_assets.store import bulk
+from lineage_assets.store.keys import key_of, name_key
+from lineage_assets.store.schema import now_mentions, now_names
+
+JOB = "job"
+LOOSE = "loose"
+"""The role of a definition with no dataset. It is filed under its job, by `loose_key`."""
+JOBS_KEY = key_of(JOB)
+
+
+class MentionRow(NamedTuple):
+    report_id: int
+    hash: str
+    role: str
+    name_key: int
+    name: str
+    namespace: str | None
+    source: str
+    detail: str | None
+    """As JSON: the columns that are read, or the dataset that an alias names."""
+
+    @property
+    def naming(self) -> tuple[object, ...] | None:
+        """As much of it as `join_names` sees."""
+        if self.role in (JOB, LOOSE):
+            return None
+        return self.role, self.name_key, self.source, None if self.role == Role.READS else self.detail
+
+
+def loose_key(job: str | None) -> int:
+    return key_of(LOOSE, job, None)
+
+
+def rows_of(report_id: int, source: str, content: str, statement: Statement) -> Iterator[MentionRow]:
+    read = {}
+    if isinstance(statement, Job):
+        yield MentionRow(report_id, content, JOB, JOBS_KEY, statement.name, None, source, None)
+    elif isinstance(statement, Definition):
+        read = read_columns(statement)
+        if statement.dataset is None:
+            yield MentionRow(report_id, content, LOOSE, loose_key(statement.job), "", None, source, None)
+    for role, ref, _, same_as in mentions(statement, source):
+        detail = sorted(read.get(ref, ())) if role is Role.READS else same_as
+        text = json.dumps(detail) if detail else None
+        yield MentionRow(report_id, content, role.value, name_key(ref), *ref, source, text)
+
+
+def rejoin_names(connection: Connection) -> tuple[set[int], set[int]]:
+    """Brings the alias table up to date. Gives the names that moved, and the datasets they left or joined."""
+    wanted = {name_key(ref): (ref, name_key(home)) for ref, home in join_names(_all(connection)).items()}
+    stored = dict(bulk.rows(connection, select(now_names.c.key, now_names.c.dataset_key)))
+    left = {key: home for key, home in stored.items() if key not in wanted or wanted[key][1] != home}
+    joined = {key: found for key, found in wanted.items() if stored.get(key) != found[1]}
+    bulk.delete(connection, now_names.c.key, left)
+    rows = [(key, *ref, key_of(last_part(ref.name)), home) for key, (ref, home) in joined.items()]
+    bulk.insert(connection, now_names, rows)
+    return {*left, *joined}, {*left.values(), *(home for _, home in joined.values())}
+
+
+def _all(connection: Connection) -> Iterable[Mention]:
+    columns = now_mentions.c
+    detail = case((columns.role != Role.READS.value, columns.detail))
+    query = select(columns.role, columns.name, columns.namespace, columns.source, detail)
+    for role, name, namespace, source, same_as in bulk.rows(
+        connection, query.where(columns.role.not_in((JOB, LOOSE)))
+    ):
+        yield Mention(
+            Role(role), DatasetRef(name, namespace), source, same_as and DatasetRef(*json.loads(same_as))
+        )
+
+
+_canonical = now_names.alias("canonical")
+_NAMES = select(now_names.c.name, now_names.c.namespace, _canonical.c.name, _canonical.c.namespace).join_from(
+    now_names, _canonical, _canonical.c.key == now_names.c.dataset_key
+)
+_NAMES_BY = {
+    column: _NAMES.where(bulk.among(now_names.c[column]))
+    for column in ("key", "dataset_key", "last_part_key")
+}
+
+
+def names_by(connection: Connection, column: str, keys: Collection[int]) -> dict[DatasetRef, DatasetRef]:
+    """Names to their canonical names, chosen by a column of the alias table."""
+    found = {
+        DatasetRef(*row[:2]): DatasetRef(*row[2:]) for row in bulk.fetch(connection, _NAMES_BY[column], keys)
+    }
+    return {ref: found[ref] for ref in sorted(found, key=lambda ref: ref.sort_key)}

@@ -1,0 +1,197 @@
+"""Format 1: the first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+_KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "lineage_checks",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name_key", _KEY, nullable=False),
+        sa.Column("series_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("report_digest", sa.String(length=32), nullable=True),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_checks")),
+    )
+    op.create_index(op.f("ix_lineage_checks_name_key"), "lineage_checks", ["name_key"])
+    op.create_table(
+        "lineage_contents",
+        sa.Column("hash", sa.String(length=32), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("hash", name=op.f("pk_lineage_contents")),
+    )
+    op.create_table(
+        "lineage_now_checks",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_checks")),
+    )
+    op.create_index(op.f("ix_lineage_now_checks_name_key"), "lineage_now_checks", ["name_key"])
+    op.create_table(
+        "lineage_now_datasets",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=True),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_datasets")),
+    )
+    op.create_table(
+        "lineage_now_definitions",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("dataset_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("namespace", sa.Text(), nullable=True),
+        sa.Column("job", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("hash", sa.String(length=32), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("disagreements", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_definitions")),
+    )
+    op.create_index(
+        op.f("ix_lineage_now_definitions_dataset_key"), "lineage_now_definitions", ["dataset_key"]
+    )
+    op.create_table(
+        "lineage_now_edges",
+        sa.Column("definition_key", _KEY, nullable=False),
+        sa.Column("source_key", _KEY, nullable=False),
+        sa.Column("target_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("source_dataset_key", _KEY, nullable=False),
+        sa.Column("source_column", sa.Text(), nullable=True),
+        sa.Column("target_column", sa.Text(), nullable=True),
+        sa.Column("subtype", sa.Text(), nullable=False),
+        sa.Column("line", sa.Integer(), nullable=True),
+        sa.Column("rest", sa.Text(), nullable=True),
+    )
+    op.create_index(op.f("ix_lineage_now_edges_definition_key"), "lineage_now_edges", ["definition_key"])
+    op.create_index(op.f("ix_lineage_now_edges_source_key"), "lineage_now_edges", ["source_key"])
+    op.create_index(op.f("ix_lineage_now_edges_target_key"), "lineage_now_edges", ["target_key"])
+    op.create_table(
+        "lineage_now_gaps",
+        sa.Column("definition_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+    )
+    op.create_index(op.f("ix_lineage_now_gaps_definition_key"), "lineage_now_gaps", ["definition_key"])
+    op.create_table(
+        "lineage_now_inputs",
+        sa.Column("definition_key", _KEY, nullable=False),
+        sa.Column("dataset_key", _KEY, nullable=False),
+    )
+    op.create_index(op.f("ix_lineage_now_inputs_dataset_key"), "lineage_now_inputs", ["dataset_key"])
+    op.create_index(op.f("ix_lineage_now_inputs_definition_key"), "lineage_now_inputs", ["definition_key"])
+    op.create_table(
+        "lineage_now_logic",
+        sa.Column("definition_key", _KEY, nullable=False),
+        sa.Column("column_key", _KEY, nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("steps", sa.Text(), nullable=True),
+    )
+    op.create_index(op.f("ix_lineage_now_logic_column_key"), "lineage_now_logic", ["column_key"])
+    op.create_index(op.f("ix_lineage_now_logic_definition_key"), "lineage_now_logic", ["definition_key"])
+    op.create_table(
+        "lineage_now_mentions",
+        sa.Column("report_id", _KEY, nullable=False),
+        sa.Column("hash", sa.String(length=32), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("name_key", _KEY, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=True),
+    )
+    op.create_index(op.f("ix_lineage_now_mentions_name_key"), "lineage_now_mentions", ["name_key"])
+    op.create_index(op.f("ix_lineage_now_mentions_report_id"), "lineage_now_mentions", ["report_id"])
+    op.create_table(
+        "lineage_now_names",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=True),
+        sa.Column("last_part_key", _KEY, nullable=False),
+        sa.Column("dataset_key", _KEY, nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_names")),
+    )
+    op.create_index(op.f("ix_lineage_now_names_dataset_key"), "lineage_now_names", ["dataset_key"])
+    op.create_index(op.f("ix_lineage_now_names_last_part_key"), "lineage_now_names", ["last_part_key"])
+    op.create_table(
+        "lineage_now_reads",
+        sa.Column("definition_key", _KEY, nullable=False),
+        sa.Column("source_key", _KEY, nullable=False),
+    )
+    op.create_index(op.f("ix_lineage_now_reads_definition_key"), "lineage_now_reads", ["definition_key"])
+    op.create_index(op.f("ix_lineage_now_reads_source_key"), "lineage_now_reads", ["source_key"])
+    op.create_table(
+        "lineage_now_runs",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_runs")),
+    )
+    op.create_index(op.f("ix_lineage_now_runs_name_key"), "lineage_now_runs", ["name_key"])
+    op.create_table(
+        "lineage_reports",
+        sa.Column("id", _KEY, autoincrement=False, nullable=False),
+        sa.Column("unit_key", _KEY, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("unit", sa.Text(), nullable=False),
+        sa.Column("variant", sa.Text(), nullable=False),
+        sa.Column("digest", sa.String(length=32), nullable=False),
+        sa.Column("code_digest", sa.String(length=32), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("last_seen", sa.BigInteger(), nullable=False),
+        sa.Column("until", sa.BigInteger(), nullable=True),
+        sa.Column("overtaken", sa.BigInteger(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("commit_id", sa.Text(), nullable=True),
+        sa.Column("code_version", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_reports")),
+    )
+    op.create_index(op.f("ix_lineage_reports_digest"), "lineage_reports", ["digest"])
+    op.create_index("ix_lineage_reports_unit", "lineage_reports", ["unit_key", "until"])
+    op.create_table(
+        "lineage_runs",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("name_key", _KEY, nullable=False),
+        sa.Column("series_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("report_digest", sa.String(length=32), nullable=True),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_runs")),
+    )
+    op.create_index(op.f("ix_lineage_runs_name_key"), "lineage_runs", ["name_key"])
+    op.create_table(
+        "lineage_scanned_units",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("source_key", _KEY, nullable=False),
+        sa.Column("unit", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("schema_digest", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_scanned_units")),
+    )
+    op.create_index(op.f("ix_lineage_scanned_units_source_key"), "lineage_scanned_units", ["source_key"])
+    op.create_table(
+        "lineage_statements",
+        sa.Column("digest", sa.String(length=32), nullable=False),
+        sa.Column("hash", sa.String(length=32), nullable=False),
+        sa.Column("folded_key", _KEY, nullable=True),
+    )
+    op.create_index(op.f("ix_lineage_statements_digest"), "lineage_statements", ["digest"])
+    op.create_index(op.f("ix_lineage_statements_folded_key"), "lineage_statements", ["folded_key"])

@@ -1,0 +1,78 @@
+"""Writing lineage. Call these inside `Store.write()`."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from lineage_assets.model.dataset import CheckResult, Dataset, DatasetKind, Outcome, Run
+from lineage_assets.model.report import Report
+from lineage_assets.store import bulk, index
+from lineage_assets.store.contents import Bundle, Contents
+from lineage_assets.store.events import record_events
+from lineage_assets.store.keys import key_of, to_micros
+from lineage_assets.store.ledger import UNBUILT, Ledger
+from lineage_assets.store.schema import reports as reports_table
+
+
+def record(connection: Connection, reports: Iterable[Report]) -> None:
+    """Records a batch, in any order. Repeats are harmless, and an unchanged report adds only its runs."""
+    batch = sorted(reports, key=lambda report: to_micros(report.at))
+    if not batch:
+        return
+    ledger = Ledger(connection, {key_of(r.source, r.unit) for r in batch}, to_micros(batch[0].at))
+    bundles: dict[str, Bundle] = {}
+    placed: list[tuple[Report, str, Bundle]] = []
+    events: list[tuple[Run | CheckResult, str | None]] = []
+    for report in batch:
+        digest = None
+        if _replaces(report):
+            bundle = Bundle.of(report.statements)
+            digest = bundle.digest
+            placed.append((report, _variant(report), bundles.setdefault(digest, bundle)))
+        events += [(run, digest) for run in report.lineage.runs]
+        events += [(check, None) for check in report.lineage.checks]
+    record_events(connection, events)
+    for report, variant, bundle in placed:
+        ledger.place(report, variant, bundle)
+    for report in batch:
+        if report.lineage.runs and not ledger.knows(report):
+            named = [Dataset(run.dataset, DatasetKind.ASSET) for run in report.lineage.runs]
+            bundle = Bundle.of(report.statements or named)
+            ledger.place(report, UNBUILT, bundles.setdefault(bundle.digest, bundle))
+    _save(connection, ledger, bundles)
+
+
+def retire(connection: Connection, source: str, keep: Collection[str], at: datetime) -> list[str]:
+    """Retires the source's units that are not in `keep`, and names them. Their history stays."""
+    standing = select(reports_table.c.unit).where(
+        reports_table.c.source == source, reports_table.c.until.is_(None)
+    )
+    gone = sorted({unit for (unit,) in bulk.rows(connection, standing)}.difference(keep))
+    unit_keys = [key_of(source, unit) for unit in gone]
+    ledger = Ledger(connection, unit_keys, to_micros(at))
+    for unit_key in unit_keys:
+        ledger.retire(unit_key, to_micros(at))
+    _save(connection, ledger, {})
+    return gone
+
+
+def _replaces(report: Report) -> bool:
+    runs = report.lineage.runs
+    ran = not runs or any(run.outcome in (Outcome.SUCCESS, Outcome.WARNING) for run in runs)
+    return ran and bool(report.statements)
+
+
+def _variant(report: Report) -> str:
+    variants = {definition.variant for definition in report.lineage.definitions} - {""}
+    return variants.pop() if len(variants) == 1 else ""
+
+
+def _save(connection: Connection, ledger: Ledger, bundles: dict[str, Bundle]) -> None:
+    new, begun, ended = ledger.save()
+    contents = Contents(connection)
+    contents.save(bundles[entry.digest] for entry in new if entry.digest in bundles)
+    if begun or ended:
+        listed = contents.listed_in({entry.digest for entry in begun} - bundles.keys())
+        listed.update({digest: list(bundle.parts) for digest, bundle in bundles.items()})
+        index.update(connection, contents, [(entry, listed[entry.digest]) for entry in begun], ended)
