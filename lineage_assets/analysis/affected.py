@@ -1,0 +1,80 @@
+"""Something that a change reaches, and how."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from lineage_assets.analysis.shapes import place_json
+from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.document import Json, column_json
+from lineage_assets.model.graph import Graph
+from lineage_assets.model.names import ColumnRef, DatasetRef
+
+MAX_PATH = 32
+
+
+class Effect(StrEnum):
+    FAILS = "fails"
+    CHANGES = "changes"
+    UNKNOWN = "unknown"
+
+
+class Affected(NamedTuple):
+    ref: ColumnRef
+    """With no column, the dataset as a whole."""
+    effect: Effect
+    reason: str
+    via: ColumnRef
+    """The hop before it on a shortest path from the change."""
+    job: str | None = None
+    file: str | None = None
+    line: int | None = None
+    inferred: bool = False
+    spreads: bool = True
+    """Its data is hit, and so is whatever uses it. Otherwise only its code or its schema is."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that one change reaches, nearest first."""
+
+    affected: tuple[Affected, ...]
+    datasets: Mapping[DatasetRef, Dataset]
+
+    @classmethod
+    def of(cls, graph: Graph, affected: Iterable[Affected], also: Collection[DatasetRef] = ()) -> "Reach":
+        found = tuple(affected)
+        return cls(found, graph.summaries({*also, *(item.ref.dataset for item in found)}))
+
+    def owners(self, ref: DatasetRef) -> tuple[str, ...]:
+        return self.datasets[ref].owners if ref in self.datasets else ()
+
+    def path(self, item: Affected) -> Sequence[str]:
+        """From the change to the item. A very long one keeps its start and its end."""
+        return self._paths[item.ref]
+
+    @cached_property
+    def _paths(self) -> dict[ColumnRef, tuple[str, ...]]:
+        paths: dict[ColumnRef, tuple[str, ...]] = {}
+        for item in self.affected:
+            path = (*paths.get(item.via, (str(item.via),)), str(item.ref))
+            paths[item.ref] = path if len(path) <= MAX_PATH else (*path[:2], "...", *path[3 - MAX_PATH :])
+        return paths
+
+    def to_list(self) -> list[Json]:
+        return [self._json(item) for item in self.affected]
+
+    def _json(self, item: Affected) -> Json:
+        return {
+            **column_json(item.ref),
+            "effect": item.effect.value,
+            "reason": item.reason,
+            "owners": list(self.owners(item.ref.dataset)),
+            "via": column_json(item.via),
+            "path": list(self.path(item)),
+            "inferred": item.inferred,
+            "job": item.job,
+            "place": place_json(item.file, item.line),
+        }

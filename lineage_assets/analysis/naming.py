@@ -1,0 +1,133 @@
+"""Finds the dataset or column that a person means by a few typed words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.graph import Graph
+from lineage_assets.model.names import ColumnRef, DatasetRef, best_spelled, split_name
+
+_MAX_NAME = 1000
+_MAX_LISTED = 20
+_MAX_PATH = 4
+_SEPARATOR = re.compile(r"[./]")
+
+
+def find_name(graph: Graph, text: str, *, past: bool = False) -> ColumnRef:
+    """A dataset or `dataset.column` by any unique suffix, or a column by its name alone.
+
+    `NAMESPACE::NAME` tells apart datasets that have one name. With `past`, the columns of earlier
+    versions count too.
+    """
+    if len(text) > _MAX_NAME:
+        raise LineageError(f"A name has at most {_MAX_NAME} characters; this one has {len(text)}.")
+    namespace, separator, name = text.strip().rpartition("::")
+    parts = split_name(name)
+    if not parts:
+        raise LineageError("Give a dataset, or a column as dataset.column.")
+    found = _matches(graph, parts, namespace if separator else None, past)
+    if not found and separator:
+        found = _matches(graph, (text.strip(),), None, past)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise LineageError(f"'{text}' could mean any of these. Give more of the name:\n{_listing(found)}")
+    raise LineageError(_not_found(graph, text, parts))
+
+
+def _matches(graph: Graph, parts: Sequence[str], namespace: str | None, past: bool) -> list[ColumnRef]:
+    whole = [ColumnRef(ref) for ref in _datasets(graph, parts, namespace)]
+    for cut in range(len(parts) - 1, max(0, len(parts) - 2 - _MAX_PATH), -1):
+        refs = _datasets(graph, parts[:cut], namespace)
+        columns = _columns(graph, refs, ".".join(parts[cut:]), past)
+        if not columns and not whole:
+            path = tuple(parts[cut + 1 :])
+            columns = [found._replace(path=path) for found in _columns(graph, refs, parts[cut], past)]
+        if columns:
+            exact = [found for found in whole if found.dataset.name == ".".join(parts)]
+            return exact or whole + columns
+    if whole or namespace is not None:
+        return whole
+    return _columns(graph, list(graph.names()), ".".join(parts), past=False)
+
+
+def _datasets(graph: Graph, parts: Sequence[str], namespace: str | None) -> list[DatasetRef]:
+    wanted = _pieces(".".join(parts))
+    folded = [piece.lower() for piece in wanted]
+    best: dict[DatasetRef, tuple[bool, bool, bool]] = {}
+    for name, dataset in graph.find(wanted[-1] if wanted else parts[-1]).items():
+        pieces = _pieces(name.name)
+        tail = pieces[-len(wanted) :]
+        if [piece.lower() for piece in tail] != folded or namespace not in (None, name.namespace or ""):
+            continue
+        # Only a full name outranks a suffix, so that `orders` never picks one of two tables by itself.
+        in_full = pieces == tail and (len(wanted) > 1 or name == dataset)
+        rank = (in_full, in_full and name.name == ".".join(parts), tail == wanted)
+        best[dataset] = max(rank, best.get(dataset, rank))
+    top = max(best.values(), default=None)
+    return sorted((ref for ref, rank in best.items() if rank == top), key=lambda ref: ref.sort_key)
+
+
+def _pieces(name: str) -> list[str]:
+    return [piece for piece in _SEPARATOR.split(name) if piece]
+
+
+def _columns(graph: Graph, refs: Sequence[DatasetRef], wanted: str, past: bool) -> list[ColumnRef]:
+    found: list[ColumnRef] = []
+    for ref, dataset in graph.datasets(refs).items():
+        names = {field.name for field in dataset.fields}
+        if past and not best_spelled(wanted, names, str):
+            names = {column.name for v in graph.versions(ref) for column in v.definition.columns}
+        found += [ColumnRef(ref, name) for name in best_spelled(wanted, names, str)]
+    return sorted(found, key=lambda column: column.sort_key)
+
+
+def _listing(found: Sequence[ColumnRef]) -> str:
+    names = [str(ref) for ref in found[:_MAX_LISTED]]
+    lines = [
+        f"  {ref.dataset.namespace or ''}::{name}" if names.count(name) > 1 else f"  {name}"
+        for ref, name in zip(found, names, strict=False)
+    ]
+    if len(found) > _MAX_LISTED:
+        lines.append(f"  and {len(found) - _MAX_LISTED} more")
+    return "\n".join(lines)
+
+
+def _not_found(graph: Graph, text: str, parts: Sequence[str]) -> str:
+    refs = list(graph.names())
+    if not refs:
+        return f"Nothing is named '{text}': the graph is empty. Fill it with `lineage scan`."
+    close = _suggestions(graph, refs, parts)
+    return f"Nothing is named '{text}'." + (f" Did you mean:\n{_listing(close)}" if close else "")
+
+
+def _suggestions(graph: Graph, refs: Sequence[DatasetRef], parts: Sequence[str]) -> list[ColumnRef]:
+    found: list[ColumnRef] = []
+    if len(parts) > 1:
+        tables = _datasets(graph, parts[:-1], None) or [t.dataset for t in _close(parts[-2], _named(refs))]
+        found += _close(parts[-1], _named_columns(graph, tables))
+    found += _close(_SEPARATOR.split(parts[-1])[-1], _named(refs))
+    if not found:
+        found += _close(parts[-1], _named_columns(graph, refs))
+    return found[:5]
+
+
+def _named(refs: Iterable[DatasetRef]) -> Iterator[tuple[str, ColumnRef]]:
+    return ((_SEPARATOR.split(ref.name)[-1], ColumnRef(ref)) for ref in refs)
+
+
+def _named_columns(graph: Graph, refs: Sequence[DatasetRef]) -> Iterator[tuple[str, ColumnRef]]:
+    for ref, dataset in graph.datasets(refs).items():
+        yield from ((field.name, ColumnRef(ref, field.name)) for field in dataset.fields)
+
+
+def _close(wanted: str, named: Iterable[tuple[str, ColumnRef]]) -> list[ColumnRef]:
+    by_name: dict[str, list[ColumnRef]] = {}
+    for name, ref in named:
+        by_name.setdefault(name.lower(), []).append(ref)
+    close = get_close_matches(wanted.lower(), by_name, n=3, cutoff=0.7)
+    close += [name for name in by_name if len(wanted) > 2 and wanted.lower() in name and name not in close][
+        :3
+    ]
+    return [ref for name in close for ref in by_name[name]]

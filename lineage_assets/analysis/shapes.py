@@ -1,0 +1,32 @@
+"""The pieces of JSON that several answers share."""
+
+from datetime import UTC, datetime
+
+from lineage_assets.model.definition import Step
+from lineage_assets.model.document import Json
+from lineage_assets.model.graph import PlacedGap
+
+
+def place_json(file: str | None, line: int | None) -> Json:
+    return {"file": file, "line": line}
+
+
+def steps_json(steps: tuple[Step, ...]) -> list[Json]:
+    return [{"code": step.code, "line": step.line} for step in steps]
+
+
+def gap_json(placed: PlacedGap) -> Json:
+    name, namespace = placed.dataset or (None, None)
+    return {
+        "kind": placed.gap.kind.value,
+        "message": placed.gap.message,
+        "dataset": name,
+        "namespace": namespace,
+        "column": placed.gap.column,
+        "job": placed.job,
+        "place": place_json(placed.file, placed.gap.line),
+    }
+
+
+def time_json(moment: datetime | None) -> str | None:
+    return None if moment is None else moment.astimezone(UTC).isoformat()
