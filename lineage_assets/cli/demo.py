@@ -1,0 +1,207 @@
+"""`lineage demo`: runs the example code location, forwards its events, and opens Dagster's UI."""
+
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from enum import StrEnum
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineage_assets.cli.console import StoreOption, print_json, warn
+from lineage_assets.model.errors import LineageError, MissingExtraError
+from lineage_assets.model.names import ColumnRef
+
+if TYPE_CHECKING:
+    from dagster import DagsterInstance, Definitions
+
+    from lineage_assets.analysis.trace import Trace
+    from lineage_assets.orchestration.sensor import TickReport
+
+_COLUMN = "finance_daily_revenue.net_revenue"
+_ASSET_PAGE = "/assets/marts/finance_daily_revenue"
+_HOST = "127.0.0.1"
+_SETTINGS = {
+    "dagster.yaml": (
+        "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+        "# Only one process at a time can write to a DuckDB file.\n"
+        "concurrency:\n  runs:\n    max_concurrent_runs: 1\n"
+    ),
+    "nursery/workspace.yaml": (
+        "load_from:\n  - python_module:\n"
+        "      module_name: lineage_assets.demo.definitions\n      location_name: nursery\n"
+    ),
+}
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def command(
+    serve: Annotated[bool, typer.Option(help="Open Dagster's UI afterwards.")] = True,
+    home: Annotated[
+        Path | None, typer.Option(help="The folder for all that it writes.", show_default=".lineage")
+    ] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The UI's port, or the next free one.")] = 3000,
+    store: StoreOption = None,
+    form: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+) -> None:
+    """Run an example pipeline (Python, dbt and SQL assets on DuckDB), and show its lineage."""
+    from lineage_assets.store.location import shown, store_url
+
+    if not {"dbt-core", "dbt-duckdb", "pandas"} <= {found.name for found in distributions()}:
+        raise MissingExtraError("demo", "The demo")
+    usual = store_url()
+    home = (home or _default_home()).expanduser().resolve()
+    _prepare(home, store)
+    assets, report, found = _run(home)
+    used = store_url()
+    if form is Format.JSON:
+        events = {
+            "sent": report.sent,
+            "waiting": report.waiting,
+            "parked": report.parked,
+            "held": report.held,
+        }
+        print_json(
+            {
+                "format_version": 1,
+                "home": str(home),
+                "store": shown(used),
+                "assets": assets,
+                "events": {**events, "destinations": list(report.destinations)},
+                "trace": found.to_dict(),
+            }
+        )
+    else:
+        option = "" if used == usual else f" --store {shlex.quote(shown(used))}"
+        print(f"Materialized {assets} assets.\n\nWhere {found.subject} comes from:")
+        print(*_tree(found, found.subject._replace(path=()), "  ", set()), sep="\n")
+        print(f"\nOpenLineage: {report}\n\nThe lineage is kept in {shown(used)}. Try:")
+        print(f"  lineage trace {_COLUMN}{option}\n  lineage impact raw.customers.phone_number{option}")
+    if serve:
+        _serve(home, port)
+
+
+def _default_home() -> Path:
+    """Where the other commands find the store with no option, unless the project's own store is there."""
+    folder = Path(".lineage")
+    taken = (folder / "lineage.db").exists() and not (folder / "nursery").is_dir()
+    return folder / "demo" if taken else folder
+
+
+def _prepare(home: Path, store: str | None) -> None:
+    """The environment is how the settings reach Dagster's processes too."""
+    if home.is_file():
+        raise LineageError(f"--home must be a folder, and {home} is a file.")
+    (home / "nursery").mkdir(parents=True, exist_ok=True)
+    for name, text in _SETTINGS.items():
+        if not (home / name).exists():
+            (home / name).write_text(text)
+    os.environ.update(DAGSTER_HOME=str(home), DAGSTER_DISABLE_TELEMETRY="1")
+    if store:
+        os.environ["LINEAGE_STORE"] = store
+    if not _has_endpoint():
+        os.environ.update(
+            OPENLINEAGE__TRANSPORT__TYPE="file",
+            OPENLINEAGE__TRANSPORT__LOG_FILE_PATH=str(home / "openlineage.jsonl"),
+            OPENLINEAGE__TRANSPORT__APPEND="true",
+        )
+
+
+def _has_endpoint() -> bool:
+    names = ("OPENLINEAGE_URL", "OPENLINEAGE_CONFIG", "OPENLINEAGE__TRANSPORT")
+    files = (Path("openlineage.yml"), Path.home() / ".openlineage" / "openlineage.yml")
+    return any(v for k, v in os.environ.items() if k.startswith(names)) or any(map(Path.is_file, files))
+
+
+def _run(home: Path) -> "tuple[int, TickReport, Trace]":
+    warn("Parsing the dbt project...")
+    from dagster import DagsterInstance
+
+    from lineage_assets.analysis.naming import find_name
+    from lineage_assets.analysis.trace import trace
+    from lineage_assets.orchestration.sensor import drain
+    from lineage_assets.store.graph import open_graph
+
+    log = home / "nursery" / "dbt.log"
+    with DagsterInstance.get() as instance, log.open("w", encoding="utf-8") as file, redirect_stdout(file):
+        from lineage_assets.demo.definitions import defs
+
+        warn("Loading the raw tables and building the models...")
+        assets = _materialize(defs, instance, log)
+        warn("Running openlineage_sensor...")
+        report = drain(defs, instance)
+    with open_graph() as graph:
+        return assets, report, trace(graph, find_name(graph, _COLUMN))
+
+
+def _materialize(defs: "Definitions", instance: "DagsterInstance", log: Path) -> int:
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    job = defs.resolve_job_def("daily_refresh")
+    result = job.execute_in_process(quiet, instance=instance, raise_on_error=False)
+    for event in result.get_step_failure_events():
+        error = event.step_failure_data.error
+        cause = ((error.cause or error).message if error else "").strip()
+        raise LineageError(f"The demo's step {event.step_key} failed: {cause}\ndbt's output is in {log}.")
+    return len(result.get_asset_materialization_events())
+
+
+def _tree(found: "Trace", column: ColumnRef, indent: str, seen: set[ColumnRef]) -> Iterator[str]:
+    """Only where its value comes from. `lineage trace` has the rest."""
+    seen.add(column)
+    hops = (hop for hop in found.hops if hop.target == column and hop.kind == "value")
+    sources = list(dict.fromkeys(hop.upstream for hop in hops if hop.upstream != column))
+    for source in sources:
+        last = source is sources[-1]
+        name = f"{source.column} in {source.dataset.name}" if source.dataset.namespace == "file" else source
+        yield f"{indent}{'└─' if last else '├─'} {name}"
+        if source not in seen:
+            yield from _tree(found, source, indent + ("   " if last else "│  "), seen)
+
+
+def _serve(home: Path, first_port: int) -> None:
+    port = next((p for p in range(first_port, min(first_port + 100, 65536)) if _is_free(p)), None)
+    if port is None:
+        raise LineageError(f"No port from {first_port} on is free. Give another with --port.")
+    log, url = home / "nursery" / "dagster.log", f"http://{_HOST}:{port}{_ASSET_PAGE}"
+    arguments = ["dev", "-w", str(home / "nursery" / "workspace.yaml"), "-h", _HOST, "-p", str(port)]
+    sys.stdout.flush()
+    warn("\nStarting Dagster's UI...")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with log.open("w") as file:
+        server = subprocess.Popen([sys.executable, "-m", "dagster", *arguments], stdout=file, stderr=file)
+    try:
+        while server.poll() is None and "Serving dagster-webserver" not in log.read_text(errors="replace"):
+            time.sleep(0.2)
+        if server.poll() is None:
+            warn(f"It is at {url}\nPress Ctrl+C to stop it.")
+            if sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
+                webbrowser.open(url)
+        if server.wait():
+            raise LineageError(f"Dagster's UI stopped with an error; see {log}.")
+    except KeyboardInterrupt:
+        warn("Stopping...")
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def _is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind((_HOST, port))
+        except OSError:
+            return False
+    return True

@@ -1,0 +1,21 @@
+"""The demo's code location."""
+
+import dagster as dg
+
+from lineage_assets import with_lineage
+from lineage_assets.demo.models import dbt_resource, nursery_models
+from lineage_assets.demo.raw import raw_assets
+from lineage_assets.demo.reports import zone_forecast, zone_revenue
+
+daily_refresh = dg.define_asset_job("daily_refresh", description="Loads the shop's data and rebuilds it all.")
+
+defs = with_lineage(
+    dg.Definitions(
+        assets=[*raw_assets, nursery_models, zone_revenue, zone_forecast],
+        jobs=[daily_refresh],
+        schedules=[dg.ScheduleDefinition(name="every_morning", job=daily_refresh, cron_schedule="0 6 * * *")],
+        resources={"dbt": dbt_resource},
+        # Only one process at a time can write to a DuckDB file.
+        executor=dg.in_process_executor,
+    )
+)

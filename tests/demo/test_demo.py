@@ -1,0 +1,67 @@
+import json
+from importlib import metadata
+
+import duckdb
+import pytest
+
+from lineage_assets import LineageError
+from lineage_assets.cli import demo
+from tests.demo.running import run_demo
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("it's a folder")
+    return folder, run_demo(folder, "--no-serve").stdout
+
+
+def test_it_prints_a_columns_sources_and_where_the_events_went(ran):
+    folder, printed = ran
+    for source in ("order_lines.unit_price_cents", "order_lines.quantity", "refunds.amount_cents"):
+        assert f"nursery.raw.{source}" in printed
+    assert "unit_price_cents in " in printed
+    assert str(folder / ".lineage" / "openlineage.jsonl") in printed
+
+
+def test_the_commands_that_it_suggests_work(ran, lineage):
+    folder, printed = ran
+    suggested = [line.split()[1:] for line in printed.splitlines() if line.startswith("  lineage ")]
+    answers = [lineage(*arguments, cwd=folder) for arguments in suggested]
+
+    assert [answer.returncode for answer in answers] == [0, 0]
+    assert "unit_price_cents" in answers[0].stdout
+    assert "win_back_list" in answers[1].stdout
+
+
+def test_the_events_form_one_graph_with_no_gaps(ran):
+    lines = (ran[0] / ".lineage" / "openlineage.jsonl").read_text().splitlines()
+    done = [e for e in map(json.loads, lines) if e.get("eventType") == "COMPLETE" and e.get("outputs")]
+    written, read = (
+        {(d["namespace"], d["name"]) for e in done for d in e[side]} for side in ("outputs", "inputs")
+    )
+
+    assert len(written) >= 28
+    assert {namespace for namespace, _ in read - written} == {"file"}
+    assert [e["job"]["name"] for e in done if "extractionError" in e["run"]["facets"]] == []
+
+
+def test_the_report_agrees_with_the_raw_data(ran):
+    with duckdb.connect(ran[0] / ".lineage" / "nursery" / "nursery.duckdb") as warehouse:
+        [(reported, finance, orders)] = warehouse.execute(
+            "SELECT (SELECT sum(revenue) FROM reports.zone_revenue), "
+            "(SELECT sum(net_revenue) FROM marts.finance_daily_revenue), (SELECT count(*) FROM raw.orders)"
+        ).fetchall()
+    assert (orders, reported) == (600, pytest.approx(finance))
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    without = [found for found in metadata.distributions() if found.name != "dbt-duckdb"]
+    monkeypatch.setattr(demo, "distributions", lambda: without)
+    with pytest.raises(LineageError, match=r"pip install .*\[demo\]"):
+        demo.command()
+
+
+def test_a_file_as_home_is_refused(lineage, tmp_path):
+    (tmp_path / "file").touch()
+    answer = lineage("demo", "--home", "file")
+    assert (answer.returncode, "must be a folder" in answer.stderr) == (2, True)
