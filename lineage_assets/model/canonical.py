@@ -12,6 +12,8 @@ from lineage_assets.model.report import Claim
 
 T = TypeVar("T")
 
+_STEP = "schema_step"
+
 
 class Spelling:
     """Gives a column its dataset's spelling, where only one column can be meant."""
@@ -27,6 +29,15 @@ class Spelling:
         return name if name in self.exact else self._folded.get(name.lower()) or name
 
 
+def at_step(dataset: Dataset, step: int) -> Dataset:
+    """Where one source defines a table several times over, as migrations do, the highest step holds."""
+    return replace(dataset, properties=(*dataset.properties, (_STEP, str(step)))) if step else dataset
+
+
+def step_of(dataset: Dataset) -> int:
+    return int(dict(dataset.properties).get(_STEP, 0))
+
+
 def merge_dataset(
     ref: DatasetRef,
     names: Iterable[DatasetRef],
@@ -38,7 +49,9 @@ def merge_dataset(
     own = {(claim.source, claim.unit) for claim in writers}
     ranked = sorted(descriptions, key=lambda claim: ((claim.source, claim.unit) not in own, *newest(claim)))
     said = [claim.statement for claim in ranked]
-    schema = next((dataset for dataset in said if dataset.complete), None)
+    complete = [claim for claim in ranked if claim.statement.complete]
+    steps = (claim.statement for claim in complete if claim.source == complete[0].source)
+    schema = max(steps, key=step_of, default=None)
     fields = _merge_fields(said, schema)
     for claim in writers:
         if schema is None or claim.statement.creates:
@@ -177,4 +190,5 @@ def _properties(groups: Iterable[Iterable[tuple[str, str]]]) -> tuple[tuple[str,
     found: dict[str, str] = {}
     for name, value in _united(groups):
         found.setdefault(name, value)
+    found.pop(_STEP, None)
     return tuple(found.items())

@@ -111,7 +111,7 @@ class Graph(Protocol):
     def jobs(self) -> Iterable[Job]: ...
 
     def definitions(self) -> Iterable[Definition]:
-        """Every definition, those without a dataset included."""
+        """Every definition, in order of dataset. Those without one come first."""
         ...
 
     def writers(self, refs: Collection[DatasetRef]) -> Sequence[Definition]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.dataset import CheckResult, Dataset, Run
@@ -28,6 +28,8 @@ class Unit:
     """The characters of code to parse, which tell whether more processes would pay."""
     code_version: str | None = None
     """The same for all variants of one version, as the checksum of a dbt model's file is."""
+    file: str | None = None
+    """The place to name if it cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,15 @@ class Source(Protocol):
         Raises LineageError if the source cannot be read; its last good lineage then stays.
         """
         ...
+
+
+class Remembered(NamedTuple):
+    """What a scan keeps of a unit, to tell next time whether it must be read again."""
+
+    digest: str
+    """Of all that the unit's lineage was made from. Empty if reading it failed."""
+    schema_digest: str
+    problem: str
 
 
 def digest_of(*parts: object) -> str:

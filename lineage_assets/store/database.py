@@ -24,6 +24,10 @@ class StoreError(LineageError):
     """The store is missing, locked, damaged, unreachable or not ours."""
 
 
+class MissingStoreError(StoreError):
+    pass
+
+
 class Store:
     """Safe to share between threads. Make one with `open_store`."""
 
@@ -147,8 +151,8 @@ def _check_file(path: Path, create: bool) -> None:
         raise StoreError(f"the store {path} cannot be created: {error.strerror}") from None
 
 
-def _missing(location: str) -> StoreError:
-    return StoreError(
+def _missing(location: str) -> MissingStoreError:
+    return MissingStoreError(
         f"there is no store at {location}. Run `lineage scan PATH` to fill one, "
         "or name yours with --store or LINEAGE_STORE"
     )

@@ -209,7 +209,9 @@ class StoredGraph:
         return timeline.last_checks(self._latest(CheckResult, refs))
 
     def _latest(self, kind: type[events.E], refs: Collection[DatasetRef]) -> list[events.E]:
-        homes = names_by(self._connection, "dataset_key", set(map(name_key, refs)))
+        homes: dict[DatasetRef, DatasetRef] = names_by(
+            self._connection, "dataset_key", set(map(name_key, refs))
+        )
         found = events.latest_now(self._connection, kind, set(map(name_key, (*refs, *homes))))
         return [replace(event, dataset=homes.get(event.dataset, event.dataset)) for event in found]
 

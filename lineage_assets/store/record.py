@@ -43,18 +43,19 @@ def record(connection: Connection, reports: Iterable[Report]) -> None:
     _save(connection, ledger, bundles)
 
 
-def retire(connection: Connection, source: str, keep: Collection[str], at: datetime) -> list[str]:
-    """Retires the source's units that are not in `keep`, and names them. Their history stays."""
-    standing = select(reports_table.c.unit).where(
-        reports_table.c.source == source, reports_table.c.until.is_(None)
-    )
-    gone = sorted({unit for (unit,) in bulk.rows(connection, standing)}.difference(keep))
+def retire(connection: Connection, source: str, gone: Collection[str], at: datetime) -> None:
+    """Takes these units of a source out of today's graph. Their history stays."""
     unit_keys = [key_of(source, unit) for unit in gone]
     ledger = Ledger(connection, unit_keys, to_micros(at))
     for unit_key in unit_keys:
         ledger.retire(unit_key, to_micros(at))
     _save(connection, ledger, {})
-    return gone
+
+
+def standing_units(connection: Connection, source: str) -> set[str]:
+    columns = reports_table.c
+    query = select(columns.unit).where(columns.source == source, columns.until.is_(None))
+    return {unit for (unit,) in bulk.rows(connection, query)}
 
 
 def _replaces(report: Report) -> bool:

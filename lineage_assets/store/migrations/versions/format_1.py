@@ -29,6 +29,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash", name=op.f("pk_lineage_contents")),
     )
     op.create_table(
+        "lineage_marks",
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("found_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("progress", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("reader", "name", name=op.f("pk_lineage_marks")),
+    )
+    op.create_index("lineage_marks_by_name", "lineage_marks", ["name"])
+    op.create_index("lineage_marks_by_state", "lineage_marks", ["reader", "state", "updated_at"])
+    op.create_table(
         "lineage_now_checks",
         sa.Column("key", _KEY, autoincrement=False, nullable=False),
         sa.Column("name_key", _KEY, nullable=False),
@@ -145,6 +157,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_now_runs")),
     )
     op.create_index(op.f("ix_lineage_now_runs_name_key"), "lineage_now_runs", ["name_key"])
+    op.create_table(
+        "lineage_outbox",
+        sa.Column("id", _KEY, nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("sent_to", sa.Text(), nullable=True),
+        sa.Column("parked_at", sa.Double(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_outbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("lineage_outbox_by_queue", "lineage_outbox", ["channel", "queue", "parked_at", "id"])
+    op.create_table(
+        "lineage_positions",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_lineage_positions")),
+    )
     op.create_table(
         "lineage_reports",
         sa.Column("id", _KEY, autoincrement=False, nullable=False),

@@ -1,0 +1,63 @@
+"""`lineage export`"""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from lineage_assets.cli.console import StoreOption
+from lineage_assets.model.errors import LineageError
+
+
+class Format(StrEnum):
+    JSON = "json"
+
+
+def command(
+    format: Annotated[Format, typer.Option(help="The format to write.")] = Format.JSON,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write, instead of standard output.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option(help="A past moment, such as 2026-03-01 or '3 months ago'.")
+    ] = None,
+    store: StoreOption = None,
+) -> None:
+    """Write out the stored graph."""
+    from lineage_assets.analysis.times import parse_time
+    from lineage_assets.exports.document import write_document
+    from lineage_assets.store.database import open_store
+    from lineage_assets.store.graph import graph_of
+
+    moment = None if at is None else parse_time(at, datetime.now(UTC))
+    with open_store(store) as opened, opened.read() as connection:
+        if output and output.resolve() == Path(opened.location).resolve():
+            raise LineageError(f"{output} is the store itself; give another file")
+        with _destination(output) as out:
+            write_document(graph_of(connection, moment), out)
+
+
+@contextmanager
+def _destination(path: Path | None) -> Iterator[IO[str]]:
+    """A file is replaced only once all of the new one is written."""
+    if path is None or str(path) == "-":
+        yield sys.stdout
+    elif path.exists() and not path.is_file():
+        with path.open("w", encoding="utf-8") as out:
+            yield out
+    else:
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            with partial.open("w", encoding="utf-8") as out:
+                yield out
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

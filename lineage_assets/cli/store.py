@@ -1,0 +1,202 @@
+"""`lineage store`"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable
+from lineage_assets.cli.scan import Format
+from lineage_assets.model.aliases import last_part
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.graph import Disagreement, Graph
+from lineage_assets.model.names import ColumnRef, DatasetRef
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+command = typer.Typer(help="Look after the store.", add_completion=False, no_args_is_help=True)
+
+FormatOption = Annotated[Format, typer.Option(help="How to report.")]
+
+
+@command.command()
+def info(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+    """Show where the store is, what it holds, and which sources filled it."""
+    from lineage_assets.store import schema, upkeep
+    from lineage_assets.store.database import open_store
+
+    with open_store(store) as opened, opened.read() as connection:
+        counts = {**asdict(upkeep.totals(connection)), "runs": upkeep.count(connection, schema.runs)}
+        sources = upkeep.sources(connection)
+    listed = [{**asdict(source), "changed": source.changed.isoformat()} for source in sources]
+    lines = [f"{opened.location}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())]
+    lines += [
+        f"  {one.name}: units {one.units:,}, changed {one.changed:%Y-%m-%d %H:%M} UTC" for one in sources
+    ]
+    _report(format, {"store": opened.location, **counts, "sources": listed}, lines)
+
+
+@command.command()
+def prune(
+    before: Annotated[str, typer.Option(help="A moment, such as 2026-03-01 or '90 days ago'.")],
+    store: StoreOption = None,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Delete old runs and check results. Every version stays, and so does each dataset's status."""
+    from lineage_assets.analysis.times import parse_time
+    from lineage_assets.store import upkeep
+
+    moment = parse_time(before, datetime.now(UTC), start_of_day=True)
+    with _writing(store) as connection:
+        runs, checks = upkeep.prune(connection, moment)
+    line = f"Deleted from before {moment:%Y-%m-%d %H:%M} UTC: runs {runs:,}, check results {checks:,}"
+    _report(format, {"before": moment.isoformat(), "runs": runs, "checks": checks}, [line])
+
+
+@command.command()
+def forget(
+    source: Annotated[str, typer.Argument(help="A source, as `lineage store info` names it.")],
+    store: StoreOption = None,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Retire all that a source reported, as after moving a project. Its history stays."""
+    from lineage_assets.store import upkeep
+
+    with _writing(store) as connection:
+        names = [found.name for found in upkeep.sources(connection)]
+        if source not in names:
+            raise LineageError(f"the store has no source {source}. It has: {', '.join(names) or 'none'}")
+        retired = len(upkeep.forget(connection, source, datetime.now(UTC)))
+    _report(format, {"source": source, "retired": retired}, [f"{source}: {retired:,} retired"])
+
+
+@command.command()
+def aliases(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+    """List the names that are taken to be one dataset."""
+    from lineage_assets.store.graph import open_graph
+
+    with open_graph(store) as graph:
+        joined = [found for found in graph.summaries(list(graph.names())).values() if found.aliases]
+    listed = [{**one.ref._asdict(), "aliases": [alias._asdict() for alias in one.aliases]} for one in joined]
+    lines = [" = ".join(map(_spelled, (one.ref, *one.aliases))) for one in joined]
+    _report(format, {"datasets": listed}, lines or ["No dataset has more than one name."])
+
+
+@command.command()
+def alias(
+    name: Annotated[str, typer.Argument(help="A whole name: NAME, or NAME@NAMESPACE.")],
+    to: Annotated[str | None, typer.Option(help="Join it to this dataset.")] = None,
+    apart: Annotated[bool, typer.Option("--apart", help="Join it to no other.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Withdraw an earlier decision.")] = False,
+    store: StoreOption = None,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Overrule which dataset a name belongs to. The decision outlasts rescans."""
+    from lineage_assets.store import upkeep
+    from lineage_assets.store.graph import StoredGraph
+
+    if (to is not None) + apart + reset != 1:
+        raise LineageError("give one of --to DATASET, --apart and --reset")
+    with _writing(store) as connection:
+        graph = StoredGraph(connection)
+        ref = _exactly(graph, name, upkeep.decided(connection))
+        target = _exactly(graph, to) if to is not None else ref if apart else None
+        upkeep.decide(connection, ref, target, datetime.now(UTC))
+        home = graph.resolve(ref)
+    line = f"{_spelled(ref)} is " + ("its own dataset" if home == ref else _spelled(home))
+    _report(format, {**ref._asdict(), "dataset": home._asdict()}, [line])
+
+
+@command.command()
+def disagreements(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+    """List the columns to which two sources give different inputs."""
+    from lineage_assets.store.graph import open_graph
+
+    with open_graph(store) as graph:
+        found = graph.disagreements()
+    lines = [line for one in found for line in _disagreement_lines(one)]
+    _report(format, {"disagreements": list(map(_disagreement_json, found))}, lines or ["The sources agree."])
+
+
+@command.command()
+def verify(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+    """Check that the store is whole, and that today's graph follows from what was reported."""
+    from lineage_assets.store import upkeep
+    from lineage_assets.store.database import open_store
+
+    with open_store(store) as opened, opened.read() as connection:
+        faults = upkeep.verify(connection)
+    _report(format, {"faults": faults}, faults or ["The store is sound."])
+    if faults:
+        raise typer.Exit(ExitCode.FOUND)
+
+
+@command.command()
+def reindex(store: StoreOption = None) -> None:
+    """Build today's graph afresh from what was reported."""
+    from lineage_assets.store import upkeep
+
+    with _writing(store) as connection:
+        upkeep.reindex(connection)
+
+
+@contextmanager
+def _writing(location: str | None) -> Iterator["Connection"]:
+    from lineage_assets.store.database import open_store
+
+    with open_store(location) as store, store.write() as connection:
+        yield connection
+
+
+def _report(format: Format, value: object, lines: Sequence[str]) -> None:
+    if format is Format.JSON:
+        print_json(value)
+    else:
+        print(printable("\n".join(lines)))
+
+
+def _spelled(ref: DatasetRef) -> str:
+    return ref.name if ref.namespace is None else f"{ref.name}@{ref.namespace}"
+
+
+def _exactly(graph: Graph, text: str, others: Sequence[DatasetRef] = ()) -> DatasetRef:
+    """No suffix and no other case will do here: the spellings are what is being decided."""
+    beginnings = [text, *(text[:place] for place, letter in enumerate(text) if letter == "@")]
+    known = [ref for name in beginnings for ref in graph.find(last_part(name))]
+    named = {ref for ref in (*known, *others) if _spelled(ref) == text}
+    named = named or {ref for ref in known if ref.name == text}
+    if len(named) != 1:
+        choices = f"; give one of: {', '.join(map(_spelled, known))}" if known else ""
+        raise LineageError(f"{text} is {'ambiguous' if named else 'not a whole name in the store'}{choices}")
+    return named.pop()
+
+
+def _disagreement_lines(found: Disagreement) -> list[str]:
+    subject = ColumnRef(found.dataset, found.column) if found.dataset else "A query"
+    return [
+        f"{subject}, by {found.job}",
+        f"  believed, {found.basis} by {found.source}: {_listed(found.inputs)}",
+        f"  other, {found.other_basis} by {found.other_source}: {_listed(found.other_inputs)}",
+    ]
+
+
+def _listed(inputs: Sequence[ColumnRef]) -> str:
+    return ", ".join(map(str, inputs)) or "no input"
+
+
+def _disagreement_json(found: Disagreement) -> dict[str, object]:
+    from lineage_assets.model.document import column_json
+
+    def side(source: str, basis: str, inputs: Sequence[ColumnRef]) -> dict[str, object]:
+        return {"source": source, "basis": basis, "inputs": list(map(column_json, inputs))}
+
+    return {
+        "target": found.dataset and column_json(ColumnRef(found.dataset, found.column)),
+        "job": found.job,
+        "believed": side(found.source, found.basis, found.inputs),
+        "other": side(found.other_source, found.other_basis, found.other_inputs),
+    }

@@ -1,0 +1,136 @@
+"""What a scan remembers of a source, and what it may learn from the others."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from lineage_assets.model.aliases import Role, is_table
+from lineage_assets.model.canonical import step_of
+from lineage_assets.model.catalog import Table
+from lineage_assets.model.dataset import Dataset, Job
+from lineage_assets.model.definition import Definition
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.names import DatasetRef, split_name
+from lineage_assets.model.source import Remembered
+from lineage_assets.store import bulk
+from lineage_assets.store.contents import Contents
+from lineage_assets.store.database import Store
+from lineage_assets.store.keys import from_micros, key_of, to_micros
+from lineage_assets.store.schema import now_mentions, now_names, reports, scanned_units
+
+
+def remembered(connection: Connection, source: str) -> dict[str, Remembered]:
+    columns = scanned_units.c
+    query = select(columns.unit, columns.digest, columns.schema_digest, columns.problem)
+    rows = bulk.rows(connection, query.where(columns.source_key == key_of(source)))
+    return {unit: Remembered(*rest) for unit, *rest in rows}
+
+
+def remember(
+    connection: Connection, source: str, read: Mapping[str, Remembered], gone: Collection[str]
+) -> None:
+    bulk.delete(connection, scanned_units.c.key, [key_of(source, unit) for unit in (*read, *gone)])
+    rows = [(key_of(source, unit), key_of(source), unit, *found) for unit, found in read.items()]
+    bulk.insert(connection, scanned_units, rows)
+
+
+def not_before_last(connection: Connection, source: str, now: datetime) -> datetime:
+    """A scan replaces the one before it, even if that ran on a machine whose clock is ahead."""
+    last = select(func.max(reports.c.last_seen), func.max(reports.c.until)).where(reports.c.source == source)
+    return from_micros(max(to_micros(now), *(moment or 0 for moment in bulk.rows(connection, last)[0])))
+
+
+def standing_lineage(connection: Connection, source: str, units: Collection[str]) -> dict[str, Lineage]:
+    """What each unit reported last."""
+    query = select(reports.c.unit, reports.c.digest).where(
+        bulk.among(reports.c.unit_key), reports.c.until.is_(None)
+    )
+    latest = dict(
+        bulk.fetch(connection, query.order_by(reports.c.last_seen), [key_of(source, u) for u in units])
+    )
+    contents = Contents(connection)
+    listed = contents.listed_in(set(latest.values()))
+    found = {}
+    for unit, digest in latest.items():
+        said = [contents[content] for content in listed[digest]]
+        found[unit] = Lineage(
+            tuple(one for one in said if isinstance(one, Definition)),
+            tuple(one for one in said if isinstance(one, Dataset)),
+            tuple(one for one in said if isinstance(one, Job)),
+        )
+    return found
+
+
+def standing_datasets(
+    connection: Connection, source: str, units: Collection[str]
+) -> dict[str, list[Dataset]]:
+    """As `standing_lineage`, without the cost of decoding the definitions."""
+    query = (
+        select(reports.c.unit, reports.c.id, now_mentions.c.hash)
+        .join_from(reports, now_mentions, now_mentions.c.report_id == reports.c.id)
+        .where(
+            bulk.among(reports.c.unit_key),
+            now_mentions.c.role.in_((Role.LISTS_COLUMNS.value, Role.DESCRIBES.value)),
+        )
+        .order_by(reports.c.last_seen)
+    )
+    rows = bulk.fetch(connection, query, [key_of(source, unit) for unit in units])
+    latest = {row.unit: row.id for row in rows}
+    contents = Contents(connection)
+    contents.load(row.hash for row in rows)
+    found: dict[str, list[Any]] = {unit: [] for unit in units}
+    for unit, report_id, content in rows:
+        if report_id == latest[unit]:
+            found[unit].append(contents[content])
+    return found
+
+
+class OtherSchemas:
+    """A catalog of the tables whose columns other sources listed. A name that two share is left out."""
+
+    def __init__(self, store: Store, source: str) -> None:
+        self._store, self._source = store, source
+        self._tables: dict[str, Sequence[Table]] = {}
+
+    def tables_named(self, name: str) -> Sequence[Table]:
+        if name not in self._tables:
+            self._tables[name] = self._load(self._listed[name]) if name in self._listed else []
+        return self._tables[name]
+
+    def is_outdated(self) -> bool:
+        """Whether something that it was asked would get another answer now."""
+        fresh = OtherSchemas(self._store, self._source)
+        return any(fresh.tables_named(name) != tables for name, tables in self._tables.items())
+
+    def _load(self, rows: Sequence[Any]) -> list[Table]:
+        with self._store.read() as connection:
+            contents = Contents(connection)
+            contents.load(row.hash for row in rows)
+        said: defaultdict[int, list[Any]] = defaultdict(list)
+        for row in rows:
+            said[row.dataset_key].append(contents[row.hash])
+        tables = [Table.of(max(datasets, key=step_of)) for datasets in said.values()]
+        names = [table.parts for table in tables]
+        return sorted(
+            (table for table in tables if names.count(table.parts) == 1), key=lambda t: t.ref.sort_key
+        )
+
+    @cached_property
+    def _listed(self) -> dict[str, list[Any]]:
+        columns = now_mentions.c
+        query = (
+            select(columns.name, columns.namespace, columns.hash, now_names.c.dataset_key)
+            .join_from(now_mentions, now_names, now_names.c.key == columns.name_key)
+            .where(columns.role == Role.LISTS_COLUMNS.value, columns.source != self._source)
+            .order_by(columns.report_id.desc())
+        )
+        found = defaultdict(list)
+        with self._store.read() as connection:
+            for row in bulk.rows(connection, query):
+                if is_table(DatasetRef(row.name, row.namespace)) and (parts := split_name(row.name)):
+                    found[parts[-1].lower()].append(row)
+        return dict(found)

@@ -1,0 +1,81 @@
+"""The lineage of a path or a git revision, with no store."""
+
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lineage_assets.connectors.dbt import is_dbt
+from lineage_assets.connectors.sql_files import list_folder
+from lineage_assets.model.canonical import step_of
+from lineage_assets.model.catalog import MemoryCatalog, Table
+from lineage_assets.model.definition import Definition, Gap, GapKind
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage, combine
+from lineage_assets.model.names import split_name
+from lineage_assets.sync.git import checked_out
+from lineage_assets.sync.paths import WHAT_IS_READ, Options, is_empty, sources_at
+from lineage_assets.sync.reading import Past, Progress, read_units
+
+
+@dataclass(frozen=True, slots=True)
+class Harvest:
+    lineage: Lineage
+    warnings: tuple[str, ...]
+
+
+def harvest(
+    path_or_revision: str,
+    *,
+    within: Path | None = None,
+    dialect: str | None = None,
+    namespace: str | None = None,
+    compile: bool = False,
+    progress: Progress | None = None,
+) -> Harvest:
+    """One side of a check. Of a revision it reads `within`, which is by default the working directory.
+
+    A unit that cannot be read becomes a gap. A source that cannot be read raises LineageError.
+    """
+    options = Options(dialect, namespace, compile, for_check=True)
+    if path_or_revision and Path(path_or_revision).expanduser().exists():
+        return _harvest(Path(path_or_revision), options, progress)
+    within = (within or Path.cwd()).resolve()
+    with checked_out(path_or_revision, within) as place:
+        if compile:
+            _lend_profiles(within, place)
+        try:
+            found = _harvest(place, options, progress)
+        except LineageError as error:
+            raise LineageError(str(error).replace(str(place), f"{path_or_revision}:{within.name}")) from None
+    shown = (warning.replace(str(place), f"{path_or_revision}:{within.name}") for warning in found.warnings)
+    return replace(found, warnings=tuple(shown))
+
+
+def _harvest(path: Path, options: Options, progress: Progress | None) -> Harvest:
+    sources = [source for source, _ in sources_at(path, options) if not is_empty(source)]
+    if not sources:
+        raise LineageError(f"{path} holds nothing to read. {WHAT_IS_READ}")
+    known = MemoryCatalog()
+    parts: list[Lineage] = []
+    warnings: list[str] = []
+    for source in sources:
+        plan = source.plan(known)
+        readings = read_units(plan.units, Past(), progress)
+        found = combine(reading.lineage for reading in sorted(readings, key=lambda one: one.unit.key))
+        parts += [found, Lineage(runs=tuple(plan.runs), checks=tuple(plan.checks))]
+        if plan.partial:
+            gap = Gap(GapKind.UNPARSED, " ".join(("Part of the source could not be read.", *plan.warnings)))
+            parts.append(Lineage((Definition(None, gaps=(gap,)),)))
+        warnings += [*plan.warnings, *(one.remembered.problem for one in readings if one.remembered.problem)]
+        for dataset in sorted(found.datasets, key=step_of):
+            relation = dict(dataset.properties).get("relation", dataset.ref.name)
+            known.add(replace(Table.of(dataset), parts=split_name(relation)))
+    return Harvest(combine(parts), tuple(warnings))
+
+
+def _lend_profiles(checkout: Path, worktree: Path) -> None:
+    """A dbt profile holds credentials, so it is often kept beside the project but out of git."""
+    for project in (worktree, *list_folder(worktree, is_dbt).projects):
+        own, theirs = checkout / project.relative_to(worktree) / "profiles.yml", project / "profiles.yml"
+        if own.is_file() and not theirs.exists() and not theirs.is_symlink():
+            shutil.copyfile(own, theirs)

@@ -1,0 +1,131 @@
+"""Reads groups of units, in other processes where that pays."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from typing import Self
+
+from lineage_assets.model.canonical import step_of
+from lineage_assets.model.codec import decode, encode
+from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.secrets import redact
+from lineage_assets.model.source import Unit, digest_of
+
+WORTH_A_PROCESS = 1_000_000
+"""Characters of code: about a second of parsing, which is several times what starting a process costs."""
+_MOST_PROCESSES = 8
+_MOST_ROUNDS = 12
+
+Outcome = Lineage | str
+"""A unit's lineage, or why it could not be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    units: Sequence[Unit]
+    """One, or several that need each other."""
+    upstream: Mapping[str, Sequence[Dataset]]
+
+
+class Workers:
+    def __init__(self, size: int) -> None:
+        """`size` is the characters of code that are expected."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        daemon = multiprocessing.current_process().daemon  # Which may have no children.
+        self._count = 1 if daemon else min(cores, _MOST_PROCESSES, size // WORTH_A_PROCESS)
+        self._pool: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
+        if self._count < 2 or len(tasks) < 2:
+            yield from map(read_task, tasks)
+            return
+        if self._pool is None:
+            # Forking is the cheapest start, but is safe only where no other thread may hold a lock.
+            forks = sys.platform == "linux" and threading.active_count() == 1
+            context = multiprocessing.get_context("fork" if forks else "spawn")
+            self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
+        chunk = max(1, min(32, len(tasks) // (self._count * 8)))
+        try:
+            for found in self._pool.map(_read_encoded, tasks, chunksize=chunk):
+                yield {
+                    key: decode(Lineage, one) if isinstance(one, bytes) else one for key, one in found.items()
+                }
+        except BrokenProcessPool:
+            raise LineageError("a process that was parsing stopped, perhaps for lack of memory") from None
+
+
+def read_task(task: Task) -> dict[str, Outcome]:
+    """Units that need each other are read again until their schemas settle."""
+    datasets = dict(task.upstream)
+    outcomes: dict[str, Outcome] = {}
+    given: dict[str, list[Dataset]] = {}
+    for _ in range(_MOST_ROUNDS):
+        settled = True
+        for unit in task.units:
+            upstream = [found for key in unit.after if key != unit.key for found in datasets.get(key, ())]
+            if given.get(unit.key) != upstream:
+                given[unit.key], settled = upstream, False
+                outcome = outcomes[unit.key] = _read(unit, upstream)
+                datasets[unit.key] = () if isinstance(outcome, str) else in_order(outcome.datasets)
+        if settled:
+            break
+    return outcomes
+
+
+def in_order(datasets: Iterable[Dataset]) -> list[Dataset]:
+    return sorted(datasets, key=lambda dataset: dataset.ref.sort_key)
+
+
+def schema_digest(datasets: Iterable[Dataset]) -> str:
+    """Covers what a unit may use of those before it."""
+    return digest_of(
+        [
+            (*dataset.ref, dataset.complete, step_of(dataset), [(f.name, f.type) for f in dataset.fields])
+            for dataset in in_order(datasets)
+        ]
+    )
+
+
+def _read(unit: Unit, upstream: Sequence[Dataset]) -> Outcome:
+    try:
+        return unit.read(upstream)
+    except LineageError as error:
+        return redact(str(error))
+    except Exception as error:  # One unit must not stop the rest. It becomes a gap.
+        return redact(f"{type(error).__name__}: {error}")
+
+
+def _read_encoded(task: Task) -> dict[str, bytes | str]:
+    """JSON is several times quicker than pickle for these values."""
+    return {
+        key: one if isinstance(one, str) else encode(one).encode() for key, one in read_task(task).items()
+    }
+
+
+def _start_worker() -> None:
+    """The parent handles an interrupt. If it is killed, its workers must not wait for ever."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+
+    def follow_parent() -> None:
+        if parent:
+            wait([parent.sentinel])
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
