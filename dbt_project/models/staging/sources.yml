@@ -4,7 +4,7 @@ sources:
     schema: raw
     config:
       meta:
-        owner: Data Platform
+        owner: data-platform@nursery.example
       loaded_at_field: loaded_at
       freshness:
         warn_after: {count: 26, period: hour}

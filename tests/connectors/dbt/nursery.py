@@ -9,7 +9,8 @@ PROJECT = Path(__file__).resolve().parents[3] / "dbt_project"
 
 RAW = {
     "customers": (
-        "customer_id, full_name, email, phone_number, postcode_area, is_trade, marketing_opt_in, signed_up_at",
+        "customer_id, full_name, email, phone_number, postcode_area,"
+        " is_trade, marketing_opt_in, signed_up_at",
         "(1, 'Customer 1', 'C1@example.com', '0117 496 0001', 'BS', false, true, timestamp '2025-01-01'),"
         "(2, 'Customer 2', 'c2@example.com', null, 'EX', true, false, timestamp '2025-01-02')",
     ),

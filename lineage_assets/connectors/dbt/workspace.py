@@ -1,0 +1,74 @@
+"""What the files of a project add to its manifest."""
+
+import csv
+from functools import cached_property
+from pathlib import Path
+
+from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, read_text
+from lineage_assets.connectors.dbt.manifest import Manifest, compiled_path, config_of, kind_of, raw_code
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.source import digest_of
+
+
+class Workspace:
+    def __init__(self, manifest: Manifest, project: Path, target: Path) -> None:
+        self._manifest = manifest
+        self._project = project
+        self._target = target
+
+    def earlier_sql(self, unique_id: str) -> str | None:
+        """SQL that an earlier dbt command compiled, unless anything it came from has changed since.
+
+        After `dbt run --select one`, the manifest holds the SQL of that one model alone.
+        """
+        manifest = self._manifest
+        file = self._target / compiled_path(manifest.nodes[unique_id])
+        if not file.is_file():
+            return None
+        inlined = filter(manifest.is_ephemeral, manifest.ancestry(unique_id))
+        edits = [self._edited(manifest.file(key)) for key in (unique_id, *inlined)]
+        if file.stat().st_mtime < max(self._settings_edited, *edits):
+            return None
+        sql, parents = read_text(file), manifest.parents(unique_id)
+        same_target = not parents or any(manifest.relation(key) in sql for key in parents)
+        return sql if same_target else None
+
+    def has_changed(self, unique_id: str) -> bool:
+        """Whether the code of the node, or of a model inlined in it, is no longer what dbt last read."""
+        manifest = self._manifest
+        inlined = filter(manifest.is_ephemeral, manifest.ancestry(unique_id))
+        return any(map(self._differs, (unique_id, *inlined)))
+
+    def seed(self, unique_id: str) -> tuple[list[str], str] | None:
+        """The header of a seed's file, and a digest of it all."""
+        try:
+            text = read_text(self._project / self._manifest.file(unique_id))
+            delimiter = config_of(self._manifest.nodes[unique_id]).get("delimiter") or ","
+            header = next(csv.reader([text.lstrip("\n").partition("\n")[0]], delimiter=delimiter))
+        except (LineageError, csv.Error):
+            return None
+        return header, digest_of(text.strip())
+
+    def _differs(self, unique_id: str) -> bool:
+        name = self._manifest.file(unique_id)
+        if kind_of(unique_id) not in ("model", "snapshot") or not name.endswith((".sql", ".py")):
+            return False
+        try:
+            text = read_text(self._project / name)
+        except LineageError:
+            top = name.partition("/")[0]
+            return top != "dbt_packages" and (self._project / top).is_dir()
+        template = raw_code(self._manifest.nodes[unique_id]).lstrip("\ufeff").strip()
+        return template != text.strip() if kind_of(unique_id) == "model" else template not in text
+
+    def _edited(self, name: str) -> float:
+        file = self._project / name
+        return file.stat().st_mtime if file.is_file() else float("inf")
+
+    @cached_property
+    def _settings_edited(self) -> float:
+        macros = (self._manifest.data.get("macros") or {}).values()
+        own = {
+            macro["original_file_path"] for macro in macros if self._manifest.is_root(macro["package_name"])
+        }
+        return max(map(self._edited, (PROJECT_FILE, *own)))

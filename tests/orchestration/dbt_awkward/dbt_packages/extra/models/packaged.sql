@@ -1,0 +1,1 @@
+select days + 1 as padded from {{ ref('shop', 'zones') }}

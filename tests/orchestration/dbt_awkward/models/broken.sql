@@ -1,0 +1,2 @@
+{{ config(tags=['late']) }}
+select nothing from {{ ref('late') }}

@@ -1,0 +1,1 @@
+select lead, call from {{ source('crm', 'leads') }}, {{ source('crm', 'calls') }}

@@ -1,0 +1,1 @@
+select upper(zone) as loud from {{ ref('people', v=2) }}

@@ -1,0 +1,2 @@
+{{ config(tags=['late']) }}
+select amount from {{ ref('staged') }}

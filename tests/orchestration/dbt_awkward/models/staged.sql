@@ -1,0 +1,1 @@
+select id as "OrderId", amount, status, changed from {{ source('raw', 'orders') }}

@@ -1,0 +1,1 @@
+select status, sum(amount) from {{ ref('staged') }} group by 1
