@@ -1,14 +1,21 @@
 """`lineage outbox`: what waits to be sent, and what the receiver rejected."""
 
+import json
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.table import Table
 
 from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, stdout
 from lineage_assets.model.errors import LineageError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from lineage_assets.store.database import Store
+    from lineage_assets.store.outbox import Queue
 
 command = typer.Typer(add_completion=False)
 
@@ -53,8 +60,6 @@ def show(
     format_: FormatOption = None,
 ) -> None:
     """Print one event, always as JSON."""
-    import json
-
     from lineage_assets.store import outbox
 
     with _open(context, store) as opened, opened.read() as connection:
@@ -124,7 +129,7 @@ def send(
         raise typer.Exit(ExitCode.FOUND)
 
 
-def _send_queue(store: Any, queue: Any) -> dict[str, Any]:
+def _send_queue(store: "Store", queue: "Queue") -> dict[str, Any]:
     from lineage_assets.store import outbox
     from lineage_assets.store.positions import turn
     from lineage_assets.sync.deliver import Delivery, deliver_openlineage
@@ -138,7 +143,7 @@ def _send_queue(store: Any, queue: Any) -> dict[str, Any]:
     return {"name": queue.name, **counts, "held": delivery.held}
 
 
-def _open(context: typer.Context, store: str | None) -> Any:
+def _open(context: typer.Context, store: str | None) -> "Store":
     from lineage_assets.store.database import open_store
 
     return open_store(_option(context, "store", store))
@@ -152,7 +157,7 @@ def _option(context: typer.Context, name: str, value: Any) -> Any:
     return value
 
 
-def _checked(connection: Any, ids: list[int] | None) -> list[int] | None:
+def _checked(connection: "Connection", ids: list[int] | None) -> list[int] | None:
     from lineage_assets.store import outbox
 
     if ids and (missing := sorted(set(ids) - outbox.parked_ids(connection, ids))):
@@ -170,7 +175,7 @@ def _say(context: typer.Context, format_: Format | None, document: object, text:
         stdout().print(printable(text), soft_wrap=True)
 
 
-def _document(connection: Any, limit: int) -> dict[str, Any]:
+def _document(connection: "Connection", limit: int) -> dict[str, Any]:
     from lineage_assets.store import outbox
     from lineage_assets.store.positions import MarkState, count_marks
     from lineage_assets.sync.deliver import held_because

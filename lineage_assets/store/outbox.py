@@ -85,7 +85,7 @@ def waiting(connection: Connection, queue: Queue) -> list[Waiting]:
     """In the order in which to send them."""
     query = select(outbox.c.id, outbox.c.stream, outbox.c.sent_to)
     rows = connection.execute(query.where(_in(queue), outbox.c.parked_at.is_(None)).order_by(outbox.c.id))
-    return [Waiting(id_, stream, frozenset(json.loads(to) if to else ())) for id_, stream, to in rows]
+    return [Waiting(row.id, row.stream, frozenset(json.loads(row.sent_to or "[]"))) for row in rows]
 
 
 def bodies(connection: Connection, ids: Collection[int]) -> dict[int, str]:
@@ -111,8 +111,10 @@ def park_copy(connection: Connection, id_: int, reason: str, now: float, spare: 
 
 def parked(connection: Connection, limit: int) -> list[Parked]:
     columns = outbox.c["id", "channel", "queue", "label", "parked_at", "reason"]
-    rows = connection.execute(select(columns).where(_parked(None)).order_by(outbox.c.id).limit(limit))
-    return [Parked(id_, Queue(channel, name), *rest) for id_, channel, name, *rest in rows]
+    rows = connection.execute(select(*columns).where(_parked(None)).order_by(outbox.c.id).limit(limit))
+    return [
+        Parked(row.id, Queue(row.channel, row.queue), row.label, row.parked_at, row.reason) for row in rows
+    ]
 
 
 def parked_ids(connection: Connection, ids: Collection[int]) -> set[int]:
@@ -137,7 +139,7 @@ def backlog(connection: Connection, queue: Queue) -> Backlog:
 def queues(connection: Connection) -> list[Queue]:
     """Those that hold anything."""
     rows = connection.execute(select(outbox.c.channel, outbox.c.queue).distinct())
-    return sorted(Queue(*row) for row in rows)
+    return sorted(Queue(row.channel, row.queue) for row in rows)
 
 
 def _in(queue: Queue) -> ColumnElement[bool]:

@@ -61,7 +61,7 @@ def turn(store: Store, reader: str) -> Iterator[bool]:
     digest = hashlib.sha256(reader.encode()).digest()
     if store.engine.dialect.name != "sqlite":
         # The lock of a transaction, unlike that of a session, also holds behind a connection pooler.
-        with store.read() as connection:
+        with store.engine.connect() as connection:
             key = int.from_bytes(digest[:8], signed=True)
             yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(key))))
         return
@@ -90,7 +90,7 @@ def save_position(connection: Connection, name: str, value: str | None) -> None:
 def open_marks(connection: Connection, reader: str, found: Mapping[str, float], now: float) -> None:
     """Notes that these parts, each given with its time, have something new."""
     named = (marks.c.reader == reader) & marks.c.name.in_(found)
-    present = set(connection.scalars(select(marks.c.name).where(named)))
+    present: set[str] = set(connection.scalars(select(marks.c.name).where(named)))
     if present:
         closed = named & (marks.c.state != MarkState.OPEN)
         connection.execute(update(marks).where(closed).values(state=MarkState.OPEN, updated_at=now))
@@ -113,7 +113,7 @@ def count_marks(connection: Connection, state: MarkState, reader: str | None = N
 def marks_named(connection: Connection, names: Collection[str]) -> list[Mark]:
     """Those of every reader."""
     rows = connection.execute(select(marks).where(marks.c.name.in_(names)))
-    return [Mark(reader, name, MarkState(state), *rest) for reader, name, state, *rest in rows]
+    return [Mark(**{**row, "state": MarkState(row["state"])}) for row in rows.mappings()]
 
 
 def save_marks(connection: Connection, reader: str, changed: Sequence[Mark]) -> None:

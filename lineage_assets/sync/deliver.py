@@ -23,6 +23,7 @@ _PAUSES = (0.2, 1.0)
 _LONGEST_PAUSE = 5.0
 _LONGEST_RETRY_AFTER = 3600.0
 _STRIKES = 5
+_STRIKE_SECONDS = 120.0
 _MOST_SUSPECTS = 20
 
 
@@ -42,6 +43,7 @@ class Delivery:
 class _Suspect:
     """A message on which a destination broke: either it is down, or this message breaks it."""
 
+    struck_at: float
     strikes: int = 0
     others_passed: bool = False
 
@@ -52,6 +54,7 @@ class _Lane:
 
     held: str | None = None
     not_before: float = 0.0
+    latest: str = ""
     suspects: dict[int, _Suspect] = field(default_factory=dict)
 
 
@@ -111,6 +114,7 @@ class _Sender:
         self._everyone, self._lane = everyone, lane
         self._settled_at = time.monotonic()
         self._deadline = self._settled_at + seconds
+        self._seconds, self._wasted = max(seconds, 0.0), 0.0
         self._finished: list[Waiting] = []
         self._rejected: dict[int, str] = {}
         self._blocked: set[str] = set()
@@ -146,20 +150,38 @@ class _Sender:
     def _handle(self, message: Waiting, body: str) -> bool:
         """Returns whether to go on to the next message."""
         suspect = self._lane.suspects.get(message.id)
-        receipt = self._send(body, () if suspect else _PAUSES)
-        if receipt.reply is Reply.FAILED and suspect:
-            suspect.strikes += suspect.others_passed
-            suspect.others_passed = False
-            if suspect.strikes < _STRIKES:
-                self._lane.held = receipt.reason
-                self._blocked.add(message.stream)
-                return True
-            receipt = Receipt(Reply.REJECTED, f"It kept failing while others were accepted. {receipt.reason}")
+        receipt = self._examine(suspect, body) if suspect else self._send(body, _PAUSES)
+        if receipt is None or (suspect and receipt.reply is Reply.FAILED):
+            self._lane.held = receipt.reason if receipt else self._lane.held
+            self._blocked.add(message.stream)
+            return True
         if receipt.reply not in (Reply.ACCEPTED, Reply.FILTERED, Reply.REJECTED):
             self._hold(message, receipt)
             return False
-        self._finish(message, receipt)
+        self._finish(message, body, receipt)
         return True
+
+    def _examine(self, suspect: _Suspect, body: str) -> Receipt | None:
+        """Blames the message only for failing while the destination is shown to work. None: not tried."""
+        if self._wasted > self._seconds / 3:
+            return None
+        began = time.monotonic()
+        receipt = self._send(body, ())
+        due = time.time() - suspect.struck_at >= _STRIKE_SECONDS
+        if receipt.reply is Reply.FAILED and due and (suspect.others_passed or self._takes_a_repeat()):
+            receipt = self._send(body, _PAUSES)
+            suspect.strikes += receipt.reply is Reply.FAILED
+            suspect.struck_at, suspect.others_passed = time.time(), False
+        if receipt.reply is not Reply.FAILED:
+            return receipt
+        self._wasted += time.monotonic() - began
+        if suspect.strikes < _STRIKES:
+            return receipt
+        return Receipt(Reply.REJECTED, f"It kept failing while others were accepted. {receipt.reason}")
+
+    def _takes_a_repeat(self) -> bool:
+        """Sending the latest accepted message again tests the destination, and puts nothing out of order."""
+        return bool(self._lane.latest) and self._destination.send(self._lane.latest).reply is Reply.ACCEPTED
 
     def _send(self, body: str, pauses: Sequence[float]) -> Receipt:
         receipt = self._destination.send(body)
@@ -180,15 +202,16 @@ class _Sender:
             lane.not_before = time.time() + wait
             lane.held = f"{receipt.reason.rstrip('.')}. Waiting {wait:.0f} s, as it asked."
         if receipt.reply is Reply.FAILED and len(lane.suspects) < _MOST_SUSPECTS:
-            lane.suspects[message.id] = _Suspect()
+            lane.suspects[message.id] = _Suspect(time.time())
 
-    def _finish(self, message: Waiting, receipt: Receipt) -> None:
+    def _finish(self, message: Waiting, body: str, receipt: Receipt) -> None:
         self._replies[receipt.reply] += 1
         self._finished.append(message)
         self._lane.suspects.pop(message.id, None)
         if receipt.reply is Reply.REJECTED:
             self._rejected[message.id] = f"{self._destination.label}: {receipt.reason}"
         elif receipt.reply is Reply.ACCEPTED:
+            self._lane.latest = body
             for suspect in self._lane.suspects.values():
                 suspect.others_passed = True
 

@@ -32,7 +32,7 @@ def configured_destinations() -> Iterator[list[Destination]]:
     """Reads the configuration afresh. Raises NoEndpointError if it is missing, disabled or wrong."""
     client = _configured_client()
     configured = client.transport
-    secrets = sorted({*_secrets_in(client.config.transport), *_secrets_in(_api_key())}, key=len, reverse=True)
+    secrets = _secrets(client.config.transport)
     routes = routes_of(configured)
     try:
         if not routes:
@@ -97,6 +97,7 @@ def _configured_client() -> OpenLineageClient:
     named = os.environ.get("OPENLINEAGE_CONFIG")
     if named and not Path(named).is_file():
         raise NoEndpointError(f"OPENLINEAGE_CONFIG names {named}, which is not a file.")
+    config = None
     try:
         # With no transport of its own the client would settle for the console.
         config = _Client(transport=NoopTransport(None)).config  # type: ignore[arg-type]
@@ -109,27 +110,33 @@ def _configured_client() -> OpenLineageClient:
     except NoEndpointError:
         raise
     except Exception as error:
-        reason = _masked(describe(error), list(_secrets_in(_api_key())))
+        reason = _masked(describe(error), _secrets(config and config.transport))
         raise NoEndpointError(f"The OpenLineage configuration is wrong: {reason}") from None
 
 
-def _api_key() -> dict[str, str | None]:
-    return {"key": os.environ.get("OPENLINEAGE_API_KEY")}
+def _secrets(transport: object) -> list[str]:
+    """The configured credentials, longest first, since a receiver may echo one in any words."""
+    given = {"key": os.environ.get("OPENLINEAGE_API_KEY"), "url": os.environ.get("OPENLINEAGE_URL", "")}
+    found = {word for text in _secret_values([transport, given]) for word in text.split()}
+    return sorted((word for word in found if len(word) > len("Bearer")), key=len, reverse=True)
 
 
-def _secrets_in(config: object, secret: bool = False) -> Iterator[str]:
-    """The configured credentials, since a receiver may echo one in any words."""
+def _secret_values(config: object, name: str = "", secret: bool = False) -> Iterator[str]:
     if isinstance(config, dict):
-        for name, value in config.items():
-            yield from _secrets_in(value, secret or any(word in str(name).lower() for word in _SECRET_WORDS))
+        for key, value in config.items():
+            key = str(key).lower()
+            yield from _secret_values(value, key, secret or any(word in key for word in _SECRET_WORDS))
     elif isinstance(config, list):
         for value in config:
-            yield from _secrets_in(value, secret)
+            yield from _secret_values(value, name, secret)
     elif secret and config is not None:
-        yield from (word for word in str(config).split() if len(word) > len("Bearer"))
+        yield str(config)
+    elif name in ("url", "endpoint"):
+        yield from (part.partition("=")[2] for part in str(config).partition("?")[2].split("&"))
 
 
 def _masked(text: str, secrets: list[str]) -> str:
+    """Also safe to store: PostgreSQL refuses a NUL."""
     for secret in secrets:
         text = text.replace(secret, MASK)
-    return redact(text)
+    return redact(text.replace("\x00", "\ufffd").encode(errors="replace").decode())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from inspect import isclass, ismodule
 from typing import Any, get_args, get_origin, get_type_hints
 
 import attr
@@ -26,13 +27,22 @@ def to_event(document: Json, typed_datasets: bool) -> event_v2.RunEvent | event_
 
 def _typed_facet(facet: Json) -> object:
     kind = _facet_classes().get(facet["_schemaURL"].rpartition("/")[2])
-    return _builder(kind)(facet) if kind else facet
+    if kind is None:
+        return facet
+    typed = _builder(kind)(facet)
+    typed._schemaURL = facet["_schemaURL"]  # The version that we wrote, whichever the client knows.
+    return typed
 
 
 @cache
 def _facet_classes() -> dict[str, type]:
-    modules = (getattr(facet_v2, name) for name in facet_v2.__all__)
-    return {name: kind for module in modules for name, kind in vars(module).items() if attr.has(kind)}
+    modules = filter(ismodule, vars(facet_v2).values())
+    return {
+        name: kind
+        for module in modules
+        for name, kind in vars(module).items()
+        if isclass(kind) and attr.has(kind)
+    }
 
 
 @cache
@@ -49,7 +59,7 @@ def _builder(kind: Any) -> Callable[[Any], Any]:
         return _builder(arguments[0])
     if attr.has(kind):
         return _object_builder(kind)
-    return event_v2.RunState if kind is event_v2.RunState else lambda value: value
+    return lambda value: kind(value) if kind is event_v2.RunState else value
 
 
 def _object_builder(kind: Any) -> Callable[[Json], Any]:

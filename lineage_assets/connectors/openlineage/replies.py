@@ -48,7 +48,7 @@ def describe(error: BaseException) -> str:
 def _answered(response: requests.Response) -> Receipt:
     status = response.status_code
     heading = f"HTTP {status} {response.reason}".strip()
-    body = " ".join(response.text[:2000].split())
+    body = " ".join(response.content[:2000].decode(errors="replace").split())
     said = f"{heading}: {body}" if body else heading
     if status < 400:
         target = response.headers.get("Location", "").partition("?")[0]

@@ -1,7 +1,7 @@
 """The configured transports, rearranged so that each one raises unless its event has arrived."""
 
 from copy import copy
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urljoin, urlsplit
 
 import attr
@@ -114,7 +114,7 @@ class _Kafka(Route):
         super().__init__(transport, f"Kafka topic {transport.topic}")
         transport.flush = False
         self._producer = _ReportingProducer(transport.producer)
-        transport.producer = self._producer
+        transport.producer = cast(Any, self._producer)
 
     def _send(self, event: Event) -> None:
         self.transport.emit(event)

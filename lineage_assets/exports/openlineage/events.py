@@ -190,5 +190,5 @@ def _extraction_errors(definitions: Sequence[Definition]) -> Json:
 
 def _place(definition: Definition, gap: Gap) -> str | None:
     target = ".".join(filter(None, (definition.dataset and definition.dataset.name, gap.column)))
-    where = ", ".join(filter(None, (definition.file, gap.line and f"line {gap.line}")))
+    where = ", ".join(filter(None, (definition.file, f"line {gap.line}" if gap.line else None)))
     return (f"{target} ({where})" if target and where else target or where) or None

@@ -24,6 +24,7 @@ from lineage_assets.model.secrets import redact
 from lineage_assets.orchestration.index import AssetIndex
 from lineage_assets.orchestration.payload import read_payload
 from lineage_assets.orchestration.python_assets import lineage_of_event
+from lineage_assets.orchestration.sensor.eventlog import UNREADABLE_KEY
 
 
 class Outline(NamedTuple):
@@ -57,6 +58,8 @@ class Assets:
     def traced(self, key: AssetKey, metadata: Mapping[str, Any]) -> Traced:
         """A materialization's lineage. Its first dataset and its first job are the asset's own."""
         try:
+            if UNREADABLE_KEY in metadata:
+                raise LineageError("Dagster cannot read this event, so its lineage is not known.")
             lineage = read_payload(metadata)
             if lineage is not None and not lineage.datasets:
                 raise LineageError("The lineage on this materialization names no dataset.")

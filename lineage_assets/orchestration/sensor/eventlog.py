@@ -5,21 +5,34 @@ unreadable event ends a page. On SQLite each run has its own file, and an index 
 events that concern assets and runs. Elsewhere the two are one table.
 """
 
+import logging
 from collections.abc import Collection, Sequence, Set
 from datetime import UTC
 from typing import Any, NamedTuple
 
-from dagster import AssetKey, DagsterInstance, EventLogEntry, deserialize_value
+from dagster import (
+    AssetKey,
+    AssetMaterialization,
+    DagsterEvent,
+    DagsterEventType,
+    DagsterInstance,
+    EventLogEntry,
+    deserialize_value,
+)
 from sqlalchemy import Connection, DateTime, Select, column, func, or_, select, table
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.orchestration.internals import StepMaterializationData
+
+UNREADABLE_KEY = "lineage_assets/unreadable"
 
 _events = table(
     "event_logs",
-    *map(column, ("id", "run_id", "dagster_event_type", "asset_key", "event")),
+    *map(column, ("id", "run_id", "dagster_event_type", "step_key", "asset_key", "partition", "event")),
     column("timestamp", DateTime),
 )
-_headers = select(_events.c["id", "run_id", "dagster_event_type", "timestamp"]).order_by(_events.c.id)
+_headers = select(*_events.c["id", "run_id", "dagster_event_type", "timestamp"]).order_by(_events.c.id)
+_whole = _headers.add_columns(*_events.c["step_key", "asset_key", "partition", "event"])
 _RANGES_AT_ONCE = 100
 
 
@@ -31,6 +44,27 @@ class Header(NamedTuple):
     at: float
 
 
+class Stored(NamedTuple):
+    header: Header
+    step_key: str | None
+    asset_key: str | None
+    partition: str | None
+    text: str
+
+    def entry(self) -> EventLogEntry:
+        """Raises if it is unreadable, unless it is a materialization: the row tells enough of one."""
+        try:
+            return deserialize_value(self.text, EventLogEntry)
+        except Exception:  # Dagster raises many kinds of error here.
+            key = AssetKey.from_db_string(self.asset_key)
+            if key is None or self.header.type != DagsterEventType.ASSET_MATERIALIZATION.value:
+                raise
+        made = AssetMaterialization(key, partition=self.partition, metadata={UNREADABLE_KEY: True})
+        data = StepMaterializationData(made)
+        event = DagsterEvent(self.header.type, "", step_key=self.step_key, event_specific_data=data)
+        return EventLogEntry(None, logging.DEBUG, "", self.header.run_id, self.header.at, dagster_event=event)  # type: ignore[no-untyped-call]
+
+
 class EventLog:
     def __init__(self, instance: DagsterInstance) -> None:
         self._storage: Any = instance.event_log_storage
@@ -38,9 +72,8 @@ class EventLog:
         inner = getattr(getattr(self._storage, "_storage", None), "event_log_storage", None)
         self._storage = inner or self._storage
         if not hasattr(self._storage, "run_connection"):
-            raise LineageError(
-                f"The sensor reads Dagster's SQLite or PostgreSQL storage, not {type(self._storage).__name__}."
-            )
+            kind = type(self._storage).__name__
+            raise LineageError(f"The sensor reads Dagster's SQLite or PostgreSQL storage, not {kind}.")
 
     def headers_from(self, first_id: int, limit: int) -> list[Header]:
         with self._storage.index_connection() as connection:
@@ -61,30 +94,25 @@ class EventLog:
             found = None
             while low <= high:
                 middle = (low + high) // 2
-                (header,) = _read_headers(connection, _headers.where(_events.c.id >= middle).limit(1)) or [
-                    None
-                ]
-                if header and header.at < at:
-                    found, low = header, header.id + 1
+                following = _read_headers(connection, _headers.where(_events.c.id >= middle).limit(1))
+                if following and following[0].at < at:
+                    found, low = following[0], following[0].id + 1
                 else:
                     high = middle - 1
             return found
 
-    def runless(self, ids: Collection[int]) -> dict[Header, str]:
-        query = _headers.add_columns(_events.c.event).where(_events.c.id.in_(ids))
+    def runless(self, ids: Collection[int]) -> list[Stored]:
         with self._storage.index_connection() as connection:
-            return {_header(row): row.event for row in connection.execute(query)}
+            return _read_events(connection, ids)
 
     def unread(
         self, run_id: str, types: Collection[str], read: Set[int], limit: int
-    ) -> tuple[dict[int, str], bool]:
+    ) -> tuple[list[Stored], bool]:
         """The first of a run's events whose ids are not in `read`, and whether there are more."""
         wanted = (_events.c.run_id == run_id) & _events.c.dagster_event_type.in_(types)
         with self._storage.run_connection(run_id) as connection:
             ids = sorted(set(connection.scalars(select(_events.c.id).where(wanted))) - read)
-            query = select(_events.c["id", "event"]).where(_events.c.id.in_(ids[:limit]))
-            rows = connection.execute(query.order_by(_events.c.id)) if ids else ()
-            return {row.id: row.event for row in rows}, len(ids) > limit
+            return _read_events(connection, ids[:limit]), len(ids) > limit
 
     def asset_keys(self, run_id: str) -> list[AssetKey]:
         query = select(_events.c.asset_key).where(_events.c.run_id == run_id).distinct()
@@ -92,15 +120,15 @@ class EventLog:
             return [key for text in connection.scalars(query) if (key := AssetKey.from_db_string(text))]
 
 
-def parse(text: str) -> EventLogEntry:
-    """Dagster raises many kinds of error for an event that it cannot read."""
-    return deserialize_value(text, EventLogEntry)
-
-
 def _read_headers(connection: Connection, query: Select[Any]) -> list[Header]:
     return [_header(row) for row in connection.execute(query)]
 
 
-def _header(row: Sequence[Any]) -> Header:
-    id_, run_id, type_, at, *_ = row
-    return Header(id_, run_id or "", type_, at.replace(tzinfo=UTC).timestamp() if at else 0.0)
+def _read_events(connection: Connection, ids: Collection[int]) -> list[Stored]:
+    rows = connection.execute(_whole.where(_events.c.id.in_(ids))) if ids else ()
+    return [Stored(_header(row), *row[4:]) for row in rows]
+
+
+def _header(row: Any) -> Header:
+    at = row.timestamp.replace(tzinfo=UTC).timestamp() if row.timestamp else 0.0
+    return Header(row.id, row.run_id or "", row.dagster_event_type, at)

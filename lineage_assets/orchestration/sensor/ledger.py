@@ -1,13 +1,16 @@
 """Commits what a reader has read: its marks, the lineage and the outbox move together."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from lineage_assets.model.delivery import Message
 from lineage_assets.model.report import Report
+from lineage_assets.orchestration.sensor.failures import safe_text
 from lineage_assets.store import outbox
 from lineage_assets.store.database import Store
 from lineage_assets.store.outbox import Queue
@@ -36,6 +39,7 @@ class Ledger:
     waiting: int = 0
     added: int = 0
     recorded: int = 0
+    problems: list[str] = field(default_factory=list)
     _entries: list[Entry] = field(default_factory=list)
     _size: int = 0
 
@@ -59,14 +63,34 @@ class Ledger:
             lost = self._lost_claims(connection, entries)
             kept = [entry for entry in entries if entry.mark.name not in lost]
             reports = [report for entry in kept for report in entry.reports]
-            if reports:
-                record(connection, reports)
+            self._record(connection, reports)
             outbox.enqueue(
                 connection, self.queue, [each for entry in kept for each in entry.messages], time.time()
             )
             latest = {entry.mark.name: entry.mark for entry in kept} | lost
             save_marks(connection, self.queue.name, list(latest.values()))
-        self.recorded += sum(len(each.lineage.runs) + len(each.lineage.checks) for each in reports)
+
+    @contextmanager
+    def guarded(self, complaint: str) -> Iterator[None]:
+        """One bad event must not stop those behind it. A database in trouble must, or they would be lost."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, DBAPIError) and not isinstance(error, (DataError, IntegrityError)):
+                raise
+            reason = str(error).partition("\n")[0]
+            self.problems.append(safe_text(f"{complaint}: {type(error).__name__}: {reason}", 400))
+
+    def _record(self, connection: Connection, reports: Sequence[Report]) -> None:
+        known = len(self.problems)
+        if reports:
+            with self.guarded(f"{reports[0].unit} could not be recorded"), connection.begin_nested():
+                record(connection, reports)
+                self.recorded += sum(len(each.lineage.runs) + len(each.lineage.checks) for each in reports)
+        if len(self.problems) > known and len(reports) > 1:
+            del self.problems[known:]
+            self._record(connection, reports[: len(reports) // 2])
+            self._record(connection, reports[len(reports) // 2 :])
 
     def _lost_claims(self, connection: Connection, entries: Sequence[Entry]) -> dict[str, Mark]:
         """Another location with the same store may have taken a part while we were reading it."""

@@ -1,6 +1,7 @@
 """The code location in which a sensor runs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from dagster import DagsterRun, RepositoryDefinition, SensorEvaluationContext
 
@@ -24,8 +25,8 @@ class Location:
         if repository is None:
             raise LineageError("The sensor needs its assets: pass `definitions=` to build_sensor_context.")
         name = _name(origin.location_name, repository.name) if origin else None
-        storage = context.instance.run_storage
-        storage.get_run_storage_id()  # Made on first use. Sensors that race to make it agree on the next call.
+        storage: Any = context.instance.run_storage
+        storage.get_run_storage_id()  # Made on first use; sensors that race agree on the next call.
         return cls(name, repository, f"{name or NO_LOCATION}@{storage.get_run_storage_id()[:8]}")
 
     def launched(self, run: DagsterRun) -> bool | None:

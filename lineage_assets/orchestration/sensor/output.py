@@ -35,6 +35,7 @@ from lineage_assets.orchestration.sensor.failures import safe_text
 
 # An asset key is unique in a deployment, so an asset that moves to another location keeps its history.
 SOURCE = "dagster"
+_OBSERVED = "observed:"
 
 
 @dataclass(slots=True)
@@ -125,7 +126,7 @@ class Output:
             # An observation does not rebuild an asset, but it is the only sign of life that a source gives.
             run_id = self.run_id or static_id(at, key.to_string())
             result = Run(run_id, dataset.ref, None, Outcome.SUCCESS, moment(at), partition=seen.partition)
-            self._report(f"observed:{key.to_user_string()}", at, Lineage(datasets=(dataset,), runs=(result,)))
+            self._report(_OBSERVED + key.to_user_string(), at, Lineage(datasets=(dataset,), runs=(result,)))
 
     def evaluated(self, evaluation: AssetCheckEvaluation, at: float) -> CheckResult:
         bad = Outcome.WARNING if evaluation.severity is AssetCheckSeverity.WARN else Outcome.FAILURE
@@ -135,7 +136,7 @@ class Output:
             asset_ref(key.path),
             Outcome.SUCCESS if evaluation.passed else bad,
             moment(at),
-            self.assets.checked_column(key, evaluation.metadata),
+            safe_text(self.assets.checked_column(key, evaluation.metadata) or "") or None,
             safe_text(evaluation.description or "") or None,
         )
         self._report(key.to_user_string(), at, Lineage(checks=(result,)))
@@ -171,6 +172,11 @@ class Output:
 
     def _report(self, unit: str, at: float, lineage: Lineage, version: str | None = None) -> None:
         self.reports.append(Report(SOURCE, unit, moment(at), lineage, self.run_id, code_version=version))
+
+
+def units_of(key: AssetKey) -> tuple[str, str]:
+    """The names under which the store has what we reported of an asset."""
+    return key.to_user_string(), _OBSERVED + key.to_user_string()
 
 
 def engine() -> Engine:

@@ -6,7 +6,7 @@ messages are made from Dagster's log once there is room.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -14,10 +14,10 @@ from dagster import AssetKey, DagsterInstance, DagsterRun, RunRecord, RunsFilter
 
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.orchestration.sensor.assets import Assets
-from lineage_assets.orchestration.sensor.eventlog import EventLog, Header, parse
-from lineage_assets.orchestration.sensor.failures import safe_text
+from lineage_assets.orchestration.sensor.eventlog import EventLog, Header, Stored
 from lineage_assets.orchestration.sensor.ledger import Entry, Ledger, holds, passed_over
 from lineage_assets.orchestration.sensor.location import Location
+from lineage_assets.orchestration.sensor.retirement import retire_deleted
 from lineage_assets.orchestration.sensor.roster import PATIENCE_SECONDS, Roster
 from lineage_assets.orchestration.sensor.runless import RUNLESS_EVENT_TYPES, asset_of, runless_output
 from lineage_assets.orchestration.sensor.runs import RUN_EVENT_TYPES, RunFollower, RunProgress
@@ -26,6 +26,7 @@ from lineage_assets.store import positions
 from lineage_assets.store.positions import Mark, MarkState
 
 _RUN, _EVENT = "run:", "event:"
+_RECORDED, _QUEUED = "recorded", "queued"  # All the progress that a runless event can make.
 _MARKS_AT_ONCE = 200
 _EVENTS_AT_ONCE = 500
 # A finished mark keeps a late or rescanned event from sending its run again.
@@ -43,7 +44,6 @@ class Reader:
     """Lives for one tick."""
 
     def __init__(self, instance: DagsterInstance, location: Location, assets: Assets, ledger: Ledger) -> None:
-        self.problems: list[str] = []
         self._instance, self._location, self._assets, self._ledger = instance, location, assets, ledger
         self._log = EventLog(instance)
         self._roster = Roster(instance, location.name, assets.made, assets.known, time.time())
@@ -59,6 +59,8 @@ class Reader:
         self._ledger.commit()
         self._roster.publish(self._taken)
         self._taken = []
+        if scanned and followed and self._location.name:
+            retire_deleted(self._ledger.store, self._name, self._assets.known, self._roster, time.time())
         return scanned and followed
 
     def _scan(self, since: float) -> bool:
@@ -94,7 +96,7 @@ class Reader:
         held = {mark.name for mark in found if holds(mark, self._name)}
         records = self._run_records([name.removeprefix(_RUN) for name in names if name.startswith(_RUN)])
         rows = self._log.runless([int(name.split(":")[1]) for name in names if name.startswith(_EVENT)])
-        events = {_mark_name(header): (header.id, text) for header, text in rows.items()}
+        events = {_mark_name(row.header): row for row in rows}
         for mark in (own[name] for name in names):
             added = self._ledger.added
             if mark.state is MarkState.OWED and not self._ledger.has_room:
@@ -115,14 +117,14 @@ class Reader:
         if mark.progress is not None:
             progress = decode(_Progress, mark.progress)
         elif record is None:
-            return self._ledger.add(Entry(passed_over(mark)))
+            self._ledger.add(Entry(passed_over(mark)))
+            return
         elif self._takes_run(mark, record.dagster_run):
             progress = _Progress(RunProgress.of(record))
         else:
-            return None
+            return
         while self._read_some(mark, run_id, record, progress) and not self._is_late():
             pass
-        return None
 
     def _read_some(self, mark: Mark, run_id: str, record: RunRecord | None, progress: _Progress) -> bool:
         """Returns whether the run's log holds more."""
@@ -130,42 +132,45 @@ class Reader:
         if not room:
             progress.recorded = progress.recorded or deepcopy(progress.queued)
         state = progress.queued if room or not progress.recorded else progress.recorded
-        texts, more = (
-            self._log.unread(run_id, RUN_EVENT_TYPES, state.read, _EVENTS_AT_ONCE) if record else ({}, False)
+        rows, more = (
+            self._log.unread(run_id, RUN_EVENT_TYPES, state.read, _EVENTS_AT_ONCE) if record else ([], False)
         )
         follower = RunFollower(run_id, state, self._assets)
-        for id_, text in texts.items():
-            state.read.add(id_)
-            self._guarded(f"Event {id_} of run {run_id}", lambda text=text: follower.read(parse(text)))  # type: ignore[misc]
+        for row in rows:
+            state.read.add(row.header.id)
+            with self._ledger.guarded(f"Event {row.header.id} of run {run_id} could not be read"):
+                follower.read(row.entry())
         if not more:
-            self._guarded(f"Run {run_id}", lambda: follower.caught_up(record, time.time()))
+            with self._ledger.guarded(f"The end of run {run_id} could not be read"):
+                follower.caught_up(record, time.time())
             progress.recorded = None if room else progress.recorded
         # A run that has not started needs no polling: its start will reopen the mark.
         idle = not more and (state.ended or not state.started)
         resting = MarkState.OWED if progress.recorded else MarkState.DONE
         moved = replace(mark, state=resting if idle else MarkState.OPEN, updated_at=time.time())
-        if texts or follower.output.messages or moved.state is not mark.state:
+        if rows or follower.output.messages or moved.state is not mark.state:
             messages = follower.output.messages if room else ()
             moved = replace(moved, progress=encode(progress))
             self._ledger.add(Entry(moved, follower.output.reports, messages, claims=mark.progress is None))
         return more
 
-    def _follow_event(self, mark: Mark, row: tuple[int, str] | None) -> None:
-        if row is None or mark.progress == "queued":
-            return self._ledger.add(Entry(replace(mark, state=MarkState.DONE, updated_at=time.time())))
-        try:
-            entry = parse(row[1])
-            if mark.progress is None and not self._takes(mark, [asset_of(entry)]):
-                return None
-            output = runless_output(entry, row[0], self._assets)
-        except Exception as error:  # One bad event must not stop those behind it.
-            self._note(f"Runless event {row[0]}", error)
-            return self._ledger.add(Entry(passed_over(mark)))
-        room = self._ledger.has_room
-        state, progress = (MarkState.DONE, "queued") if room else (MarkState.OWED, "recorded")
-        moved = replace(mark, state=state, updated_at=time.time(), progress=progress)
-        messages = output.messages if room else ()
-        return self._ledger.add(Entry(moved, output.reports, messages, claims=mark.progress is None))
+    def _follow_event(self, mark: Mark, row: Stored | None) -> None:
+        moved = replace(mark, state=MarkState.DONE, updated_at=time.time())
+        found = Entry(moved)
+        if row is not None and mark.progress != _QUEUED:
+            with self._ledger.guarded(f"Runless event {row.header.id} could not be read"):
+                entry = row.entry()
+                if mark.progress is None and not self._takes(mark, [asset_of(entry)]):
+                    return
+                output = runless_output(entry, row.header.id, self._assets)
+                found = Entry(
+                    replace(moved, progress=_QUEUED), output.reports, output.messages, not mark.progress
+                )
+                if not self._ledger.has_room:
+                    found = replace(
+                        found, mark=replace(moved, state=MarkState.OWED, progress=_RECORDED), messages=()
+                    )
+        self._ledger.add(found)
 
     def _takes_run(self, mark: Mark, run: DagsterRun) -> bool:
         launched_here = self._location.launched(run)
@@ -185,15 +190,6 @@ class Reader:
     def _run_records(self, run_ids: Sequence[str]) -> dict[str, RunRecord]:
         records = self._instance.get_run_records(RunsFilter(run_ids=run_ids)) if run_ids else []
         return {record.dagster_run.run_id: record for record in records}
-
-    def _guarded(self, what: str, action: Callable[[], None]) -> None:
-        try:
-            action()
-        except Exception as error:  # One bad event must not stop those behind it.
-            self._note(what, error)
-
-    def _note(self, what: str, error: Exception) -> None:
-        self.problems.append(safe_text(f"{what} could not be read: {type(error).__name__}: {error}", 400))
 
     def _is_late(self) -> bool:
         return time.monotonic() >= self._deadline

@@ -44,7 +44,7 @@ class TickReport:
 
     def _owed(self) -> str:
         return (
-            f"Runs and runless events that wait in Dagster's event log for room in the outbox: {self.owed:,}. "
+            f"Runs and runless events that wait in Dagster's log for room in the outbox: {self.owed:,}. "
             "Deleting them there loses their events."
         )
 

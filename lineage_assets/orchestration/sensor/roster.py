@@ -61,12 +61,15 @@ class Roster:
     def taken_elsewhere(self, name: str) -> bool:
         return _digest(name) in self._taken
 
+    def known_elsewhere(self, key: AssetKey) -> bool:
+        return any(_digest(key.to_string()) in entry.knows for entry in self._others.values())
+
     def is_best_placed(self, keys: Iterable[AssetKey]) -> bool:
         """The location that makes the assets, else one that knows them, else the first by name."""
         digests = _digests(keys)
         own = self._own.claim(digests)
         return not any(
-            claim > own or (claim == own and (self._location is None or name < self._location))
+            claim > own or (claim == own and name < (self._location or ""))
             for name, entry in self._others.items()
             if self._now - entry.at < PATIENCE_SECONDS
             for claim in [entry.claim(digests)]

@@ -32,7 +32,7 @@ def run_tick(context: SensorEvaluationContext, store_location: str | None, catch
         ledger = Ledger(store, Queue(OPENLINEAGE, location.reader))
         reader = Reader(context.instance, location, Assets(location.repository, context.instance), ledger)
         report = _work(reader, ledger, time.time() - catch_up.total_seconds(), deadline)
-        return replace(report, recorded=ledger.recorded, problems=tuple(reader.problems))
+        return replace(report, recorded=ledger.recorded, problems=tuple(ledger.problems))
 
 
 def _work(reader: Reader, ledger: Ledger, since: float, deadline: float) -> TickReport:
