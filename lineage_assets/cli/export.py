@@ -12,6 +12,7 @@ from typing import IO, Annotated
 import typer
 
 from lineage_assets.cli.console import StoreOption
+from lineage_assets.cli.report.output import AtOption
 from lineage_assets.model.errors import LineageError
 
 
@@ -24,9 +25,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file to write, instead of standard output.")
     ] = None,
-    at: Annotated[
-        str | None, typer.Option(help="A past moment, such as 2026-03-01 or '3 months ago'.")
-    ] = None,
+    at: AtOption = None,
     store: StoreOption = None,
 ) -> None:
     """Write out the stored graph."""

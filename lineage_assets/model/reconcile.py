@@ -164,7 +164,9 @@ def _merge(accounts: Sequence[_Account], names: Sequence[str]) -> Definition:
     columns, edges, used = [], [], {accounts[0], rows, coded}
     for name in names:
         having = [account for account in accounts if name in account.columns]
-        winner = min(having, key=lambda account: (not account.settles(name), not account.edges[name]))
+        winner = next((account for account in having if account.settles(name)), None) or next(
+            (account for account in having if account.edges[name]), having[0]
+        )
         used.add(winner)
         columns.append(replace(winner.columns[name], name=name))
         edges += winner.edges_into(name)

@@ -25,7 +25,7 @@ def column_logic(definition: Definition) -> tuple[tuple[str, str], ...]:
 
 def unite(definitions: Sequence[Definition]) -> Definition:
     """All their edges, reads and gaps, as for full and incremental SQL. The code is that of the first."""
-    first, *others = dict.fromkeys(definitions)
+    first, *others = dict.fromkeys(replace(one, source=definitions[0].source) for one in definitions)
     if not others:
         return first
     columns: dict[str, list[Column]] = {}

@@ -56,10 +56,10 @@ def standing_claims(connection: Connection, at: datetime | None = None) -> list[
     rows = bulk.rows(connection, query)
     contents = Contents(connection)
     listed = contents.listed_in({row.digest for row in rows})
+    found = sorted((content, *rest) for digest, *rest in rows for content in listed[digest])
     return [
         Claim(credited(contents[content], source), source, unit, from_micros(since))
-        for digest, source, unit, since in rows
-        for content in listed[digest]
+        for content, source, unit, since in found
     ]
 
 

@@ -100,8 +100,8 @@ class _Builder:
         self._mark_overtaken(result for group in results.values() for result in group)
 
     def _claims(self, subjects: Collection[int], roles: Sequence[str]) -> dict[int, list[Claim[Any]]]:
-        home = {name_key(name): key for key in subjects for name in self._names[key]}
-        home.update({key: key for key in subjects if not self._names[key]})
+        home = {key: key for key in subjects}
+        home.update({name_key(name): key for key in subjects for name in self._names[key]})
         query = _CLAIMS.where(now_mentions.c.role.in_(roles)).order_by(now_mentions.c.hash)
         rows = bulk.fetch(self._connection, query, home)
         self._contents.load(row.hash for row in rows)
@@ -117,10 +117,6 @@ class _Builder:
             self._canonical[name] = home
             self._names[name_key(home)].append(name)
         claims = self._claims(subjects, _WRITING)
-        # A key that is no longer canonical may still be a name, but its claims now belong to another.
-        for key in subjects:
-            if not self._names[key]:
-                claims[key] = [claim for claim in claims[key] if claim.statement.dataset is None]
         inputs = {ref for group in claims.values() for claim in group for ref in claim.statement.inputs}
         self.homes([name_key(ref) for ref in inputs - self._canonical.keys()])
         return {key: reconcile(map(self._renamed, group)) for key, group in claims.items()}

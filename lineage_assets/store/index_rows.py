@@ -1,7 +1,8 @@
 """A definition as the rows that let a walk use it without decoding all of it."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -12,7 +13,7 @@ from lineage_assets.model.definition import Definition, Edge, Logic, Step, Subty
 from lineage_assets.model.graph import Disagreement
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.store import bulk
-from lineage_assets.store.contents import content_hash
+from lineage_assets.store.contents import content_hash, decoded
 from lineage_assets.store.keys import column_key, key_of, name_key
 from lineage_assets.store.schema import now_definitions, now_edges, now_gaps, now_inputs, now_logic, now_reads
 
@@ -20,6 +21,10 @@ _Row = tuple[Any, ...]
 _BATCH = 1000
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _WORDS = {subtype: subtype.value for subtype in Subtype}
+# Most edges have only what the table has columns for. Any other is kept whole.
+_DETAILS = [field for field in fields(Edge) if field.name not in ("source", "column", "subtype", "line")]
+_details = attrgetter(*(field.name for field in _DETAILS))
+_NO_DETAILS = tuple(field.default for field in _DETAILS)
 _STORED = select(now_definitions).where(bulk.among(now_definitions.c.dataset_key))
 
 
@@ -90,7 +95,7 @@ def _edge_rows(key: int, definition: Definition) -> Iterator[_Row]:
         return
     for position, edge in enumerate(definition.edges):
         dataset, column, path = edge.source
-        plain = not (path or edge.path or edge.masking or edge.inferred)
+        plain = not path and _details(edge) == _NO_DETAILS
         yield (
             key,
             column_key(dataset, column),
@@ -101,18 +106,14 @@ def _edge_rows(key: int, definition: Definition) -> Iterator[_Row]:
             edge.column,
             _WORDS[edge.subtype],
             edge.line,
-            None if plain else json.dumps([path, edge.path, edge.masking, edge.inferred]),
+            None if plain else encode(edge),
         )
 
 
 def edge_from(
     source: ColumnRef, column: str | None, subtype: str, line: int | None, rest: str | None
 ) -> Edge:
-    if rest is None:
-        return Edge(source, column, _SUBTYPES[subtype], line=line)
-    source_path, path, masking, inferred = from_json(rest)
-    source = source._replace(path=tuple(source_path))
-    return Edge(source, column, _SUBTYPES[subtype], masking, tuple(path), line, inferred)
+    return Edge(source, column, _SUBTYPES[subtype], line=line) if rest is None else decoded(Edge, rest)
 
 
 def _logic_rows(key: int, definition: Definition) -> Iterator[_Row]:

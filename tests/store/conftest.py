@@ -1,0 +1,3 @@
+from tests.store.samples import location, store
+
+__all__ = ["location", "store"]
