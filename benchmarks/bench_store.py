@@ -1,9 +1,10 @@
-"""Trace and impact on a large store, before and after many unchanged runs.
+"""Trace and impact on a large store, before and after many unchanged runs. The target is 100 ms.
 
-    python -m benchmarks.bench_store [STORE_URL]
+    python -m benchmarks.bench_store [EMPTY_STORE_URL ANOTHER]
 
 The estate is 10 layers of 1,000 models with 30 columns each. Every model joins two of the layer before, so
 that a walk doubles at each layer and nearly every result lies in a dataset of its own: the costly case.
+Two stores hold it, one with the runs and one without, and are asked in turn.
 """
 
 import resource
@@ -114,35 +115,32 @@ def _affected(graph: Graph, change: Change) -> int:
     return len(found.affected) + len(found.blocked)
 
 
-def measure(store: Store) -> dict[str, tuple[int, float, float]]:
-    """Each question's results, and its median CPU and wall time in ms. Nothing is kept between askings."""
-    found = {}
+def timed(store: Store, question: Callable[[Graph], int]) -> tuple[int, float, float]:
+    """The results, and CPU and wall time in ms. Nothing but the connection is kept between askings."""
+    cpu, wall = time.process_time(), time.perf_counter()
+    with store.read() as connection:
+        results = question(graph_of(connection))
+    return results, (time.process_time() - cpu) * 1000, (time.perf_counter() - wall) * 1000
+
+
+def compare(fresh: Store, used: Store) -> None:
     for title, question in QUESTIONS.items():
-        cpu, wall = [], []
-        for _ in range(REPEATS):
-            began = time.process_time(), time.perf_counter()
-            with store.read() as connection:
-                results = question(graph_of(connection))
-            cpu.append((time.process_time() - began[0]) * 1000)
-            wall.append((time.perf_counter() - began[1]) * 1000)
-        found[title] = results, statistics.median(cpu), statistics.median(wall)
-    return found
+        rounds = [(*timed(fresh, question), *timed(used, question)) for _ in range(REPEATS)]
+        results, cpu, wall, _, cpu_after, wall_after = map(statistics.median, zip(*rounds, strict=True))
+        print(
+            f"{title}: {results:,} results in {cpu:.0f} ms of CPU ({wall:.0f} ms wall); after the runs "
+            f"{cpu_after:.0f} ms ({wall_after:.0f} ms wall), a ratio of {cpu_after / cpu:.2f}"
+        )
 
 
 def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        open_store([*sys.argv[1:], folder][0], create=True) as store,
-    ):
-        fill(store)
-        before = measure(store)
-        run_unchanged(store)
-        for title, (results, cpu, wall) in measure(store).items():
-            _, first_cpu, first_wall = before[title]
-            print(
-                f"{title}: {results:,} results in {first_cpu:.0f} ms of CPU ({first_wall:.0f} ms wall; target 100); "
-                f"after the runs {cpu:.0f} ms ({wall:.0f} ms wall), a ratio of {cpu / first_cpu:.2f}"
-            )
+    with tempfile.TemporaryDirectory() as folder:
+        first, second = sys.argv[1:] or (f"{folder}/fresh.db", f"{folder}/used.db")
+        with open_store(first, create=True) as fresh, open_store(second, create=True) as used:
+            fill(fresh)
+            fill(used)
+            run_unchanged(used)
+            compare(fresh, used)
 
 
 if __name__ == "__main__":

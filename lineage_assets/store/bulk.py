@@ -73,7 +73,8 @@ def insert(connection: Connection, table: Table, values: Sequence[tuple[Any, ...
     driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
         for row in values:
-            copy.write_row(row)
+            # PostgreSQL's text cannot hold NUL, which a misread header puts in a column's name.
+            copy.write_row([value.replace("\0", "\ufffd") if type(value) is str else value for value in row])
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

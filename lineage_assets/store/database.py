@@ -17,6 +17,7 @@ from lineage_assets.store.location import shown, store_url
 
 _WAIT_SECONDS = 30.0
 _CACHE_KILOBYTES = 128 * 1024
+_LOG_BYTES = 32 * 2**20
 _WRITERS_LOCK = int.from_bytes(b"lineage")
 
 
@@ -56,6 +57,7 @@ class Store:
             if self._sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+                connection.exec_driver_sql(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             else:
                 connection.exec_driver_sql(
                     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"

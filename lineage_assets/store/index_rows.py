@@ -95,7 +95,7 @@ def _edge_rows(key: int, definition: Definition) -> Iterator[_Row]:
         return
     for position, edge in enumerate(definition.edges):
         dataset, column, path = edge.source
-        plain = not path and _details(edge) == _NO_DETAILS
+        plain = not path and _details(edge) == _NO_DETAILS and "\0" not in f"{column}{edge.column}"
         yield (
             key,
             column_key(dataset, column),

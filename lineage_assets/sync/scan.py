@@ -13,12 +13,11 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.report import Report
 from lineage_assets.model.secrets import redact
 from lineage_assets.model.source import Plan, Remembered, Source
-from lineage_assets.store import scans, upkeep
+from lineage_assets.store import scans
 from lineage_assets.store.database import Store, StoreError
 from lineage_assets.store.events import record_events
 from lineage_assets.store.record import record, retire
 from lineage_assets.sync.git import commit_of
-from lineage_assets.sync.paths import Located
 from lineage_assets.sync.reading import Past, Reading, rarer_collections, read_units
 
 T = TypeVar("T")
@@ -39,7 +38,9 @@ class Scanned:
     """Why the source could not be read. Its last good lineage has stayed."""
 
 
-def scan_all(store: Store, found: Sequence[Located], progress: ScanProgress | None = None) -> list[Scanned]:
+def scan_all(
+    store: Store, found: Sequence[tuple[Source, Path]], progress: ScanProgress | None = None
+) -> list[Scanned]:
     """Sources lend each other their schemas, so one is scanned again if a later one taught it something."""
     now = datetime.now(UTC)
     sources = {source.name: (source, commit_of(path)) for source, path in reversed(found)}
@@ -94,18 +95,6 @@ def scan(
     except Exception as error:  # A fault in one connector must not stop the others.
         return Scanned(name, error=redact(f"{name} could not be read: {type(error).__name__}: {error}"))
     return Scanned(name, error=f"other scans kept changing {name} while this one read it")
-
-
-def retire_removed(store: Store, folders: Collection[Path]) -> list[Scanned]:
-    """Retires the sources that were found under folders which have been scanned again, and are gone."""
-    with store.write() as connection:
-        paths = {found.name: Path(found.name.partition(":")[2]) for found in upkeep.sources(connection)}
-        gone = [
-            name for name, path in paths.items() if set(folders) & set(path.parents) and not path.exists()
-        ]
-        return [
-            Scanned(name, retired=tuple(upkeep.forget(connection, name, datetime.now(UTC)))) for name in gone
-        ]
 
 
 def _past(store: Store, source: str, units: Mapping[str, Remembered]) -> Past:

@@ -1,16 +1,18 @@
 """A scan of the paths that a user names."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.sql import known_dialect
 from lineage_assets.store import upkeep
-from lineage_assets.store.database import MissingStoreError, open_store
+from lineage_assets.store.database import MissingStoreError, Store, open_store
 from lineage_assets.sync.paths import WHAT_IS_READ, Located, Options, is_empty, sources_at
-from lineage_assets.sync.scan import Scanned, ScanProgress, retire_removed, scan_all
+from lineage_assets.sync.scan import Scanned, ScanProgress, scan_all
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +47,27 @@ def scan_paths(
         raise LineageError("\n".join(str(one.error) for one in failed))
     with open_store(location, create=True) as store:
         results = scan_all(store, found, progress)
-        results += retire_removed(store, [path.expanduser().resolve() for path in paths if path.is_dir()])
+        folders = {path.expanduser().resolve() for path in paths if path.is_dir()}
+        results += _left_behind(store, recorded - {one.source for one in results}, folders)
         with store.read() as connection:
             return Done(store.location, [*results, *failed], upkeep.totals(connection))
+
+
+def _left_behind(store: Store, others: set[str], folders: set[Path]) -> Iterator[Scanned]:
+    """Other sources under the scanned folders are retired if gone, and else may now hold stale copies."""
+    for name in sorted(others):
+        kind, _, place = name.partition(":")
+        if kind not in ("sql", "dbt") or folders.isdisjoint(Path(place).parents):
+            continue
+        if not Path(place).exists():
+            with store.write() as connection:
+                retired = upkeep.forget(connection, name, datetime.now(UTC))
+            yield Scanned(name, retired=tuple(retired))
+        elif kind == "sql":
+            advice = f"Scan that path too, or run `lineage store forget {shlex.quote(name)}`."
+            yield Scanned(
+                name, warnings=(f"{place} was also scanned by itself, and that lineage stays. {advice}",)
+            )
 
 
 def _check(options: Options) -> None:

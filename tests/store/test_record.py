@@ -162,6 +162,13 @@ def test_history_survives_a_dataset_gaining_its_namespace(store):
     assert [since for _, since, _ in history(store, "t@pg")] == [day(1), day(3)]
 
 
+def test_odd_characters_in_names_come_back_unchanged(store):
+    definition = job("t\t'\\N", {"\0é\n": "s:\0%s"})
+    write(store, report(1, definition))
+    links = ask(store, lambda graph: graph.links_from([col("s:\0%s")]))
+    assert [(link.dataset, link.edge) for link in links] == [(definition.dataset, definition.edges[0])]
+
+
 def test_a_transaction_that_fails_records_nothing(store):
     write(store, report(1, A))
     with pytest.raises(KeyError), store.write() as connection:
