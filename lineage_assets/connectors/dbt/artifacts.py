@@ -62,17 +62,18 @@ def locate(path: Path) -> Artifacts:
     elif kind is None and not _find(folder, "manifest.json") and (folder / "target").is_dir():
         folder = folder / "target"
     found = {key: path if key == kind else _find(folder, name) for key, name in _KINDS.items()}
-    if kind == "manifest" and "manifest" in path.name and not path.name.startswith("manifest.json"):
-        sibling = path.name.replace("manifest", "catalog").removesuffix(".gz")
-        found["catalog"] = _find(folder, sibling) or found["catalog"]
+    for named, other in (("manifest", "catalog"), ("catalog", "manifest")):
+        if kind == named and named in path.name:  # prod_manifest.json goes with prod_catalog.json.
+            found[other] = _find(folder, path.name.replace(named, other).removesuffix(".gz")) or found[other]
     logs = [path] if kind == "log" else []
     logs += [folder / "dbt.log", *([project / "logs" / "dbt.log"] if project else [])]
-    renamed = kind == "manifest" and not path.name.lower().startswith("manifest.json")
+    manifest = found["manifest"]
+    renamed = manifest and not manifest.name.lower().startswith("manifest.json")
     return Artifacts(
-        home=project or (path if renamed else folder),
+        home=project or (manifest if manifest and renamed else folder),
         project=project,
         folder=folder,
-        manifest=found["manifest"],
+        manifest=manifest,
         catalog=found["catalog"],
         results=tuple(filter(None, (found["run-results"], found["sources"]))),
         logs=tuple(log for log in dict.fromkeys(logs) if log.is_file()),

@@ -19,19 +19,21 @@ _KINDS = {
 _PERIODS = {"minute": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(days=1)}
 
 
+Row = tuple[str, str | None, str | None, tuple[str, ...]]
+"""A column's name, type, description and tags. A rescan hashes every one, and makes fields of few."""
+
+
 def documented(manifest: Manifest, unique_id: str) -> Dataset:
-    """The node's dataset, with only the columns that its YAML lists."""
-    keys = [unique_id, *(key for key in manifest.sharing(unique_id) if kind_of(key) == "source")]
-    nodes = [manifest.nodes[key] for key in dict.fromkeys(keys)]
+    """The node's dataset, without its columns."""
+    keys = _describing(manifest, unique_id)
+    nodes = [manifest.nodes[key] for key in keys]
     ref = manifest.ref(unique_id)
-    fields = {field.name.lower(): field for node in reversed(nodes) for field in _fields(node)}
     descriptions = (node.get("description") or node.get("source_description") for node in nodes)
     built = kind_of(unique_id) in BUILT
     return Dataset(
         ref,
         _kind(manifest, unique_id),
-        tuple(fields.values()),
-        aliases=tuple(dbt_ref(key) for key in dict.fromkeys(keys) if dbt_ref(key) != ref),
+        aliases=tuple(dbt_ref(key) for key in keys if dbt_ref(key) != ref),
         system="dbt",
         description=_text(next(filter(None, descriptions), None)),
         owners=_unique(owner for node in nodes for owner in _owners(manifest, node)),
@@ -40,6 +42,15 @@ def documented(manifest: Manifest, unique_id: str) -> Dataset:
         url=_text(nodes[0].get("url")),
         properties=(("dbt_selector", manifest.selector(unique_id)),) if built else (),
     )
+
+
+def documented_columns(manifest: Manifest, unique_id: str) -> tuple[Row, ...]:
+    nodes = (manifest.nodes[key] for key in reversed(_describing(manifest, unique_id)))
+    return tuple({row[0].lower(): row for node in nodes for row in _rows(node)}.values())
+
+
+def fields_of(rows: Iterable[Row]) -> tuple[Field, ...]:
+    return tuple(Field(name, kind, _text(description), tags) for name, kind, description, tags in rows)
 
 
 def with_columns(dataset: Dataset, columns: Sequence[Field], complete: bool) -> Dataset:
@@ -54,17 +65,23 @@ def with_columns(dataset: Dataset, columns: Sequence[Field], complete: bool) -> 
     return replace(dataset, fields=(*fields, *(() if complete else known.values())), complete=complete)
 
 
-def catalog_columns(catalog: Json, unique_id: str) -> tuple[Field, ...] | None:
+def catalog_columns(catalog: Json, unique_id: str) -> tuple[Row, ...] | None:
     entry = (catalog.get("sources" if kind_of(unique_id) == "source" else "nodes") or {}).get(unique_id)
     if not entry or not entry.get("columns"):
         return None
     columns = sorted(entry["columns"].items(), key=lambda item: item[1].get("index") or 0)
     return tuple(
-        Field(column.get("name") or name, column.get("type"), _text(column.get("comment")))
+        (column.get("name") or name, column.get("type"), column.get("comment"), ())
         for name, column in columns
         # BigQuery lists the fields of a struct beside the struct.
         if "." not in name or name.partition(".")[0] not in entry["columns"]
     )
+
+
+def _describing(manifest: Manifest, unique_id: str) -> list[str]:
+    """The node, and the sources that are the same table."""
+    others = (key for key in manifest.sharing(unique_id) if key != unique_id and kind_of(key) == "source")
+    return [unique_id, *others]
 
 
 def _kind(manifest: Manifest, unique_id: str) -> DatasetKind:
@@ -75,14 +92,12 @@ def _kind(manifest: Manifest, unique_id: str) -> DatasetKind:
     return _KINDS.get(kind_of(unique_id), DatasetKind.TABLE)
 
 
-def _fields(node: Json) -> list[Field]:
+def _rows(node: Json) -> list[Row]:
     columns = list((node.get("columns") or {}).values())
     if node.get("resource_type") == "semantic_model":
         columns = [item for part in ("entities", "dimensions", "measures") for item in node.get(part) or ()]
     return [
-        Field(
-            str(item["name"]).strip('"`'), item.get("data_type"), _text(item.get("description")), _tags(item)
-        )
+        (str(item["name"]).strip('"`'), item.get("data_type"), item.get("description"), _tags(item))
         for item in columns
     ]
 
@@ -116,7 +131,8 @@ def _names(value: object) -> list[str]:
 
 
 def _tags(item: Json) -> tuple[str, ...]:
-    return _unique(_names([item.get("tags"), config_of(item).get("tags")]))
+    own, configured = item.get("tags"), config_of(item).get("tags")
+    return _unique(_names([own, configured])) if own or configured else ()
 
 
 def _max_age(node: Json) -> timedelta | None:

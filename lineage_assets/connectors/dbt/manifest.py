@@ -130,9 +130,9 @@ class Manifest:
 
     def sharing(self, unique_id: str) -> list[str]:
         """The nodes that are this same table, as a seed and a source over it are. Its builder comes first."""
-        if not self.has_table(unique_id):
-            return [unique_id]
         parts = self.parts(unique_id)
+        if not self.has_table(unique_id) or len(self.named(parts[-1])) == 1:
+            return [unique_id]
         same = [key for key in self.named(parts[-1]) if self._same(self.parts(key), parts)]
         return sorted(same, key=lambda key: (kind_of(key) == "source", key))
 
@@ -221,7 +221,8 @@ class Manifest:
         if not self.has_table(unique_id):
             return split_name(unique_id)
         if location := self.location(unique_id):
-            return (location,)
+            # A catalog is asked for a file by the last part of its name.
+            return location, re.split(r"[./]", location_ref(location).name)[-1]
         pieces = _QUOTED.split(self.relation(unique_id))
         pieces[::2] = map(self.fold, pieces[::2])
         return split_name("".join(pieces)) or (unique_id,)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import read_text
-from lineage_assets.connectors.dbt.documentation import documented
+from lineage_assets.connectors.dbt.documentation import Row, documented, documented_columns
 from lineage_assets.connectors.dbt.hooks import Hooks, hooks_of
 from lineage_assets.connectors.dbt.manifest import Manifest, compiled_path, config_of, kind_of, raw_code
 from lineage_assets.connectors.dbt.quoting import plain_name
@@ -26,7 +26,8 @@ _BATCH = re.compile(r"(\(select \* from \S+ where [^\n']+ >= [\w(]*)'[^']+'([^\n
 class Recipe:
     id: str
     dataset: Dataset
-    """As the project documents it."""
+    columns: tuple[Row, ...]
+    """Those that the project documents, which need not be all, nor exist."""
     parents: tuple[tuple[str, DatasetRef], ...]
     """By their ids. An ephemeral parent is replaced by its own."""
     file: str
@@ -73,6 +74,7 @@ def recipe_of(
     recipe = Recipe(
         unique_id,
         documented(manifest, unique_id),
+        documented_columns(manifest, unique_id),
         tuple((key, manifest.ref(key)) for key in manifest.parents(unique_id)),
         manifest.file(unique_id),
         dialect,

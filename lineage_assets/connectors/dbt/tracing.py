@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lineage_assets.connectors.dbt.documentation import with_columns
+from lineage_assets.connectors.dbt.documentation import fields_of, with_columns
 from lineage_assets.connectors.dbt.manifest import BUILT, kind_of
 from lineage_assets.connectors.dbt.quoting import quote
 from lineage_assets.connectors.dbt.recipe import Recipe
@@ -11,14 +11,14 @@ from lineage_assets.model.catalog import Catalog, Table
 from lineage_assets.model.dataset import Dataset, Field, Job
 from lineage_assets.model.definition import Column, Definition, Edge, Gap, GapKind, Logic, Subtype
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.secrets import redact, redact_code
 from lineage_assets.sql import SqlContext, analyze
 
 
 def trace_node(recipe: Recipe, catalog: Catalog, columns: Sequence[Field] | None) -> Lineage:
     """`columns` are those that the node's table really has, if known. The first dataset is its own."""
-    kind, dataset = kind_of(recipe.id), recipe.dataset
+    kind, dataset = kind_of(recipe.id), replace(recipe.dataset, fields=fields_of(recipe.columns))
     if kind == "operation":
         return _statements(recipe, catalog, recipe.id, recipe.sql or "")
     if kind == "test":
@@ -105,8 +105,16 @@ def _without_sql(recipe: Recipe, columns: Sequence[Field]) -> Definition:
 def _with_all_parents(definition: Definition, recipe: Recipe, hooks: Lineage) -> Definition:
     """A parent that the SQL never selects from is still read: by a macro, or for `-- depends_on`."""
     seen = {ref for found in (definition, *hooks.definitions) for ref in found.inputs}
-    unseen = dict.fromkeys(ColumnRef(ref) for _, ref in recipe.parents if ref not in seen)
+    # Under --defer the SQL reads a parent's namesake in another schema instead.
+    deferred = {_last_part(ref) for ref in seen - {ref for _, ref in recipe.parents}}
+    unseen = dict.fromkeys(
+        ColumnRef(ref) for _, ref in recipe.parents if ref not in seen and _last_part(ref) not in deferred
+    )
     return replace(definition, reads=(*definition.reads, *unseen)) if unseen else definition
+
+
+def _last_part(ref: DatasetRef) -> str:
+    return ref.name.rpartition(".")[2].lower()
 
 
 def _hooks(recipe: Recipe, catalog: Catalog, own: Dataset) -> Lineage:

@@ -1,5 +1,6 @@
 """A manifest as the units of a scan: one for each node, read after the nodes whose columns it needs."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,14 +9,14 @@ from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import Json
 from lineage_assets.connectors.dbt.comparison import Demands, content_of, demands_of, with_unmet
-from lineage_assets.connectors.dbt.documentation import catalog_columns
+from lineage_assets.connectors.dbt.documentation import Row, catalog_columns, fields_of
 from lineage_assets.connectors.dbt.hooks import may_write
 from lineage_assets.connectors.dbt.manifest import BUILT, Manifest, compiled_code, kind_of
 from lineage_assets.connectors.dbt.recipe import Recipe, recipe_of
 from lineage_assets.connectors.dbt.tracing import trace_node
 from lineage_assets.connectors.dbt.workspace import Workspace
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
-from lineage_assets.model.dataset import Dataset, Field
+from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
@@ -33,7 +34,7 @@ class _Task:
     recipe: Recipe
     tables: tuple[Table, ...]
     """Its own first. Those with no columns get them from the units that come before."""
-    columns: tuple[Field, ...] | None
+    columns: tuple[Row, ...] | None
     """From the catalog, or from a seed's file."""
     demands: Demands | None
     """Only for a check, in which the catalog may be older than the SQL."""
@@ -74,10 +75,8 @@ class Planner:
             return Unit(key, digest_of(message), partial(_refuse, message))
         checksum = (self.manifest.nodes[key].get("checksum") or {}).get("checksum")
         sql = task.recipe.sql or ""
-        digest = digest_of(
-            sql, task.recipe.template, replace(task, recipe=replace(task.recipe, sql="", template=""))
-        )
-        return Unit(key, digest, partial(_read, task), after, len(sql), checksum or None)
+        digest = digest_of(json.dumps(task, default=_plain, check_circular=False))
+        return Unit(key, digest, partial(_read, task), after, len(sql), checksum or None, task.recipe.file)
 
     def _task(self, key: str, out_of_date: bool) -> tuple[_Task, tuple[str, ...]]:
         manifest = self.manifest
@@ -90,11 +89,10 @@ class Planner:
         nodes, others = self._named_without_ref(recipe)
         after = tuple(dict.fromkeys(map(manifest.owner, (*(parent for parent, _ in recipe.parents), *nodes))))
         after = tuple(parent for parent in after if parent != key)
-        own = manifest.table(key, {column.name: column.type for column in columns} if columns else None)
-        tables = (own, *map(self._table, after), *others)
+        tables = (manifest.table(key), *map(self._table, after), *others)
         return _Task(recipe, tables, columns, demands_of(manifest, key) if manifest.by_id else None), after
 
-    def _columns(self, key: str) -> tuple[tuple[Field, ...] | None, str | None]:
+    def _columns(self, key: str) -> tuple[tuple[Row, ...] | None, str | None]:
         """The node's columns where they do not come from SQL, and the digest of a seed's file."""
         listed = (catalog_columns(self.catalog, same) for same in self.manifest.sharing(key))
         columns = next(filter(None, listed), None)
@@ -102,8 +100,8 @@ class Planner:
         seed = self.workspace.seed(key) if self.workspace and needs_file else None
         if seed is None:
             return columns, None
-        spelled = {column.name.lower(): column for column in columns or ()}
-        return tuple(spelled.get(name.lower(), Field(name)) for name in seed[0]), seed[1]
+        spelled = {column[0].lower(): column for column in columns or ()}
+        return tuple(spelled.get(name.lower(), (name, None, None, ())) for name in seed[0]), seed[1]
 
     def _comparable(self, dataset: Dataset, key: str, seed_digest: str | None) -> Dataset:
         properties = [*dataset.properties, ("content", content_of(self.manifest, key, seed_digest))]
@@ -153,24 +151,23 @@ def _ends_with(parts: Sequence[str], ending: Sequence[str]) -> bool:
     return [part.lower() for part in parts[-len(ending) :]] == [part.lower() for part in ending]
 
 
+def _plain(value: object) -> object:
+    """For hashing: JSON's encoder is several times quicker than `repr`."""
+    return [getattr(value, name) for name in getattr(value, "__slots__", ())] or str(value)
+
+
 def _refuse(message: str, upstream: Sequence[Dataset]) -> Lineage:
     raise LineageError(message)
 
 
 def _read(task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     known = {dataset.ref: Table.of(dataset).columns for dataset in upstream if dataset.complete}
+    own, columns = task.recipe.dataset.ref, fields_of(task.columns or ())
+    if task.demands and task.recipe.sql and kind_of(task.recipe.id) in BUILT:
+        columns = ()
+    known[own] = {column.name: column.type for column in columns} or None
     catalog = MemoryCatalog(
         replace(table, columns=known.get(table.ref, table.columns)) for table in task.tables
     )
-    if task.recipe.sql is None or kind_of(task.recipe.id) not in BUILT:
-        lineage = trace_node(task.recipe, catalog, task.columns)
-    else:
-        lineage = _read_model(task, catalog)
+    lineage = trace_node(task.recipe, catalog, columns)
     return with_unmet(lineage, task.demands) if task.demands else lineage
-
-
-def _read_model(task: _Task, catalog: MemoryCatalog) -> Lineage:
-    if task.demands is None:
-        return trace_node(task.recipe, catalog, task.columns)
-    catalog.add(replace(task.tables[0], columns=None))
-    return trace_node(task.recipe, catalog, None)

@@ -4,8 +4,15 @@ import csv
 from functools import cached_property
 from pathlib import Path
 
-from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, read_text
-from lineage_assets.connectors.dbt.manifest import Manifest, compiled_path, config_of, kind_of, raw_code
+from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, Json, read_text
+from lineage_assets.connectors.dbt.manifest import (
+    Manifest,
+    compiled_path,
+    config_of,
+    kind_of,
+    raw_code,
+    source_path,
+)
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.source import digest_of
 
@@ -34,10 +41,14 @@ class Workspace:
         return sql if same_target else None
 
     def has_changed(self, unique_id: str) -> bool:
-        """Whether the code of the node, or of a model inlined in it, is no longer what dbt last read."""
+        """Whether the node's code, or a model or macro that goes into it, is not what dbt last read."""
         manifest = self._manifest
         inlined = filter(manifest.is_ephemeral, manifest.ancestry(unique_id))
-        return any(map(self._differs, (unique_id, *inlined)))
+        keys = (unique_id, *inlined)
+        used = (macro["unique_id"] for key in keys for macro in manifest.macros(key))
+        return any(map(self._differs, keys)) or bool(
+            self._changed_macros and self._changed_macros & set(used)
+        )
 
     def seed(self, unique_id: str) -> tuple[list[str], str] | None:
         """The header of a seed's file, and a digest of it all."""
@@ -67,8 +78,20 @@ class Workspace:
 
     @cached_property
     def _settings_edited(self) -> float:
-        macros = (self._manifest.data.get("macros") or {}).values()
-        own = {
-            macro["original_file_path"] for macro in macros if self._manifest.is_root(macro["package_name"])
+        return max(map(self._edited, (PROJECT_FILE, *map(source_path, self._own_macros))))
+
+    @cached_property
+    def _changed_macros(self) -> set[str]:
+        files = {name: self._project / name for name in map(source_path, self._own_macros)}
+        texts = {name: read_text(file) for name, file in files.items() if file.is_file()}
+        return {
+            macro["unique_id"]
+            for macro in self._own_macros
+            if source_path(macro) in texts
+            and macro.get("macro_sql", "").replace("\r\n", "\n") not in texts[source_path(macro)]
         }
-        return max(map(self._edited, (PROJECT_FILE, *own)))
+
+    @cached_property
+    def _own_macros(self) -> list[Json]:
+        macros = (self._manifest.data.get("macros") or {}).values()
+        return [macro for macro in macros if self._manifest.is_root(str(macro.get("package_name")))]

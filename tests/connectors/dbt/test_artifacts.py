@@ -117,6 +117,31 @@ def test_a_model_edited_since_it_was_compiled_is_a_gap(project):
     assert not read(project / "target").gaps
 
 
+def test_so_is_a_model_whose_macro_was_edited(project):
+    macro = {
+        "unique_id": "macro.shop.m",
+        "package_name": "shop",
+        "original_file_path": "m.sql",
+        "macro_sql": "1",
+    }
+    write(
+        project / "target", ONE | {"depends_on": {"macros": ["macro.shop.m"]}}, macros={"macro.shop.m": macro}
+    )
+    (project / "m.sql").write_text("1")
+    assert not read(project).gaps
+    (project / "m.sql").write_text("2")
+    assert read(project).gaps
+
+
+def test_renamed_artifacts_find_each_other(tmp_path):
+    write(tmp_path, ONE, columns={"one": "A"})
+    files = [
+        (tmp_path / name).rename(tmp_path / f"prod_{name}") for name in ("manifest.json", "catalog.json")
+    ]
+    assert len({DbtSource(file).name for file in files}) == 1
+    assert [dataset(read(file), "one").fields[0].name for file in files] == ["A", "A"]
+
+
 def test_the_namespace_is_that_of_the_target_that_holds_the_database(project, monkeypatch):
     (project / "profiles.yml").write_text(PROFILES)
     lineage = read(project)

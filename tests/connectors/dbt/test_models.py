@@ -257,6 +257,11 @@ def test_a_parent_that_is_never_selected_from_is_still_an_input(tmp_path):
     assert (found.edges, found.reads) == ((), (ColumnRef(DatasetRef("db.raw.orders")),))
 
 
+def test_a_deferred_parent_is_read_where_the_sql_reads_it(tmp_path):
+    found = model("t", 'select id from "db"."prod"."orders"', [ORDERS])
+    assert definition(read(write(tmp_path, ORDERS, found)), "t").inputs == (DatasetRef("db.prod.orders"),)
+
+
 def test_an_external_source_is_its_file(tmp_path):
     file = source("orders", relation_name="read_csv('data/orders.csv')")
     found = model("t", "select id from read_csv('data/orders.csv')", [file])
