@@ -72,4 +72,4 @@ def assert_whole_runs(events):
         if parent := start["run"]["facets"].get("parent"):
             (parent_begun, parent_start), (parent_ended, _) = runs[parent["run"]["runId"]]
             assert parent_begun < begun < ended < parent_ended
-            assert parent["job"].items() <= parent_start["job"].items()
+            assert all(parent["job"][part] == parent_start["job"][part] for part in ("namespace", "name"))

@@ -84,10 +84,10 @@ class Roster:
         self._own = self._published = replace(self._own, at=self._now)
         others = (name for name, entry in self._others.items() if self._now - entry.at < _FORGET_SECONDS)
         self._names = sorted((self._location, *others))
+        # One key a call: given a new key and an old one together, Dagster on SQLite drops the new one.
+        self._storage.set_cursor_values({_key(self._location): encode(self._own)})
         # Two locations may overwrite each other's list of names. The loser adds itself on its next tick.
-        self._storage.set_cursor_values(
-            {_NAMES: json.dumps(self._names), _key(self._location): encode(self._own)}
-        )
+        self._storage.set_cursor_values({_NAMES: json.dumps(self._names)})
 
 
 def _key(location: str) -> str:

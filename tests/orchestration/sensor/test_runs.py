@@ -199,7 +199,7 @@ def test_a_graph_backed_asset_fails_with_its_inner_error(instance, checked):
 @pytest.mark.parametrize("fails", [False, True])
 def test_a_single_run_backfill_gives_a_run_for_each_partition(instance, checked, fails):
     @dg.asset(partitions_def=DAILY, backfill_policy=dg.BackfillPolicy.single_run())
-    def visits():
+    def visits() -> None:
         assert not fails
 
     defs = wrapped(visits)
