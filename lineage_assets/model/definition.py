@@ -124,6 +124,8 @@ class Edge:
     line: int | None = None
     inferred: bool = False
     """A guess, though the rest of the definition is not."""
+    implied: bool = False
+    """A row edge that goes without saying: the source is an array whose elements are also a column."""
 
     @property
     def sort_key(self) -> tuple[object, ...]:

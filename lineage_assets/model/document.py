@@ -114,6 +114,7 @@ def _definition(definition: Definition) -> Json:
         "place": {"file": definition.file, "line": definition.line},
         "columns": [{"name": c.name, "line": c.line, **_logic(c.logic)} for c in definition.columns],
         "rows": _logic(definition.rows),
+        "unnests": [_column(*edge.source) for edge in definition.edges if edge.implied],
         "dialect": definition.dialect,
         "code": definition.code,
         **_given(source=definition.source, variant=definition.variant, search_path=[*definition.search_path]),
@@ -135,6 +136,8 @@ def _edges(definition: Definition, index: int) -> list[Json]:
     last_steps = {c.name: c.logic.steps[-1].code for c in definition.columns if c.logic.steps}
     edges = []
     for edge in definition.edges:
+        if edge.implied:
+            continue
         edge_type, subtype = _WORDS[edge.subtype]
         edges.append(
             {

@@ -5,11 +5,12 @@ import re
 MASK = "***"
 
 _NAME = (
-    r"(?:password|passwd|pwd|secret(?:_access)?(?:_key)?|token|api[_-]?key|access[_-]?key(?:_id)?|key_id"
-    r"|account_?key|private_key|master_(?:symmetric_)?key|credentials|connection_string)"
+    r"(?:password|passwd|pwd|secret(?:_access)?(?:_key)?|token|api[_-]?key|access[._-]?key(?:_id)?|key_id"
+    r"|secret\.key|account_?key|private_key|master_(?:symmetric_)?key|credentials|connection_string)"
 )
+_GIVEN = rf"(?:{_NAME}['\"]?\s{{0,20}}(?:=>|:=|=|:|\s)\s{{0,20}}|identified\s+(?:with\s+\w+\s+)?by\s+)[NE]?"
 _QUOTED = r"""(?P<quote>''(?=[^'\s,;)])|['"])(?P<secret>(?:(?!(?P=quote)).|(?P=quote){2})+)(?P=quote)"""
-_HINTS = ("://", "passw", "pwd", "secret", "token", "key", "credentials", "identified", "bearer", "basic ")
+_HINTS = re.compile(rf"://|{_NAME}|identified\s|bearer\s|authorization|akia|asia".lower())
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -17,38 +18,47 @@ _PATTERNS = [
         r"[?&](?:sig|signature|x-amz-(?:signature|credential|security-token)|key)=(?P<secret>[^\s&'\"]+)",
         r"\bauthorization['\"]?\s*[:=]\s*['\"]?(?:bearer|basic)\s+(?P<secret>[\w.~+/=-]+)",
         r"\bbearer\s+(?P<secret>[\w.~+/=-]{16,})",
-        rf"\bidentified\s+(?:with\s+\w+\s+)?by\s+{_QUOTED}",
+        rf"{_GIVEN}{_QUOTED}",
         r"\bidentified\s+by\s+(?P<secret>[\w$#]+)",
-        rf"{_NAME}['\"]?\s*(?:=>|:=|=|:|\s)\s*[NE]?{_QUOTED}",
     )
 ]
 _UNQUOTED = re.compile(rf"{_NAME}=(?P<secret>[^\s;&'\",)]+)", re.IGNORECASE)
-_STRING = re.compile(r"'[^']*'")
+_ACCESS_KEY = re.compile(r"(?-i:'(?:AKIA|ASIA)[A-Z0-9]{16}')\s*,\s*'(?P<secret>[^']+)'")
+_PIECES = re.compile(
+    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))|(?P<string>'(?:[^']|'')*+'|"[^"\n]*+")"""
+    r"|\bidentified\s+by\s+(?P<secret>[\w$#]+)",
+    re.DOTALL | re.IGNORECASE,
+)
+_BEFORE_SECRET = re.compile(rf"{_GIVEN}\Z", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
     """Mask passwords in URLs and connection strings, tokens, and values given to names like `password`."""
-    if not _may_hold_secret(text):
+    if not _HINTS.search(text.lower()):
         return text
-    return _UNQUOTED.sub(_mask, _redact_quoted(text))
+    for pattern in (*_PATTERNS, _UNQUOTED, _ACCESS_KEY):
+        text = pattern.sub(_mask, text)
+    return text
 
 
 def redact_code(code: str) -> str:
-    """Like `redact`, but only inside strings, so that `a.token=b.token` still parses. Lines do not move."""
-    if not _may_hold_secret(code):
+    """Like `redact`, but only in strings and comments, so that the code still parses. Lines do not move."""
+    if not _HINTS.search(code.lower()):
         return code
-    return _STRING.sub(lambda string: _UNQUOTED.sub(_mask, string[0]), _redact_quoted(code))
+    return _PIECES.sub(_redact_piece, _ACCESS_KEY.sub(_mask, code))
 
 
-def _may_hold_secret(text: str) -> bool:
-    lowered = text.lower()
-    return any(hint in lowered for hint in _HINTS)
-
-
-def _redact_quoted(text: str) -> str:
-    for pattern in _PATTERNS:
-        text = pattern.sub(_mask, text)
-    return text
+def _redact_piece(match: re.Match[str]) -> str:
+    if match["secret"]:
+        return f"{match[0].removesuffix(match['secret'])}'{MASK}'"
+    if match["comment"]:
+        return redact(match[0])
+    quote, inside = match[0][0], match[0][1:-1]
+    given = _BEFORE_SECRET.search(match.string, max(0, match.start() - 80), match.start())
+    # In SQL, `token "x"` is a column and its alias.
+    if inside and given and (quote == "'" or given[0].rstrip()[-1] in "=:>yY"):
+        return quote + MASK + "\n" * inside.count("\n") + quote
+    return quote + redact(inside) + quote
 
 
 def _mask(match: re.Match[str]) -> str:

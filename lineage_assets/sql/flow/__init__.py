@@ -1,0 +1,1 @@
+"""How values and rows depend on source columns, whatever language said so."""

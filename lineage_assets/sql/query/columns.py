@@ -1,0 +1,450 @@
+"""Decides what a name in an expression means. Where two meanings remain, it gives a gap."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlglot import exp
+
+from lineage_assets.model.definition import GapKind
+from lineage_assets.model.names import CaseRule
+from lineage_assets.sql.flow.relation import Output, Unlisted
+from lineage_assets.sql.flow.shape import shape_of
+from lineage_assets.sql.flow.trace import (
+    COMPUTED,
+    CONDITIONAL,
+    GUESSED,
+    WINDOW,
+    Trace,
+    constant,
+    derive,
+    field_of,
+    member,
+    stand_in,
+    unknown,
+    whole_tables,
+)
+from lineage_assets.sql.query.scope import Aliases, Scope, Source
+
+Candidate = tuple[Source, Unlisted]
+
+_QUALIFIERS = ("catalog", "db", "table", "this")
+_ROW_FUNCTIONS = ("json", "array_agg", "hstore", "row")
+_COMPARISONS = (exp.Predicate, exp.Limit, exp.Offset, exp.Interval, exp.Tuple)
+
+
+def column_parts(node: exp.Expr) -> list[exp.Expr]:
+    return [part for key in _QUALIFIERS if (part := node.args.get(key))]
+
+
+def resolve_column(node: exp.Expr, scope: Scope) -> Output:
+    """`node` is a Column."""
+    args = node.args
+    if not args.get("table") and type(args["this"]) is exp.Identifier:
+        found = unqualified(args["this"], scope)
+        scope.reading.notes.reads.update(found.trace.reads)
+        return found
+    return resolve_parts(column_parts(node), scope)
+
+
+def resolve_parts(parts: Sequence[exp.Expr], scope: Scope) -> Output:
+    """A dotted name: any qualifiers, a column, then any struct fields."""
+    found, rest = _head(parts, scope)
+    scope.reading.notes.reads.update(found.trace.reads)
+    for part in rest:
+        found = Output(part.name, field(found.trace, part.name, scope))
+    return found
+
+
+def field(trace: Trace, name: str, scope: Scope) -> Trace:
+    if trace.describe is None and (found := field_of(trace, name)):
+        scope.reading.notes.reads.update(found.reads)
+        return found
+    return member(trace, name)
+
+
+def variable(name: str, scope: Scope) -> Trace | None:
+    held = scope.reading.script.memory.variables.get(name.lower())
+    if held is None:
+        return None
+    scope.reading.notes.absorb(held.notes)
+    return held.trace
+
+
+def is_listed(name: str, scope: Scope) -> bool:
+    """Whether some source in sight certainly has this column."""
+    folded = name.lower()
+    return any(
+        source.relation.named(folded) or any(folded in run.seen for run in source.relation.unlisted)
+        for level in scope.outward()
+        for source in level.sources
+    )
+
+
+def _head(parts: Sequence[exp.Expr], scope: Scope) -> tuple[Output, Sequence[exp.Expr]]:
+    head, rules = parts[0], scope.reading.rules
+    folded = head.name.lower()
+    if len(parts) == 1:
+        found = by_position(head, scope.sources, scope) if is_position(head) else unqualified(head, scope)
+        return found, ()
+    for level in scope.outward():
+        if folded in level.bound:
+            return Output(head.name, level.bound[folded]), parts[1:]
+        for size in range(min(len(parts) - 1, 4), 0, -1):
+            source = level.source_named(parts[:size])
+            if source and not _shadowed_by_struct(source, parts, level):
+                return in_source(source, parts[size], level), parts[size + 1 :]
+    if rules.family == "clickhouse" and is_listed(dotted := ".".join(part.name for part in parts), scope):
+        return unqualified(exp.to_identifier(dotted), scope), ()
+    if parts[-1].name.lower() in ("nextval", "currval"):
+        return Output(parts[-1].name, constant(".".join(part.name.lower() for part in parts))), ()
+    if not is_listed(folded, scope) and (held := variable(folded, scope)):
+        return Output(head.name, held), parts[1:]
+    if rules.family == "exasol" and folded == "local" and parts[1].name.lower() in scope.aliases:
+        return scope.aliases[parts[1].name.lower()], parts[2:]
+    if rules.struct_fields or is_listed(folded, scope):
+        return unqualified(head, scope), parts[1:]
+    name = ".".join(part.name for part in parts)
+    message = f"{name} names no table of this query. Correct it, or give the code that defines {head.name}."
+    gap = scope.reading.gap(GapKind.UNKNOWN_SCHEMA, message, head, scope.tables)
+    return Output(parts[-1].name, unknown(gap, name.lower())), ()
+
+
+def _shadowed_by_struct(source: Source, parts: Sequence[exp.Expr], scope: Scope) -> bool:
+    """`address.city`, where the table `address` has no `city` but has a struct column `address`."""
+    relation = source.relation
+    return (
+        scope.reading.rules.struct_fields
+        and len(source.name) > 0
+        and not relation.unlisted
+        and source.element is None
+        and not any(relation.named(part.name.lower()) for part in parts[1:])
+        and bool(relation.named(parts[0].name.lower()))
+    )
+
+
+def in_source(source: Source, name: exp.Expr, scope: Scope) -> Output:
+    if is_position(name):
+        return by_position(name, [source], scope)
+    folded = name.name.lower()
+    if listed := source.relation.named(folded):
+        return _one_of([(source, output) for output in listed], name, scope)
+    if source.element is not None:
+        return Output(name.name, source.marked(field(source.element, name.name, scope)))
+    if candidates := _unlisted([source], name.name):
+        return _supply(candidates, name, scope, certain=True)
+    return _missing([source], name, scope)
+
+
+def is_position(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Parameter | exp.PositionalColumn | exp.Literal) and node.name.isdigit()
+
+
+def by_position(node: exp.Expr, sources: Sequence[Source], scope: Scope) -> Output:
+    """Snowflake's `$2`, DuckDB's `#2`."""
+    number, name = int(node.name), f"${node.name}"
+    entries = [entry for source in sources for entry in source.entries(qualified=True)]
+    for index, entry in enumerate(entries[:number], start=1):
+        if isinstance(entry, Unlisted):
+            is_file = sources[0].table is not None and len(sources[0].table.parts[-1].split("/")) > 1
+            staged = is_file or any(table.name.startswith("@") for table in entry.tables)
+            return Output(
+                name, entry.supply(name, name) if staged else derive(name, [(COMPUTED, entry.whole)])
+            )
+        if index == number:
+            return entry
+    return Output(
+        name, unknown(scope.reading.refuse(f"There is no column {name}.", node, scope.tables), name)
+    )
+
+
+def unqualified(name: exp.Expr, scope: Scope) -> Output:
+    folded = name.name.lower()
+    if scope.bound and folded in scope.bound:
+        return Output(name.name, scope.bound[folded])
+    if scope.alias_rule in (Aliases.FIRST, Aliases.UNLESS_AGGREGATED) and (
+        found := _alias_first(name, scope)
+    ):
+        return found
+    if scope.reading.rules.family == "mysql" and (held := variable(folded, scope)):
+        return Output(name.name, held)
+    return listed_in(scope.sources, name, scope) or _not_listed(name, scope)
+
+
+def listed_in(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output | None:
+    folded = name.name.lower()
+    found: list[tuple[Source | None, Output]] = []
+    for source in sources:
+        if source.only_qualified:
+            continue
+        if folded not in source.merged:
+            for output in source.relation.named(folded):
+                found.append((source, output))
+        elif key := source.merged[folded]:
+            found.append((None, key))
+    return _one_of(found, name, scope) if found else None
+
+
+def among(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output:
+    """A column that one of these sources must have, such as a key of USING."""
+    found = listed_in(sources, name, scope)
+    if found is None:
+        candidates = _unlisted([source for source in sources if not source.only_qualified], name.name)
+        found = (
+            _supply(candidates, name, scope, certain=True) if candidates else _missing(sources, name, scope)
+        )
+    scope.reading.notes.reads.update(found.trace.reads)
+    return found
+
+
+def _one_of(found: Sequence[tuple[Source | None, Output]], name: exp.Expr, scope: Scope) -> Output:
+    reading = scope.reading
+    if len(found) > 1 and reading.rules.case is not CaseRule.IGNORE:
+        stored = reading.name(name).stored
+        exact = [item for item in found if (item[1].stored or item[1].name) == stored]
+        reading.case_matters |= 0 < len(exact) < len(found)
+        found = exact or found
+    source, output = found[0]
+    if len(found) > 1:
+        in_one_source = all(other is source for other, _ in found)
+        if in_one_source and source is not None and source.table is not None:
+            output = next((other for _, other in found if other.name == name.name), output)
+        elif not (in_one_source and reading.rules.renames_duplicates) and not _first_wins(scope):
+            tables = [table for other, _ in found if other for table in other.relation.tables]
+            message = f"{name.name} is ambiguous: more than one column has that name. Qualify or rename it."
+            gap = reading.gap(GapKind.AMBIGUOUS_COLUMN, message, name, tables, invalid=True)
+            reading.notes.reads.update(read for _, other in found for read in other.trace.reads)
+            return Output(output.name, unknown(gap, name.name.lower()))
+    if source is None or not (source.position or source.nullable):
+        return output
+    return Output(output.name, source.marked(output.trace), output.line, output.stored)
+
+
+def _first_wins(scope: Scope) -> bool:
+    """ClickHouse takes an ambiguous name from the left table of a single join."""
+    return scope.reading.rules.family == "clickhouse" and len(scope.sources) == 2
+
+
+def _not_listed(name: exp.Expr, scope: Scope) -> Output:
+    """The name is no listed column of its own scope: try each other meaning, nearest first."""
+    folded, reading = name.name.lower(), scope.reading
+    if template := reading.script.holes.named(name.name):
+        return _template(template, name, scope)
+    if not name.args.get("quoted") and (built_in := _built_in(folded, scope)):
+        return Output(name.name, built_in)
+    for level in scope.outward():
+        if folded in level.bound:
+            return Output(name.name, level.bound[folded])
+        if level is not scope and (listed := listed_in(level.sources, name, level)):
+            return listed
+        candidates = _unlisted([source for source in level.sources if not source.only_qualified], name.name)
+        if any(folded in run.seen for _, run in candidates):
+            return _supply(candidates, name, level, certain=False)
+        if found := _other_meaning(name, level, scope, candidates):
+            return found
+        if candidates:
+            return _from_unlisted(candidates, name, level)
+    return _last_resort(name, scope)
+
+
+def _other_meaning(
+    name: exp.Expr, level: Scope, scope: Scope, candidates: Sequence[Candidate]
+) -> Output | None:
+    folded = name.name.lower()
+    if level.alias_rule is not Aliases.HIDDEN and (alias := _alias(name, level)):
+        if candidates:
+            scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
+        if candidates and level.alias_rule is Aliases.LATERAL:
+            return Output(alias.name, stand_in(alias.trace, alias.trace.fingerprint, GUESSED))
+        return alias
+    if row := _row(name, scope, bool(candidates)):
+        return Output(name.name, row)
+    # In Snowflake's queries a variable is written `:name`, so a bare name is a column if it can be.
+    if not (candidates and scope.reading.rules.family == "snowflake") and (held := variable(folded, scope)):
+        return Output(name.name, held)
+    return None
+
+
+def _from_unlisted(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope) -> Output:
+    if not scope.correlated or scope.parent is None:
+        return _supply(candidates, name, scope, certain=True)
+    if name.find_ancestor(exp.Where, exp.Join, exp.Select) is scope.select:
+        return _supply(candidates, name, scope, certain=False)
+    folded = name.name.lower()
+    outer = [s for level in scope.parent.outward() for s in level.sources if s.relation.named(folded)]
+    if not outer:
+        return _supply(candidates, name, scope, certain=False)
+    return _undecided(candidates, name, scope, outer)
+
+
+def _last_resort(name: exp.Expr, scope: Scope) -> Output:
+    folded = name.name.lower()
+    if held := variable(folded, scope):
+        return Output(name.name, held)
+    for level in scope.outward():
+        elements = [source for source in level.sources if source.element is not None]
+        if (
+            len(elements) == 1
+            and elements[0].element
+            and not shape_of(elements[0].element, scope.reading.rules.name)
+        ):
+            return in_source(elements[0], name, level)
+    if scope.reading.rules.aliases_in_where and name.find_ancestor(exp.Join, exp.Select) is not scope.select:
+        if alias := scope.aliases.get(folded) or _forward_alias(folded, scope):
+            return alias
+    if folded == "level" and scope.hierarchy is not None:
+        return Output(name.name, derive(folded, [(CONDITIONAL, scope.hierarchy)]))
+    sources = next((level.sources for level in scope.outward() if level.sources), [])
+    return _missing(sources, name, scope)
+
+
+def _built_in(folded: str, scope: Scope) -> Trace | None:
+    in_hierarchy = scope.select is not None and bool(scope.select.args.get("connect"))
+    if in_hierarchy and (folded == "level" or folded.startswith("connect_by_")):
+        return derive(folded, [(CONDITIONAL, scope.hierarchy)] if scope.hierarchy else [])
+    if folded not in scope.reading.rules.built_in_names:
+        return None
+    if folded == "rownum":
+        return derive(f"rownum {scope.rows.fingerprint}", [(WINDOW, whole_tables(scope.tables))])
+    return constant(folded)
+
+
+def _template(template: str, name: exp.Expr, scope: Scope) -> Output:
+    """A template that is compared with something is a bound value. Elsewhere it may hide columns."""
+    around = name.parent.parent if name.parent else None
+    while isinstance(around, exp.Paren | exp.Cast | exp.Neg | exp.Func) or (
+        isinstance(around, exp.Binary) and not isinstance(around, exp.Predicate | exp.Connector)
+    ):
+        if isinstance(around, exp.Predicate | exp.Connector):
+            break
+        around = around.parent
+    label = name.name.lower()
+    if isinstance(around, _COMPARISONS) and "(" not in template.removeprefix("$(").replace("var(", ""):
+        return Output(name.name, constant(label), named=False)
+    message = f"The template {template} may stand for any SQL. Render it first."
+    gap = scope.reading.gap(GapKind.DYNAMIC_SQL, message, name, scope.tables)
+    return Output(scope.reading.script.holes.restore(name.name), unknown(gap, label), named=False)
+
+
+def _alias_first(name: exp.Expr, scope: Scope) -> Output | None:
+    alias = _alias(name, scope)
+    if alias is None or scope.alias_rule is Aliases.FIRST:
+        return alias
+    if isinstance(name.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc):
+        return None
+    group = scope.select.args.get("group") if scope.select else None
+    grouped = group and any(
+        key.name.lower() == name.name.lower()
+        for key in group.expressions
+        if key.is_leaf() or type(key) is exp.Column
+    )
+    return None if grouped else alias
+
+
+def _alias(name: exp.Expr, scope: Scope) -> Output | None:
+    folded = name.name.lower()
+    alias = scope.aliases.get(folded)
+    if alias is None and scope.looks_ahead:
+        alias = _forward_alias(folded, scope)
+    if alias is not None and alias.trace.aggregated_in is scope:
+        # An aggregate cannot be filtered on, grouped by or aggregated again, so the name is a column's.
+        around = name.find_ancestor(exp.AggFunc, exp.Where, exp.Group, exp.Select)
+        windowed = isinstance(around, exp.AggFunc) and around.find_ancestor(exp.Window) is not None
+        if not isinstance(around, exp.Select | None) and not windowed:
+            return None
+    return alias
+
+
+def _forward_alias(folded: str, scope: Scope) -> Output | None:
+    """An alias that is defined later. Taking it out while it is resolved ends any cycle."""
+    node = pending_aliases(scope).pop(folded, None)
+    if node is None:
+        return None
+    scope.aliases[folded] = Output(node.alias, scope.reading.script.value(node.this, node, scope))
+    return scope.aliases[folded]
+
+
+def pending_aliases(scope: Scope) -> dict[str, exp.Expr]:
+    if scope.pending_aliases is None:
+        nodes = scope.select.expressions if scope.select else []
+        if scope.reading.rules.family == "clickhouse":  # There any part of an expression can have an alias.
+            nodes = [n for node in nodes for n in node.walk(prune=lambda n: isinstance(n, exp.Query))]
+        scope.pending_aliases = {node.alias.lower(): node for node in nodes if isinstance(node, exp.Alias)}
+        scope.pending_aliases.update(scope.parent.deferred if scope.parent else {})
+    return scope.pending_aliases
+
+
+def _row(name: exp.Expr, scope: Scope, could_be_column: bool) -> Trace | None:
+    """A source's own name stands for its whole row, or for the element that it unnests."""
+    source = next((found for level in scope.outward() if (found := level.source_named([name]))), None)
+    if source is None:
+        return None
+    if source.element is not None:
+        return source.marked(source.element)
+    if not scope.reading.rules.row_references:
+        return None
+    if could_be_column and not source.aliased:
+        call = name.find_ancestor(exp.Func, exp.Select)
+        label = "" if call is None else call.name if isinstance(call, exp.Anonymous) else call.key
+        if not any(word.replace("_", "") in label.lower().replace("_", "") for word in _ROW_FUNCTIONS):
+            return None
+    return source.relation.with_entries(source.entries(qualified=True)).as_row()
+
+
+def _unlisted(sources: Iterable[Source], name: str) -> list[Candidate]:
+    return [
+        (source, run)
+        for source in sources
+        for run in source.relation.unlisted
+        if run.admits(name) and name.lower() not in source.merged
+    ]
+
+
+def _supply(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope, certain: bool) -> Output:
+    folded = name.name.lower()
+    if len(candidates) > 1:
+        proven = [candidate for candidate in candidates if folded in candidate[1].seen]
+        if len(proven) != 1:
+            return _undecided(proven or candidates, name, scope)
+        candidates = proven
+    source, run = candidates[0]
+    if certain:
+        run.seen.add(folded)
+    text, stored = scope.reading.name(name)
+    return Output(text, source.marked(run.supply(text, stored)), stored=stored)
+
+
+def _undecided(
+    candidates: Sequence[Candidate], name: exp.Expr, scope: Scope, outer: Sequence[Source] = ()
+) -> Output:
+    scope.reading.script.undecided.append((name.name.lower(), [run for _, run in candidates]))
+    tables = {table for _, run in candidates for table in run.tables}
+    tables.update(table for source in outer for table in source.relation.tables)
+    names = sorted(table.name for table in tables)
+    where = " or ".join(names) if len(names) > 1 else "more than one source"
+    message = f"{name.name} could come from {where}. Qualify it, or give the schemas."
+    gap = scope.reading.gap(GapKind.AMBIGUOUS_COLUMN, message, name, tables)
+    return Output(name.name, unknown(gap, f"{name.name} {where}".lower()))
+
+
+def _missing(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output:
+    """No schema has it. If only one table could, the text still says whose column it is."""
+    reading = scope.reading
+    text, stored = reading.name(name)
+    table = sources[0].table if len(sources) == 1 else None
+    if text.lower() in reading.rules.hidden_columns and sources:
+        return Output(text, derive(text.lower(), [(COMPUTED, whole_tables(sources[0].relation.tables))]))
+    tables = [ref for source in sources for ref in source.relation.tables]
+    if not sources:
+        message = f"{text} is no column or variable that is known here. Give the code that defines it."
+        return Output(text, unknown(reading.gap(GapKind.UNKNOWN_SCHEMA, message, name), text.lower()))
+    owners = " or ".join(
+        s.table.ref.name if s.table else s.name[-1].text if s.name else "a subquery" for s in sources
+    )
+    gap = reading.refuse(
+        f"There is no column {text} in {owners}. Correct the SQL or the schema.", name, tables
+    )
+    if table is None:
+        return Output(text, unknown(gap, text.lower()))
+    leaf = table.column(text, stored, reading.rules.case)
+    trace = stand_in(leaf, leaf.fingerprint)
+    trace.gap = gap
+    return Output(text, trace)

@@ -1,0 +1,1 @@
+"""Scripts and stored procedures: their blocks, variables, cursors, calls and dynamic SQL."""

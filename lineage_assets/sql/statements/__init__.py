@@ -1,0 +1,1 @@
+"""What each parsed statement writes, and how that changes what later statements see."""

@@ -1,0 +1,98 @@
+"""The only calls into sqlglot's parser and generator, with the limits that keep them safe."""
+
+import logging
+import re
+from contextvars import ContextVar
+
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from lineage_assets.sql.dialects import Rules
+from lineage_assets.sql.limits import MAX_NESTING, MAX_STATEMENT_CHARACTERS, LimitError
+
+_OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE)
+_CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END)
+_MAX_SHOWN = 2000
+
+_ours: ContextVar[bool] = ContextVar("ours", default=False)
+# sqlglot logs the text of what it cannot read, which may hold a secret. We report a gap instead.
+logging.getLogger("sqlglot").addFilter(lambda _: not _ours.get())
+
+
+class UnparsedError(Exception):
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+class Syntax:
+    def __init__(self, rules: Rules) -> None:
+        self._dialect = rules.dialect
+        self._generator = rules.dialect.generator(
+            comments=False, unsupported_level=ErrorLevel.IGNORE, normalize_functions="upper"
+        )
+
+    def parse(self, text: str) -> exp.Expr:
+        """One statement. Raises UnparsedError or LimitError."""
+        if len(text) > MAX_STATEMENT_CHARACTERS:
+            raise LimitError(f"it is longer than {MAX_STATEMENT_CHARACTERS:,} characters")
+        reset = _ours.set(True)
+        try:
+            tokens = self._dialect.tokenize(text)
+            if text.count("(") + text.count("[") + len(tokens) // 5 > MAX_NESTING:
+                _check_nesting(tokens)
+            trees = [tree for tree in self._dialect.parser().parse(tokens, text) if _is_statement(tree)]
+        except ParseError as error:
+            raise _explained(error) from None
+        except TokenError:
+            raise UnparsedError("a quote or a comment is never closed") from None
+        except RecursionError:
+            raise LimitError("it is nested too deeply") from None
+        except (ValueError, TypeError, AttributeError, LookupError, AssertionError, ArithmeticError):
+            raise UnparsedError("the parser could not make sense of it") from None
+        finally:
+            _ours.reset(reset)
+        if len(trees) != 1 or trees[0] is None or isinstance(trees[0], exp.Command):
+            raise UnparsedError("this form of statement is not known")
+        return trees[0]
+
+    def render(self, node: exp.Expr) -> str:
+        """May change the tree, so it is for after resolving, or for a leaf."""
+        reset = _ours.set(True)
+        try:
+            text = self._generator.sql(node).strip()
+        except (RecursionError, ValueError, TypeError, AttributeError, LookupError, AssertionError):
+            return "(an expression that cannot be shown)"
+        finally:
+            _ours.reset(reset)
+        return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]} ..."
+
+
+def _is_statement(tree: exp.Expr | None) -> bool:
+    return tree is not None and not isinstance(tree, exp.Semicolon)
+
+
+def _check_nesting(tokens: list[Token]) -> None:
+    depth = 0
+    for token in tokens:
+        kind = token.token_type
+        if kind in _OPENING:
+            depth += 1
+            if depth > MAX_NESTING:
+                raise LimitError(f"it is nested more than {MAX_NESTING} deep")
+        elif kind in _CLOSING:
+            depth -= 1
+
+
+def _explained(error: ParseError) -> UnparsedError:
+    first = error.errors[0] if error.errors else {}
+    near = " ".join(str(first.get("highlight") or "").split())[:40]
+    reason = str(first.get("description") or "")
+    reason = (
+        "unexpected text" if re.search("<class|<Token|Unexpected token", reason) or not reason else reason
+    )
+    shown = near if re.fullmatch(r"[\w\s(),.=*<>]{1,40}", near) else ""  # A string may be a secret.
+    return UnparsedError(
+        f"{reason[0].lower()}{reason[1:]}" + (f" near '{shown}'" if shown else ""), first.get("line") or 1
+    )
