@@ -101,7 +101,7 @@ def _drain(assets: list[dg.AssetsDefinition], store: str) -> Callable[[], int]:
 
 def _bare(lines: list[str]) -> Callable[[], int]:
     client = OpenLineageClient()
-    events = [to_event(json.loads(line), typed_datasets=True) for line in lines]
+    events = [to_event(json.loads(line)) for line in lines]
 
     def work() -> int:
         for event in events:

@@ -9,7 +9,6 @@ from dagster._core.definitions.assets.definition.cacheable_assets_definition imp
     WrappedCacheableAssetsDefinition,
 )
 from dagster._core.definitions.decorators.op_decorator import DecoratedOpFunction
-from dagster._core.events import StepMaterializationData
 from dagster._core.execution.context.compute import current_execution_context
 from dagster._core.execution.context.system import StepExecutionContext
 from dagster._core.execution.plan.compute import gen_from_async_gen
@@ -20,7 +19,6 @@ from dagster_shared.record import replace as replace_record
 __all__ = [
     "CacheableAssetsDefinition",
     "StepExecutionContext",
-    "StepMaterializationData",
     "WrappedCacheableAssetsDefinition",
     "disable_dagster_warnings",
     "gen_from_async_gen",

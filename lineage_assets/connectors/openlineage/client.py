@@ -9,9 +9,10 @@ from typing import Any
 
 import yaml
 from openlineage.client import OpenLineageClient
+from openlineage.client.client import Event
 from openlineage.client.transport import NoopTransport
 
-from lineage_assets.connectors.openlineage.objects import to_event
+from lineage_assets.connectors.openlineage.objects import to_event, to_shallow_event
 from lineage_assets.connectors.openlineage.replies import describe, receipt_for
 from lineage_assets.connectors.openlineage.transports import Route, routes_of
 from lineage_assets.model.delivery import Destination, Receipt, Reply
@@ -55,11 +56,12 @@ class _Endpoint:
         self._client = client
         self._route = route
         self._secrets = secrets
-        self._typed = route.inspects_events or client.config.dataset.reducing_enabled
+        typed = route.needs_objects or client.config.dataset.reducing_enabled
+        self._to_event = to_event if typed else to_shallow_event
 
     def send(self, body: str) -> Receipt:
         try:
-            event = to_event(json.loads(body), typed_datasets=self._typed)
+            event = self._to_event(json.loads(body))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             return Receipt(Reply.REJECTED, f"The stored event is damaged ({type(error).__name__}).")
         self._client.transport = self._route
@@ -74,6 +76,10 @@ class _Endpoint:
 
 
 class _Client(OpenLineageClient):
+    def add_environment_facets(self, event: Event) -> Event:
+        """The stock client reads the whole environment for each event, even if none of it is wanted."""
+        return super().add_environment_facets(event) if self.config.facets.environment_variables else event
+
     @staticmethod
     def _get_config_file_content(config_path: str) -> dict[str, Any]:
         """The stock client takes a file that it cannot read for an empty one."""

@@ -7,22 +7,53 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import attr
 from openlineage.client import event_v2, facet_v2
+from openlineage.client.serde import Serde
 
 Json = dict[str, Any]
+Event = event_v2.RunEvent | event_v2.DatasetEvent
 
 
-def to_event(document: Json, typed_datasets: bool) -> event_v2.RunEvent | event_v2.DatasetEvent:
-    """Without `typed_datasets`, the facets of datasets stay plain mappings, which is much cheaper."""
-    holders = [document[name] for name in ("run", "job") if name in document]
-    if typed_datasets:
-        holders += [*document.get("inputs", ()), *document.get("outputs", ()), document.get("dataset", {})]
-    for holder in holders:
+def to_event(document: Json) -> Event:
+    """With every facet as the client's class, as transformers and most transports expect."""
+    holders = [document.get(name, {}) for name in ("run", "job", "dataset")]
+    for holder in (*holders, *document.get("inputs", ()), *document.get("outputs", ())):
         for group in ("facets", "inputFacets", "outputFacets"):
             for name, facet in holder.get(group, {}).items():
                 holder[group][name] = _typed_facet(facet)
-    event: event_v2.RunEvent | event_v2.DatasetEvent
-    event = _builder(event_v2.RunEvent if "run" in document else event_v2.DatasetEvent)(document)
+    event: Event = _builder(event_v2.RunEvent if "run" in document else event_v2.DatasetEvent)(document)
     return event
+
+
+def to_shallow_event(document: Json) -> Event:
+    """Only what the client's filters and tags touch becomes an object. The rest costs nothing."""
+    if "run" not in document:
+        return to_event(document)
+    facets = document["run"]["facets"]
+    if "tags" in facets:
+        facets["tags"] = _typed_facet(facets["tags"])
+    event: event_v2.RunEvent = _builder(event_v2.RunEvent)({**document, "inputs": [], "outputs": []})
+    event.inputs, event.outputs = document["inputs"], document["outputs"]
+    return event
+
+
+def to_document(event: Any) -> Json:
+    """The same JSON as the client would make of an event, without its slow walk over plain values."""
+    document = _fields(event)
+    for name in document.keys() & {"run", "job"}:
+        holder = document[name] = _fields(document[name])
+        holder["facets"] = {key: _plain(facet) for key, facet in holder.get("facets", {}).items()}
+    for name in document.keys() & {"inputs", "outputs"}:
+        # The HTTP transport searches lists for nulls, which ours never hold, and leaves tuples alone.
+        document[name] = tuple(map(_plain, document[name]))
+    return {name: _plain(value) for name, value in document.items()}
+
+
+def _fields(value: Any) -> Json:
+    return attr.asdict(value, recurse=False)
+
+
+def _plain(value: Any) -> Any:
+    return Serde.to_dict(value) if hasattr(value, "__attrs_attrs__") else value
 
 
 def _typed_facet(facet: Json) -> object:

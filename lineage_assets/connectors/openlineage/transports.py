@@ -19,7 +19,9 @@ from openlineage.client.transport import (
     TransformTransport,
     Transport,
 )
+from requests.utils import get_netrc_auth
 
+from lineage_assets.connectors.openlineage.objects import to_document
 from lineage_assets.connectors.openlineage.replies import SendError, receipt_for
 from lineage_assets.model.delivery import Reply
 
@@ -32,7 +34,7 @@ class Route(Transport):
     """One place that is owed every event."""
 
     kind = "route"
-    inspects_events = True
+    needs_objects = True
     """Code on the way may look inside the facets."""
 
     def __init__(self, transport: Transport, label: str) -> None:
@@ -74,12 +76,8 @@ def routes_of(transport: Transport) -> list[Route]:
     if isinstance(transport, KafkaTransport):
         return [_Kafka(transport)]
     if isinstance(transport, FileTransport):
-        return [_File(transport, transport.config.log_file_path.partition("?")[0])]
+        return [Route(transport, transport.config.log_file_path.partition("?")[0])]
     return [Route(transport, transport.name or transport.kind or type(transport).__name__)]
-
-
-class _File(Route):
-    inspects_events = False
 
 
 class _Http(Route):
@@ -98,13 +96,24 @@ class _Http(Route):
         # A redirected POST becomes a GET, whose 200 would look like delivery.
         transport.session.max_redirects = 0
         target = urlsplit(urljoin(transport.url, transport.endpoint))
+        _read_environment_once(transport, target.geturl())
         super().__init__(transport, f"{target.scheme}://{target.netloc.rpartition('@')[2]}{target.path}")
-        self.inspects_events = type(transport) is not HttpTransport
+        self.needs_objects = type(transport) is not HttpTransport
 
     def _send(self, event: Event) -> None:
-        content = getattr(self.transport.emit(event), "content", b"")
+        sent: Any = event if self.needs_objects else to_document(event)
+        content = getattr(self.transport.emit(sent), "content", b"")
         if content.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
             raise SendError(Reply.MISCONFIGURED, "The answer was a web page, not an API's; check the URL.")
+
+
+def _read_environment_once(transport: HttpTransport, url: str) -> None:
+    """Proxies, certificates and .netrc. Looking them up for each event costs as much as sending it."""
+    session = transport.session
+    settings = session.merge_environment_settings(url, {}, None, transport.verify, None)
+    session.proxies, session.auth = settings["proxies"], get_netrc_auth(url)
+    transport.verify = cast(bool | str, settings["verify"])
+    session.trust_env = False
 
 
 class _Kafka(Route):

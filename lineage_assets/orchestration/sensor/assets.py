@@ -24,7 +24,7 @@ from lineage_assets.model.secrets import redact
 from lineage_assets.orchestration.index import AssetIndex
 from lineage_assets.orchestration.payload import read_payload
 from lineage_assets.orchestration.python_assets import lineage_of_event
-from lineage_assets.orchestration.sensor.eventlog import UNREADABLE_KEY
+from lineage_assets.orchestration.sensor.stored import UNREADABLE_KEY
 
 
 class Outline(NamedTuple):

@@ -5,26 +5,18 @@ unreadable event ends a page. On SQLite each run has its own file, and an index 
 events that concern assets and runs. Elsewhere the two are one table.
 """
 
-import logging
-from collections.abc import Collection, Sequence, Set
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence, Set
+from contextlib import contextmanager
 from datetime import UTC
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
-from dagster import (
-    AssetKey,
-    AssetMaterialization,
-    DagsterEvent,
-    DagsterEventType,
-    DagsterInstance,
-    EventLogEntry,
-    deserialize_value,
-)
-from sqlalchemy import Connection, DateTime, Select, column, func, or_, select, table
+from dagster import AssetKey, DagsterInstance
+from sqlalchemy import Connection, DateTime, NullPool, Select, column, create_engine, func, or_, select, table
 
 from lineage_assets.model.errors import LineageError
-from lineage_assets.orchestration.internals import StepMaterializationData
-
-UNREADABLE_KEY = "lineage_assets/unreadable"
+from lineage_assets.orchestration.sensor.stored import Header, Stored
 
 _events = table(
     "event_logs",
@@ -34,35 +26,7 @@ _events = table(
 _headers = select(*_events.c["id", "run_id", "dagster_event_type", "timestamp"]).order_by(_events.c.id)
 _whole = _headers.add_columns(*_events.c["step_key", "asset_key", "partition", "event"])
 _RANGES_AT_ONCE = 100
-
-
-class Header(NamedTuple):
-    id: int
-    run_id: str
-    """Empty for a runless event."""
-    type: str | None
-    at: float
-
-
-class Stored(NamedTuple):
-    header: Header
-    step_key: str | None
-    asset_key: str | None
-    partition: str | None
-    text: str
-
-    def entry(self) -> EventLogEntry:
-        """Raises if it is unreadable, unless it is a materialization: the row tells enough of one."""
-        try:
-            return deserialize_value(self.text, EventLogEntry)
-        except Exception:  # Dagster raises many kinds of error here.
-            key = AssetKey.from_db_string(self.asset_key)
-            if key is None or self.header.type != DagsterEventType.ASSET_MATERIALIZATION.value:
-                raise
-        made = AssetMaterialization(key, partition=self.partition, metadata={UNREADABLE_KEY: True})
-        data = StepMaterializationData(made)
-        event = DagsterEvent(self.header.type, "", step_key=self.step_key, event_specific_data=data)
-        return EventLogEntry(None, logging.DEBUG, "", self.header.run_id, self.header.at, dagster_event=event)  # type: ignore[no-untyped-call]
+_WAIT_SECONDS = 15
 
 
 class EventLog:
@@ -74,6 +38,8 @@ class EventLog:
         if not hasattr(self._storage, "run_connection"):
             kind = type(self._storage).__name__
             raise LineageError(f"The sensor reads Dagster's SQLite or PostgreSQL storage, not {kind}.")
+        self._run_file = ""
+        self._run_files = create_engine("sqlite://", creator=self._open_run_file, poolclass=NullPool)
 
     def headers_from(self, first_id: int, limit: int) -> list[Header]:
         with self._storage.index_connection() as connection:
@@ -110,14 +76,25 @@ class EventLog:
     ) -> tuple[list[Stored], bool]:
         """The first of a run's events whose ids are not in `read`, and whether there are more."""
         wanted = (_events.c.run_id == run_id) & _events.c.dagster_event_type.in_(types)
-        with self._storage.run_connection(run_id) as connection:
+        with self._run_connection(run_id) as connection:
             ids = sorted(set(connection.scalars(select(_events.c.id).where(wanted))) - read)
             return _read_events(connection, ids[:limit]), len(ids) > limit
 
     def asset_keys(self, run_id: str) -> list[AssetKey]:
         query = select(_events.c.asset_key).where(_events.c.run_id == run_id).distinct()
-        with self._storage.run_connection(run_id) as connection:
+        with self._run_connection(run_id) as connection:
             return [key for text in connection.scalars(query) if (key := AssetKey.from_db_string(text))]
+
+    @contextmanager
+    def _run_connection(self, run_id: str) -> Iterator[Connection]:
+        """Dagster checks the schema of each run's file that it opens, which costs more than reading it."""
+        self._run_file = self._storage.path_for_shard(run_id) if self._storage.is_run_sharded else ""
+        ready = self._run_file and Path(self._run_file).exists()
+        with self._run_files.connect() if ready else self._storage.run_connection(run_id) as connection:
+            yield connection
+
+    def _open_run_file(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._run_file, timeout=_WAIT_SECONDS)
 
 
 def _read_headers(connection: Connection, query: Select[Any]) -> list[Header]:
@@ -126,7 +103,7 @@ def _read_headers(connection: Connection, query: Select[Any]) -> list[Header]:
 
 def _read_events(connection: Connection, ids: Collection[int]) -> list[Stored]:
     rows = connection.execute(_whole.where(_events.c.id.in_(ids))) if ids else ()
-    return [Stored(_header(row), *row[4:]) for row in rows]
+    return [Stored(_header(row), row.step_key or "", row.asset_key, row.partition, row.event) for row in rows]
 
 
 def _header(row: Any) -> Header:

@@ -32,6 +32,7 @@ from lineage_assets.model.names import asset_ref
 from lineage_assets.model.report import Report
 from lineage_assets.orchestration.sensor.assets import Assets
 from lineage_assets.orchestration.sensor.failures import safe_text
+from lineage_assets.orchestration.sensor.stored import BYTES_KEY, PARTITION_ROWS_KEY, ROWS_KEY
 
 # An asset key is unique in a deployment, so an asset that moves to another location keeps its history.
 SOURCE = "dagster"
@@ -197,12 +198,10 @@ def _start(attempt: Attempt, at: float) -> datetime:
 
 
 def _measures(event: AssetMaterialization | AssetObservation) -> Measures:
-    rows = _count(event.metadata, "dagster/partition_row_count") if event.partition else None
+    rows = _count(event.metadata, PARTITION_ROWS_KEY) if event.partition else None
     if rows is None:
-        rows = _count(event.metadata, "dagster/row_count")
-    return Measures(
-        rows, _count(event.metadata, "size_bytes"), (event.tags or {}).get("dagster/data_version")
-    )
+        rows = _count(event.metadata, ROWS_KEY)
+    return Measures(rows, _count(event.metadata, BYTES_KEY), (event.tags or {}).get("dagster/data_version"))
 
 
 def _count(metadata: Mapping[str, Any], name: str) -> int | None:

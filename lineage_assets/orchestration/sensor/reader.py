@@ -14,14 +14,15 @@ from dagster import AssetKey, DagsterInstance, DagsterRun, RunRecord, RunsFilter
 
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.orchestration.sensor.assets import Assets
-from lineage_assets.orchestration.sensor.eventlog import EventLog, Header, Stored
+from lineage_assets.orchestration.sensor.eventlog import EventLog
 from lineage_assets.orchestration.sensor.ledger import Entry, Ledger, holds, passed_over
 from lineage_assets.orchestration.sensor.location import Location
 from lineage_assets.orchestration.sensor.retirement import retire_deleted
 from lineage_assets.orchestration.sensor.roster import PATIENCE_SECONDS, Roster
-from lineage_assets.orchestration.sensor.runless import RUNLESS_EVENT_TYPES, asset_of, runless_output
+from lineage_assets.orchestration.sensor.runless import RUNLESS_EVENT_TYPES, runless_output
 from lineage_assets.orchestration.sensor.runs import RUN_EVENT_TYPES, RunFollower, RunProgress
 from lineage_assets.orchestration.sensor.scan import Position, first_position, next_page
+from lineage_assets.orchestration.sensor.stored import Header, Stored
 from lineage_assets.store import positions
 from lineage_assets.store.positions import Mark, MarkState
 
@@ -139,7 +140,7 @@ class Reader:
         for row in rows:
             state.read.add(row.header.id)
             with self._ledger.guarded(f"Event {row.header.id} of run {run_id} could not be read"):
-                follower.read(row.entry())
+                follower.read(row)
         if not more:
             with self._ledger.guarded(f"The end of run {run_id} could not be read"):
                 follower.caught_up(record, time.time())
@@ -159,10 +160,9 @@ class Reader:
         found = Entry(moved)
         if row is not None and mark.progress != _QUEUED:
             with self._ledger.guarded(f"Runless event {row.header.id} could not be read"):
-                entry = row.entry()
-                if mark.progress is None and not self._takes(mark, [asset_of(entry)]):
+                if mark.progress is None and not self._takes(mark, [row.asset_key]):
                     return
-                output = runless_output(entry, row.header.id, self._assets)
+                output = runless_output(row, self._assets)
                 found = Entry(
                     replace(moved, progress=_QUEUED), output.reports, output.messages, not mark.progress
                 )

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from dagster import AssetKey, DagsterEvent, DagsterEventType, DagsterRunStatus, EventLogEntry, RunRecord
+from dagster import AssetKey, DagsterEventType, DagsterRunStatus, RunRecord
 
 from lineage_assets.exports.openlineage.events import Failure, JobRun, RunState
 from lineage_assets.model.dataset import CheckResult, Job, Outcome
 from lineage_assets.orchestration.sensor.assets import Assets
 from lineage_assets.orchestration.sensor.failures import failure_of, is_interruption
 from lineage_assets.orchestration.sensor.output import Attempt, Ending, Output, engine, static_id
+from lineage_assets.orchestration.sensor.stored import Stored
 
 _FORWARDED_TAGS = ("dagster/schedule_name", "dagster/sensor_name", "dagster/backfill", "dagster/partition")
 _SKIPPED = Ending(RunState.ABORT, Outcome.SKIPPED)
@@ -71,12 +72,12 @@ class RunFollower:
         parent = JobRun(self._parent_id(), Job(progress.job), "JOB", engine(), tags=tags)
         self.output = Output(assets, run_id, parent)
 
-    def read(self, entry: EventLogEntry) -> None:
-        event = entry.dagster_event
-        if event and (handler := _HANDLERS.get(event.event_type_value)):
-            if not event.event_type_value.endswith("_PLANNED"):
-                self._start_run(event, entry.timestamp)
-            handler(self, event, entry.timestamp)
+    def read(self, event: Stored) -> None:
+        """`event` is of one of `RUN_EVENT_TYPES`."""
+        kind = event.header.type or ""
+        if not kind.endswith("_PLANNED"):
+            self._start_run(event, event.header.at)
+        _HANDLERS[kind](self, event, event.header.at)
 
     def caught_up(self, record: RunRecord | None, now: float) -> None:
         """The log holds no more. `record` was fetched before the log was read; None if the run is deleted."""
@@ -92,29 +93,29 @@ class RunFollower:
             for attempt in progress.pending.get(node, {}).values():
                 self.output.announce(attempt, started_at)
 
-    def _start_run(self, _: DagsterEvent | None, at: float) -> None:
+    def _start_run(self, _: Stored | None, at: float) -> None:
         if not self._progress.started:
             self._progress.started = True
             self.output.parent_event(RunState.START, at)
 
-    def _asset_planned(self, event: DagsterEvent, _: float) -> None:
-        data: Any = event.event_specific_data
-        slot = _slot(data.asset_key, data.partition)
-        if slot not in self._progress.attempts and not self._assets.is_only_observed(data.asset_key):
-            attempt = self._attempt(data.asset_key, data.partition, event)
+    def _asset_planned(self, event: Stored, _: float) -> None:
+        key = event.asset_key
+        slot = _slot(key, event.partition)
+        if slot not in self._progress.attempts and not self._assets.is_only_observed(key):
+            attempt = self._attempt(key, event.partition, event)
             self._progress.pending.setdefault(_node(event), {})[slot] = attempt
 
-    def _check_planned(self, event: DagsterEvent, _: float) -> None:
-        data: Any = event.event_specific_data
+    def _check_planned(self, event: Stored, _: float) -> None:
+        data = event.details()
         self._checks_of(data.asset_key, event).planned.append(data.check_name)
 
-    def _step_started(self, event: DagsterEvent, at: float) -> None:
+    def _step_started(self, event: Stored, at: float) -> None:
         self._progress.running[_node(event)] = at
         for attempt in self._progress.pending.get(_node(event), {}).values():
             attempt.started_at = attempt.started_at or at
 
-    def _materialized(self, event: DagsterEvent, at: float) -> None:
-        made = event.step_materialization_data.materialization
+    def _materialized(self, event: Stored, at: float) -> None:
+        made = event.materialization()
         pending = self._progress.pending.get(_node(event), {})
         attempt = (
             pending.pop(_slot(made.asset_key, made.partition), None)
@@ -124,22 +125,22 @@ class RunFollower:
         attempt.partition = made.partition
         self.output.materialized(attempt, made, at)
 
-    def _observed(self, event: DagsterEvent, at: float) -> None:
-        self.output.observed(event.asset_observation_data.asset_observation, at)
+    def _observed(self, event: Stored, at: float) -> None:
+        self.output.observed(event.details().asset_observation, at)
 
-    def _evaluated(self, event: DagsterEvent, at: float) -> None:
-        evaluation = event.asset_check_evaluation_data
+    def _evaluated(self, event: Stored, at: float) -> None:
+        evaluation = event.details()
         result = self.output.evaluated(evaluation, at)
         self._checks_of(evaluation.asset_key, event).results[result.name] = result
 
-    def _step_passed(self, event: DagsterEvent, at: float) -> None:
+    def _step_passed(self, event: Stored, at: float) -> None:
         for attempt in self._take_pending(event):
             self.output.ended(attempt, _SKIPPED, at)
-        self._send_checks(event.step_key or "", None, at)
+        self._send_checks(event.step, None, at)
 
-    def _step_failed(self, event: DagsterEvent, at: float) -> None:
-        error = event.step_failure_data.error
-        failure = failure_of(error, event.message or "The step failed.")
+    def _step_failed(self, event: Stored, at: float) -> None:
+        error, message = _error_in(event)
+        failure = failure_of(error, message)
         node = _node(event)
         self._progress.errors.setdefault(node, failure)
         if self._progress.canceling or is_interruption(error):
@@ -153,23 +154,23 @@ class RunFollower:
             behind = self._failed_upstream(attempt.key) is not None
             outcome = Outcome.SKIPPED if behind else Outcome.FAILURE
             self.output.ended(attempt, Ending(RunState.FAIL, outcome, failure), at)
-        self._send_checks(event.step_key or "", failure if checks_only else None, at)
+        self._send_checks(event.step, failure if checks_only else None, at)
 
-    def _canceling(self, _: DagsterEvent, __: float) -> None:
+    def _canceling(self, _: Stored, __: float) -> None:
         self._progress.canceling = True
 
-    def _succeeded(self, _: DagsterEvent, at: float) -> None:
+    def _succeeded(self, _: Stored, at: float) -> None:
         self._end(RunState.COMPLETE, None, at)
 
-    def _canceled(self, _: DagsterEvent, at: float) -> None:
+    def _canceled(self, _: Stored, at: float) -> None:
         self._end(RunState.ABORT, None, at)
 
-    def _failed(self, event: DagsterEvent, at: float) -> None:
-        error = getattr(event.event_specific_data, "error", None)
+    def _failed(self, event: Stored, at: float) -> None:
+        error, message = _error_in(event)
         first = next(iter(self._progress.errors.values()), None)
         self._end(
             RunState.FAIL,
-            first if first and not error else failure_of(error, event.message or "The run failed."),
+            first if first and not error else failure_of(error, message),
             at,
         )
 
@@ -205,12 +206,12 @@ class RunFollower:
         failed = self._progress.failed
         return next((each for each in self._assets.ancestors(key) if each.to_string() in failed), None)
 
-    def _take_pending(self, event: DagsterEvent) -> list[Attempt]:
+    def _take_pending(self, event: Stored) -> list[Attempt]:
         pending = self._progress.pending.get(_node(event), {})
-        return [pending.pop(slot) for slot, each in list(pending.items()) if each.step == event.step_key]
+        return [pending.pop(slot) for slot, each in list(pending.items()) if each.step == event.step]
 
-    def _checks_of(self, key: AssetKey, event: DagsterEvent) -> _Checks:
-        in_step = self._progress.checks.setdefault(event.step_key or "", {})
+    def _checks_of(self, key: AssetKey, event: Stored) -> _Checks:
+        in_step = self._progress.checks.setdefault(event.step, {})
         return in_step.setdefault(key.to_string(), _Checks(tuple(key.path)))
 
     def _send_checks(self, step: str, failure: Failure | None, at: float) -> None:
@@ -225,14 +226,12 @@ class RunFollower:
                 attempt = Attempt(id_, checks.path, started_at=self._progress.running.get(step))
                 self.output.checked(attempt, list(checks.results.values()), failure if broken else None, at)
 
-    def _attempt(self, key: AssetKey, partition: str | None, event: DagsterEvent) -> Attempt:
+    def _attempt(self, key: AssetKey, partition: str | None, event: Stored) -> Attempt:
         """A retried step may materialize a slot again, and each time is a run of its own."""
         progress, slot = self._progress, _slot(key, partition)
         number = progress.attempts[slot] = progress.attempts.get(slot, 0) + 1
         id_ = static_id(progress.created_at, self._run_id, slot, number)
-        return Attempt(
-            id_, tuple(key.path), partition, event.step_key or "", progress.running.get(_node(event))
-        )
+        return Attempt(id_, tuple(key.path), partition, event.step, progress.running.get(_node(event)))
 
     def _parent_id(self) -> str:
         try:
@@ -241,15 +240,24 @@ class RunFollower:
             return static_id(self._progress.created_at, self._run_id)
 
 
-def _node(event: DagsterEvent) -> str:
-    return (event.step_key or "").partition(".")[0].partition("[")[0]
+def _error_in(event: Stored) -> tuple[Any, str]:
+    """A failure that cannot be read is still a failure."""
+    try:
+        found = event.event()
+    except Exception:
+        return None, "It failed, and Dagster cannot read the event that says why."
+    return getattr(found.event_specific_data, "error", None), found.message or "It failed."
+
+
+def _node(event: Stored) -> str:
+    return event.step.partition(".")[0].partition("[")[0]
 
 
 def _slot(key: AssetKey, partition: str | None) -> str:
     return key.to_string() + (partition or "")
 
 
-_HANDLERS: dict[str, Callable[[RunFollower, DagsterEvent, float], None]] = {
+_HANDLERS: dict[str, Callable[[RunFollower, Stored, float], None]] = {
     DagsterEventType.RUN_START.value: RunFollower._start_run,
     DagsterEventType.RUN_CANCELING.value: RunFollower._canceling,
     DagsterEventType.RUN_SUCCESS.value: RunFollower._succeeded,

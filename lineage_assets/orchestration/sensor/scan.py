@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from lineage_assets.orchestration.sensor.eventlog import EventLog, Header
+from lineage_assets.orchestration.sensor.eventlog import EventLog
+from lineage_assets.orchestration.sensor.stored import Header
 
 _PAGE = 5000
 # PostgreSQL hands out an id before its row commits. One that stays empty this long never will.

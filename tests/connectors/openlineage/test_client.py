@@ -201,3 +201,18 @@ def test_kafka_on_the_mock_cluster_of_librdkafka(unconfigured, monkeypatch):
         transport={"type": "kafka", "topic": "lineage", "config": {**servers, "message.timeout.ms": 100}}
     )
     assert send().reply is Reply.UNAVAILABLE
+
+
+def test_a_proxy_from_the_environment_is_used(receiver):
+    with Receiver() as proxy:
+        os.environ.update(http_proxy=proxy.url, NO_PROXY="", no_proxy="")
+        send()
+    assert (receiver.requests, proxy.requests[0][0]) == ([], f"{receiver.url}/api/v1/lineage")
+
+
+def test_chosen_environment_variables_are_added(receiver):
+    os.environ["REGION"] = "north"
+    configure(transport={"type": "http", "url": receiver.url}, facets={"environment_variables": ["REGION"]})
+    send()
+    facet = receiver.events[0]["run"]["facets"]["environmentVariables"]
+    assert facet["environmentVariables"] == [{"name": "REGION", "value": "north"}]

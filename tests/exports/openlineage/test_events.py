@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from openlineage.client.serde import Serde
 
-from lineage_assets.connectors.openlineage.objects import to_event
+from lineage_assets.connectors.openlineage.objects import to_document, to_event, to_shallow_event
 from lineage_assets.exports.openlineage.columns import column_lineage
 from lineage_assets.exports.openlineage.datasets import Measures
 from lineage_assets.exports.openlineage.events import Failure, checks_event, complete_event, dataset_event
@@ -133,10 +133,17 @@ def test_a_complete_event():
 
 
 @pytest.mark.parametrize("event", EVENTS)
-@pytest.mark.parametrize("typed", [False, True])
-def test_events_are_valid_and_pass_through_the_client_unchanged(shared_data, event, typed):
+@pytest.mark.parametrize(
+    "convert",
+    [
+        to_event,
+        lambda event: to_document(to_event(event)),
+        lambda event: to_document(to_shallow_event(event)),
+    ],
+)
+def test_events_are_valid_and_pass_through_the_client_unchanged(shared_data, event, convert):
     assert_valid(event)
-    sent = Serde.to_dict(to_event(json.loads(json.dumps(event)), typed))
+    sent = json.loads(Serde.to_json(convert(json.loads(json.dumps(event)))))
     assert without_added_defaults(sent, event) == event
 
 

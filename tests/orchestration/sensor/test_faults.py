@@ -231,7 +231,7 @@ def test_unreadable_rows_stop_nothing(instance, checked, defs):
     message = tick(defs, instance)
     assert completed(checked) == ["orders", "bills", "__ASSET_JOB", "x", "y"]
     assert "Dagster cannot read" in str(checked.of("bills")[1]["run"]["facets"]["extractionError"])
-    assert message.count("could not be read") == 2
+    assert message.count("could not be read") == 1
 
 
 @pytest.mark.parametrize(
