@@ -174,6 +174,8 @@ class _SqlAlchemy:
 
     def run(self, statements: Sequence[str], parameters: Mapping[str, Any]) -> None:
         try:
+            if self.dialect == "sqlite":  # Its driver begins a transaction only for rows, not for tables.
+                self._connection.exec_driver_sql("SAVEPOINT lineage_assets")
             for statement in statements:
                 if parameters:
                     self._connection.execute(sqlalchemy.text(statement), parameters)
@@ -218,8 +220,7 @@ class _SqlAlchemy:
 def _replacement(table: exp.Table, query: str, view: bool, dialect: str | None) -> list[str]:
     name = table.sql(dialect)
     if view and dialect in ("sqlite", "postgres"):  # PostgreSQL's OR REPLACE cannot change the columns.
-        begin = ["BEGIN"] if dialect == "sqlite" else []
-        return [*begin, f"DROP VIEW IF EXISTS {name}", f"CREATE VIEW {name} AS\n{query}"]
+        return [f"DROP VIEW IF EXISTS {name}", f"CREATE VIEW {name} AS\n{query}"]
     if view:
         return [f"CREATE OR {'ALTER' if dialect == 'tsql' else 'REPLACE'} VIEW {name} AS\n{query}"]
     if dialect in _CREATE_OR_REPLACE:
@@ -235,7 +236,7 @@ def _replacement(table: exp.Table, query: str, view: bool, dialect: str | None) 
         old, new = (exp.Literal.string(text).sql("tsql") for text in (fresh.sql("tsql"), table.name))
         rename = f"EXEC sp_rename {old}, {new}"
     # Otherwise SQLite refuses the rename while a view refers to the dropped table.
-    before = ["PRAGMA legacy_alter_table = ON", "BEGIN"] if dialect == "sqlite" else []
+    before = ["PRAGMA legacy_alter_table = ON"] if dialect == "sqlite" else []
     after = ["PRAGMA legacy_alter_table = OFF"] if dialect == "sqlite" else []
     drop = "DROP TABLE IF EXISTS "
     return [*before, drop + fresh.sql(dialect), create, drop + name, rename, *after]

@@ -29,6 +29,7 @@ def declared_lineage(
         return None
     assets = describe({s for sources in written.values() for s, _ in sources if isinstance(s, AssetKey)})
     spelling = _Spelling(own)
+    spellings = {asset: _Spelling(dataset) for asset, dataset in assets.items()}
     columns: dict[str, Column] = {}
     found: list[Edge | Gap] = []
     for name, sources in written.items():
@@ -41,7 +42,7 @@ def declared_lineage(
             continue
         if column is not None:
             columns[column] = Column(column)
-        found += (_edge(source, column, assets) for source in sources)
+        found += (_edge(source, column, spellings) for source in sources)
     edges = sorted({edge for edge in found if isinstance(edge, Edge)}, key=lambda edge: edge.sort_key)
     inputs = tuple(dict.fromkeys((*(e.source.dataset for e in edges), *index.inputs(key))))
     definition = Definition(
@@ -59,7 +60,7 @@ def declared_lineage(
 
 class _Spelling:
     def __init__(self, dataset: Dataset) -> None:
-        self._complete = dataset.complete
+        self.ref, self._complete = dataset.ref, dataset.complete
         self._names: dict[str, list[str]] = {}
         for field in dataset.fields:
             self._names.setdefault(field.name.lower(), []).append(field.name)
@@ -103,7 +104,7 @@ def _resolve(name: str, key: AssetKey, index: AssetIndex) -> AssetKey | DatasetR
     return index.named(DatasetRef(".".join(parts))) if len(parts) > 1 else name
 
 
-def _edge(source: _Source, column: str | None, assets: Mapping[AssetKey, Dataset]) -> Edge | Gap:
+def _edge(source: _Source, column: str | None, assets: Mapping[AssetKey, _Spelling]) -> Edge | Gap:
     place, name = source
     if isinstance(place, str):
         message = (
@@ -111,10 +112,10 @@ def _edge(source: _Source, column: str | None, assets: Mapping[AssetKey, Dataset
             "Give its whole asset key, or its table with the schema."
         )
         return Gap(GapKind.UNKNOWN_SCHEMA, message, column)
-    dataset = assets[place] if isinstance(place, AssetKey) else Dataset(place)
-    spelled = match_name(name, (field.name for field in dataset.fields))
-    if spelled is None and dataset.complete:
+    dataset = assets[place] if isinstance(place, AssetKey) else _Spelling(Dataset(place))
+    spelled = dataset.of(name)
+    if spelled is None:
         message = f"The declared source `{name}` is not a column of `{dataset.ref.name}`. Correct it."
         return Gap(GapKind.UNKNOWN_SCHEMA, message, column, sources=(dataset.ref,))
     subtype = Subtype.FILTER if column is None else Subtype.TRANSFORMATION
-    return Edge(ColumnRef(dataset.ref, spelled or name), column, subtype)
+    return Edge(ColumnRef(dataset.ref, spelled), column, subtype)

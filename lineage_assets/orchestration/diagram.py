@@ -1,7 +1,7 @@
 """A small SVG of where an asset's columns come from.
 
-An image cannot know Dagster's theme. So all text sits on opaque cards, and the lines between them
-have mid tones that stand out from both a white and a dark page.
+An image knows the system's theme but not Dagster's, which may differ. So all text sits on opaque
+cards, and the lines between them have mid tones that stand out from both a white and a dark page.
 """
 
 import re
@@ -17,8 +17,8 @@ _MAX_CARDS = 6
 _MAX_SOURCES = 22
 _MAX_LINES = 120
 
-_WIDTH, _CARD, _HEAD, _ROW, _SPACE, _LEGEND = 720, 250, 28, 20, 12, 26
-_CHARACTERS = 31
+_WIDTH, _CARD, _HEAD, _ROW, _SPACE, _LEGEND = 840, 270, 28, 20, 12, 26
+_CHARACTERS = 34
 _WHOLE, _ROWS = "whole table", "rows"
 _STROKES = {
     EdgeKind.VALUE: ("value", 'stroke="#7c73f0" stroke-width="1.6"'),
@@ -29,6 +29,8 @@ _STYLE = (
     "text{font:12px ui-monospace,SFMono-Regular,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#1f2437}"
     ".title{font-weight:700;fill:#fff}.aside{font-style:italic;fill:#5b6478}.gap{fill:#9a4a00}"
     ".key{font:11px system-ui,sans-serif;fill:#1f2437}path{fill:none;stroke-linecap:round}"
+    ".card{fill:#f6f7fb}@media (prefers-color-scheme:dark){.card{fill:#171c2e}text,.key{fill:#e6e9f2}"
+    ".aside{fill:#a3abbf}.gap{fill:#f5b564}}"
 )
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
@@ -138,7 +140,7 @@ def _card(card: _Card, left: int, colour: str) -> str:
     box = f'<rect x="{left}" y="{card.top:g}" width="{_CARD}"'
     title = escape(clip(card.title, _CHARACTERS, keep_end=True))
     parts = [
-        f'{box} height="{card.height}" rx="7" fill="#f6f7fb" stroke="{colour}"/>',
+        f'{box} height="{card.height}" rx="7" class="card" stroke="{colour}"/>',
         f'{box} height="{_HEAD}" rx="7" fill="{colour}"/>',
         f'<rect x="{left}" y="{card.top + _HEAD - 8:g}" width="{_CARD}" height="8" fill="{colour}"/>',
         f'<text class="title" x="{left + 12}" y="{card.top + 18:g}">{title}</text>',
@@ -157,6 +159,6 @@ def _legend(kinds: Sequence[EdgeKind], top: int) -> str:
         parts.append(f'<text class="key" x="{left + 31}" y="{top + 16}">{label}</text>')
         left += 50 + 6 * len(label)
     backing = (
-        f'<rect x="1" y="{top}" width="{left - 4}" height="24" rx="12" fill="#f6f7fb" stroke="#c9cedb"/>'
+        f'<rect x="1" y="{top}" width="{left - 4}" height="24" rx="12" class="card" stroke="#8a93a666"/>'
     )
     return backing + "".join(parts)

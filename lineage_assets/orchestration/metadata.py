@@ -7,12 +7,13 @@ from dagster import MetadataValue, TableColumnDep, TableColumnLineage
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ASSET_NAMESPACE, DBT_NAMESPACE
 from lineage_assets.orchestration.index import AssetIndex
-from lineage_assets.orchestration.markdown import to_markdown
+from lineage_assets.orchestration.markdown import at_a_glance, to_markdown
 from lineage_assets.orchestration.payload import PAYLOAD_KEY, write_payload
 from lineage_assets.orchestration.schemas import COLUMN_LINEAGE, COLUMN_SCHEMA, TABLE_NAME, table_schema
 from lineage_assets.orchestration.summary import Summary, summarize
 
 SUMMARY_KEY = "Column lineage"
+GLANCE_KEY = "Column sources"
 
 
 def lineage_metadata(lineage: Lineage, index: AssetIndex) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -25,6 +26,7 @@ def lineage_metadata(lineage: Lineage, index: AssetIndex) -> tuple[dict[str, Any
         standard[TABLE_NAME] = MetadataValue.text(own.ref.name)
     return standard, {
         SUMMARY_KEY: MetadataValue.md(to_markdown(summary)),
+        GLANCE_KEY: MetadataValue.md(at_a_glance(summary)),
         PAYLOAD_KEY: write_payload(lineage),
     }
 

@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 
 # A single-run backfill repeats the payload for each partition, so a large one is worth compressing.
 _LARGEST_PLAIN = 16_000
+# Dagster's UI spells out shorter JSON on the asset's page, instead of folding it behind a link.
+_FOLDED_FROM = 1000
 _LARGEST_INFLATED = 256 * 2**20
 
 
@@ -22,7 +24,7 @@ def write_payload(lineage: Lineage) -> JsonMetadataValue:
     """The value to keep under `PAYLOAD_KEY`."""
     text = encode(lineage)
     if len(text) <= _LARGEST_PLAIN:
-        return JsonMetadataValue({"format_version": FORMAT_VERSION, "json": text})
+        return JsonMetadataValue({"format_version": FORMAT_VERSION, "json": text.ljust(_FOLDED_FROM)})
     packed = base64.b64encode(zlib.compress(text.encode(), 1)).decode()
     return JsonMetadataValue({"format_version": FORMAT_VERSION, "zlib": packed})
 

@@ -65,8 +65,8 @@ def sql_asset(
         address = Address(connection)
         spoken = known_dialect(dialect) if dialect else address.dialect
         query = SqlQuery(text, str(file), table or key.path[-1], spoken, view, address)
-        if table is None and query.written:
-            query = replace(query, table_name=query.written[-1].name)
+        if table is None and (tables := [ref for ref in query.written if ref.namespace is None]):
+            query = replace(query, table_name=tables[-1].name)
         _check(query, key, asset_options)
         compute = _compute(function, query, connection, resource_key)
         return dagster.asset(compute, **_options(query, key, asset_options))
@@ -185,6 +185,13 @@ def _maker(
     found = [key for key in index.keys_of_table(name, namespace) if key != own]
     found = found or index.keys_like(parts)
     found = [key for key in found if key in listed] or found
+    if not found and (elsewhere := [key for key in index.keys_of_table(name) if key != own]):
+        warnings.warn(
+            f"The SQL asset {own.to_user_string()} reads {'.'.join(parts)} in {namespace}, but the asset "
+            f"{elsewhere[0].to_user_string()} is in {index.ref(elsewhere[0]).namespace}, so it is no "
+            "dependency. If these are one database, say so in the `namespaces` of with_lineage.",
+            stacklevel=2,
+        )
     if len(found) > 1:
         names = " or ".join(key.to_user_string() for key in found)
         warnings.warn(

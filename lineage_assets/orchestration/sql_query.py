@@ -1,5 +1,6 @@
 """The SQL of a SQL asset: what it reads, what it writes, and running it."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from lineage_assets.sql import SqlContext, analyze
 
 QUERY_ATTRIBUTE = "_lineage_query"
 
+_TRANSACTION = re.compile(r"(BEGIN|START|COMMIT)(\s+(TRANSACTION|WORK))?", re.IGNORECASE)
 _QUERY_STARTS = ("SELECT", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "(")
 
 
@@ -47,7 +49,8 @@ class SqlQuery:
             elif first:
                 found.append((first.text.upper(), self.sql[first.start : token.start if token else None]))
                 first = None
-        return found
+        # We run it in a transaction already.
+        return [(word, text) for word, text in found if not _TRANSACTION.fullmatch(text.strip())]
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:

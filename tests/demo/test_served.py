@@ -27,13 +27,15 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
         page.route("**/*", _only_loopback)
         page.goto(f"http://127.0.0.1:{port}/assets/reports/zone_revenue", timeout=120_000)
 
+        expect(page.get_by_role("link", name="marts/dim_customers").first).to_be_visible()
+        page.locator("tr", has_text="Column lineage").get_by_text("[Show Markdown]").click(timeout=120_000)
         diagram = page.get_by_alt_text("Diagram of the column lineage").first
-        expect(diagram).to_have_js_property("naturalWidth", 720)
-        row = page.locator("tr:not(:has(table))", has_text="steered by").first
+        expect(diagram).to_have_js_property("naturalWidth", 840)
+        row = page.get_by_role("dialog").locator("tr", has_text="steered by")
         expect(row).to_contain_text(re.compile("trade_revenue.*net_revenue.*customer_type", re.DOTALL))
         row.get_by_role("link", name="marts/fct_orders").click()
         expect(page).to_have_url(re.compile("/assets/marts/fct_orders"))
-        expect(page.get_by_role("link", name=re.compile("staging/")).first).to_be_visible()
+        expect(page.get_by_role("link", name=re.compile("staging/|intermediate/")).first).to_be_visible()
 
         demo.terminate()
         assert demo.wait(120) == 0

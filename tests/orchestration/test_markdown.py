@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from lineage_assets.model.definition import EdgeKind, Gap, GapKind
-from lineage_assets.orchestration.markdown import to_markdown
+from lineage_assets.orchestration.markdown import at_a_glance, to_markdown
 from lineage_assets.orchestration.summary import Entry, Source, Summary, Upstream
 
 ORDERS = Upstream("shop/orders", dg.AssetKey(["shop", "orders"]))
@@ -52,8 +52,8 @@ def test_it_tells_values_steering_constants_and_gaps_apart():
         ["score", "⚠ not traced", ""],
     ]
     text = "".join(root.itertext())
-    assert "Gap: opaque code in score. Use declare_lineage. (bills.py:7)" in text
-    assert "Rows depend on shop/orders day" in text
+    assert "Opaque code in score. Use declare_lineage. (bills.py:7)" in text
+    assert "They depend on shop/orders day" in text
     assert {link.get("href") for link in root.iter("a")} == {"/assets/shop/orders"}
     assert {"bills", "amount", "score ?", "rows"} <= set(diagram(root).itertext())
 
@@ -87,6 +87,7 @@ def test_users_text_stays_text(text):
 
     tags = {
         "page",
+        "h4",
         "p",
         "img",
         "strong",
@@ -119,6 +120,8 @@ def test_it_stays_bounded_on_a_thousand_columns(tables):
     summary = Summary("wide", (*columns, Entry("last", has_gap=True)), Entry("", sources), gaps)
     root = page(summary)
 
+    assert len(at_a_glance(summary)) < 1000
+    assert at_a_glance(summary).startswith("⚠ **500 gaps**: limit")
     assert len(to_markdown(summary)) < 120_000
     assert (len(cells(root)), cells(root)[-1][0]) == (50, "last")
     assert "Showing 50 of 1,000 columns" in "".join(root.itertext())

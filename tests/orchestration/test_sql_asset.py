@@ -33,9 +33,9 @@ def made(sql, name="made", **options):
     return sql_asset(sql, name=name, **options)(lambda: None)
 
 
-def parents(*assets, key="made"):
-    graph = with_lineage(dg.Definitions(assets)).resolve_asset_graph()
-    return sorted(parent.to_user_string() for parent in graph.get(dg.AssetKey(key)).parent_keys)
+def parents(*assets, **options):
+    graph = with_lineage(dg.Definitions(assets), **options).resolve_asset_graph()
+    return sorted(parent.to_user_string() for parent in graph.get(dg.AssetKey("made")).parent_keys)
 
 
 def test_queries_run_in_order_and_carry_their_lineage(path):
@@ -98,6 +98,14 @@ def test_an_ambiguous_table_warns_until_deps_settles_it():
     assert parents(made("SELECT * FROM orders", connection="postgresql:///db", deps=["b"]), *others) == ["b"]
 
 
+def test_a_table_of_another_database_is_no_dependency_until_namespaces_joins_them():
+    writer = made("SELECT 1 AS a", "writer", connection="postgresql://db/shop", table="raw.orders")
+    reader = made("SELECT a FROM raw.orders", connection="postgresql://pooler:6432/shop")
+    with pytest.warns(UserWarning, match="writer is in postgres://db:5432"):
+        assert parents(writer, reader) == ["raw/orders"]
+    assert parents(writer, reader, namespaces={"postgres://pooler:6432": "postgres://db:5432"}) == ["writer"]
+
+
 def test_a_table_that_no_asset_makes_is_an_external_asset(path):
     result = run(made("SELECT amount FROM raw.orders", connection=path))
     assert deps_of(result, "made") == {"amount": ["raw/orders.amount"]}
@@ -124,9 +132,11 @@ def test_a_partitioned_script_takes_parameters_and_a_resource(path):
 
     @sql_asset(
         """
+        BEGIN;
         CREATE TABLE IF NOT EXISTS daily (day TEXT, total INT);
         DELETE FROM daily WHERE day = $day;
         INSERT INTO daily SELECT day, sum(amount) FROM raw.orders WHERE day = $day GROUP BY day;
+        COMMIT;
         """,
         resource_key="warehouse",
         dialect="duckdb",
@@ -165,7 +175,8 @@ def test_sqlite_replaces_the_table_and_keeps_it_when_the_query_fails(tmp_path):
     view = made("SELECT note FROM made", "notes", connection=sqlalchemy.create_engine(url), view=True)
     for _ in range(2):
         result = run(first, view)
-    assert not run(made("SELECT nope FROM orders", connection=url), raise_on_error=False).success
+    for bad in ("SELECT nope FROM orders", "DROP TABLE made; SELECT nope FROM orders"):
+        assert not run(made(bad, connection=url), raise_on_error=False).success
 
     assert deps_of(result, "made")["OrderId"] == ["orders.OrderId"]
     assert deps_of(result, "notes") == {"note": ["made.note"]}

@@ -12,7 +12,7 @@ from lineage_assets.orchestration.internals import CacheableAssetsDefinition
 from lineage_assets.orchestration.payload import PAYLOAD_KEY, read_payload
 from tests.orchestration.runs import edges_of, gaps_of, lineage_of, metadata_of, run
 
-OURS = {PAYLOAD_KEY, "Column lineage", "dagster/column_lineage"}
+OURS = {PAYLOAD_KEY, "Column lineage", "Column sources", "dagster/column_lineage"}
 
 
 class Settings(dg.Config):
