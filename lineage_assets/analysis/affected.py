@@ -73,7 +73,7 @@ class Reach:
             "reason": item.reason,
             "owners": list(self.owners(item.ref.dataset)),
             "via": column_json(item.via),
-            "path": list(self.path(item)),
+            "route": list(self.path(item)),
             "inferred": item.inferred,
             "job": item.job,
             "place": place_json(item.file, item.line),

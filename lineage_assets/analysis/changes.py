@@ -92,8 +92,15 @@ def differences(before: Definition, after: Definition) -> list[Difference]:
         ):
             found.append(_logic(old[key], column, before, after))
     if (before.rows.fingerprint, old_uses.get(None)) != (after.rows.fingerprint, new_uses.get(None)):
-        found.append(_rows(before, after))
+        rows = _rows(before, after)
+        found += [] if _is_variant(before, after, rows) else [rows]
     return found
+
+
+def _is_variant(before: Definition, after: Definition, rows: Difference) -> bool:
+    """Only one side has the model's incremental form, and the rows differ by no more than what it adds."""
+    had, has = ("incremental" in definition.variant for definition in (before, after))
+    return bool(before.variant and after.variant) and had != has and not (rows.after if had else rows.before)
 
 
 def hidden_edits(before: Definition, after: Definition) -> list[Difference]:

@@ -8,17 +8,14 @@ from lineage_assets.analysis.affected import Affected, Effect, Reach
 from lineage_assets.analysis.blind import BlindSpots
 from lineage_assets.analysis.changes import Difference, Kind
 from lineage_assets.analysis.comparison import Comparison, Edit
+from lineage_assets.analysis.lending import with_schemas_of
 from lineage_assets.analysis.reshape import Reshape
-from lineage_assets.analysis.resolving import columns_of, lists_its_columns, resolve_again
 from lineage_assets.analysis.selection import SHOWN_ONLY, Selection
 from lineage_assets.analysis.spread import Spread
-from lineage_assets.model.dataset import Field
-from lineage_assets.model.definition import Gap
+from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.document import FORMAT_VERSION, Json
 from lineage_assets.model.graph import Graph
-from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.memory_graph import MemoryGraph
-from lineage_assets.model.names import DBT_NAMESPACE, ColumnRef, DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef
 
 
 class Verdict(StrEnum):
@@ -82,7 +79,7 @@ class Check:
 
 def check(base: Graph, head: Graph) -> Check:
     """Each graph's code must have been resolved against that graph's own schemas."""
-    base, head = _with_schemas_of(base, head), _with_schemas_of(head, base)
+    base, head = with_schemas_of(base, head), with_schemas_of(head, base)
     findings = sorted(_Judge(base, head).findings(), key=lambda finding: finding.verdict.rank)
     stale = {
         ref: dataset
@@ -107,6 +104,10 @@ class _Judge:
             if edit.own or (edit.dataset, edit.difference) not in self._explained:
                 yield self._finding(edit)
         for pair in self._comparison.pairs():
+            for gap in () if pair.after.code or pair.before is None else pair.after.gaps:
+                if gap.kind in (GapKind.UNPARSED, GapKind.LIMIT):
+                    unseen = Difference(Kind.CODE, f"its code is not at hand to compare ({gap.message})")
+                    yield self._finding(Edit(pair.name, unseen, pair.after.job, pair.after.file))
             for gap in pair.faults:
                 if (pair.name, gap) not in self._explained:
                     fault = Difference(Kind.INVALID, gap.message, gap.column, line=gap.line)
@@ -147,24 +148,3 @@ class _Judge:
                     item._replace(effect=Effect.CHANGES, reason=f"shows data of {item.via.dataset.name}")
                 )
         return replace(reach, affected=tuple(affected))
-
-
-def _with_schemas_of(graph: Graph, other: Graph) -> Graph:
-    """Lends a side the columns of dbt sources that only the other knows, as when one has no catalog."""
-    datasets = dict(graph.datasets(list(graph.names())))
-    unknown = {
-        ref for ref, dataset in datasets.items() if not dataset.complete and ref.namespace == DBT_NAMESPACE
-    }
-    unknown -= {definition.dataset for definition in graph.writers(unknown)}
-    lent = {ref: dataset for ref, dataset in other.datasets(unknown).items() if dataset.complete}
-    if not lent:
-        return graph
-    resolved = resolve_again(graph, {ref: columns_of(dataset) for ref, dataset in lent.items()})
-    for ref, dataset in lent.items():
-        datasets[ref] = replace(datasets[ref], fields=dataset.fields, complete=True)
-    for _, now in resolved.values():
-        if now.dataset and now.creates and lists_its_columns(now):
-            fields = tuple(Field(column.name) for column in now.columns)
-            datasets[now.dataset] = replace(datasets[now.dataset], fields=fields, complete=True)
-    definitions = tuple(resolved[d][1] if d in resolved else d for d in graph.definitions())
-    return MemoryGraph.of(Lineage(definitions, tuple(datasets.values()), tuple(graph.jobs())))

@@ -1,7 +1,6 @@
 """Why two numbers differ: what their lineages share, and where they part."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from lineage_assets.analysis.changes import CLAUSES
 from lineage_assets.analysis.shapes import gap_json, place_json
 from lineage_assets.analysis.status import status
-from lineage_assets.analysis.trace import Hop, trace
+from lineage_assets.analysis.trace import trace
 from lineage_assets.model.definition import Step, Subtype
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph, PlacedGap
@@ -18,6 +17,7 @@ from lineage_assets.model.names import ColumnRef
 
 _ORDER = ("source", "filter", "join", "aggregate", "expression", "grouping", "rows", "sort", "freshness")
 _CALL = re.compile(r"\w\s*\(")
+_ALIAS = re.compile(r"""\s+AS\s+(\w+|"[^"]*"|`[^`]*`)$""")
 _NOISE = re.compile(r"""('[^']*')|(?:"[^"]*"|`[^`]*`|[A-Za-z_]\w*)\.|["`\s]""")
 
 
@@ -31,6 +31,9 @@ class Divergence(NamedTuple):
     file: str | None = None
     line: int | None = None
     fingerprint: str = ""
+    inputs: frozenset[ColumnRef] = frozenset()
+    """The columns that a step uses; `origins` are those that they are made from."""
+    origins: frozenset[ColumnRef] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,7 @@ class Compared:
 
 def compare(graph: Graph, a: ColumnRef, b: ColumnRef, now: datetime) -> Compared:
     one, two = _Side(graph, "a", a, now), _Side(graph, "b", b, now)
-    # The same words mean the same only if they are applied to the same columns.
-    by_words = one.all_origins == two.all_origins
-    found = [*_only(one, two, by_words), *_only(two, one, by_words)]
-    if not found and one.copied_from() != two.copied_from():
-        found = [*one.own_steps(two), *two.own_steps(one)] if one.shape() != two.shape() else []
+    found = [*_only(one, two), *_only(two, one)]
     found.sort(key=lambda item: _ORDER.index(item.kind))
     shared = one.columns & two.columns
     forks = {
@@ -104,10 +103,12 @@ class _Side:
         self.values = trace(graph, subject)
         self.everything = trace(graph, subject, rows=True)
         self.columns = {subject, *(ref for hop in self.values.hops for ref in (hop.upstream, hop.target))}
-        self.all_origins = set(self.everything.origins)
         self.problems = [problem for problem in status(graph, now, subject).problems if problem.state.spreads]
         self._files = {(hop.target.dataset, hop.job): hop.file for hop in self.everything.hops}
         self._counted = {hop.target for hop in self.everything.hops if hop.subtype is Subtype.AGGREGATION}
+        self._inputs: dict[ColumnRef, set[ColumnRef]] = {}
+        for hop in self.everything.hops:
+            self._inputs.setdefault(hop.target, set()).add(hop.source)
         self.written = {ref for ref, _ in self.everything.logic}
 
     def origins(self) -> list[ColumnRef]:
@@ -123,29 +124,40 @@ class _Side:
                 continue
             file = self._files.get((ref.dataset, job))
             for step in logic.steps:
+                inputs = self._inputs_of(ref, step)
                 yield Divergence(
-                    self.name, self._kind(ref, step), ref, step.code, file, step.line, step.fingerprint
+                    self.name,
+                    self._kind(ref, step),
+                    ref,
+                    step.code,
+                    file,
+                    step.line,
+                    step.fingerprint,
+                    inputs,
+                    self._origins_of(inputs),
                 )
+
+    def _inputs_of(self, ref: ColumnRef, step: Step) -> frozenset[ColumnRef]:
+        """Edges are kept for a dataset's rows as a whole, so one clause's are picked out by name."""
+        inputs = frozenset(self._inputs.get(ref, ()))
+        named = frozenset(
+            source for source in inputs if source.column and source.column.lower() in step.code.lower()
+        )
+        return inputs if ref.column else named or inputs
+
+    def _origins_of(self, columns: frozenset[ColumnRef]) -> frozenset[ColumnRef]:
+        seen, pending = set(columns), list(columns)
+        while pending:
+            ref = pending.pop()
+            fresh = {source for source in self._inputs.get(ref, ()) if ref.column or not source.column} - seen
+            seen |= fresh
+            pending += fresh
+        return frozenset(ref for ref in seen if ref not in self._inputs)
 
     def _kind(self, ref: ColumnRef, step: Step) -> str:
         if ref.column is None:
             return CLAUSES.get(step.clause, "rows")
         return "aggregate" if ref in self._counted and _CALL.search(step.code) else "expression"
-
-    def copied_from(self) -> ColumnRef:
-        """The furthest column upstream of which the subject is a plain copy."""
-        into: dict[ColumnRef, list[Hop]] = {}
-        for hop in self.values.hops:
-            into.setdefault(hop.target, []).append(hop)
-        ref = self.subject
-        while len(hops := into.pop(ref, [])) == 1 and hops[0].subtype is Subtype.IDENTITY:
-            ref = hops[0].source
-        return ref
-
-    def shape(self) -> Counter[tuple[str, Subtype | None]]:
-        """How the origins are used, which tells apart the same words applied in another order."""
-        ends = set(self.everything.origins)
-        return Counter({(str(hop.source), hop.subtype) for hop in self.values.hops if hop.source in ends})
 
     def is_known(self) -> bool:
         hops = (hop for hop in self.values.hops if hop.target.column)
@@ -153,27 +165,40 @@ class _Side:
         return all((hop.target, hop.job) in logic and logic[hop.target, hop.job].fingerprint for hop in hops)
 
 
-def _only(side: _Side, other: _Side, by_words: bool) -> Iterator[Divergence]:
+def _only(side: _Side, other: _Side) -> Iterator[Divergence]:
     theirs = set(other.origins())
     for ref in side.origins():
         if ref not in theirs:
             yield Divergence(side.name, "source", ref, f"is made from {ref}")
-    yield from _unmatched(list(side.own_steps(other)), list(other.own_steps(side)), by_words)
+    yield from _unmatched(list(side.own_steps(other)), list(other.own_steps(side)))
     for problem in side.problems:
         if problem not in other.problems:
             yield Divergence(side.name, "freshness", ColumnRef(problem.dataset), problem.reason)
 
 
-def _unmatched(
-    ours: Sequence[Divergence], theirs: Sequence[Divergence], by_words: bool
-) -> Iterator[Divergence]:
-    def key(item: Divergence) -> tuple[str, str]:
-        words = _NOISE.sub(lambda match: match[1] or "", item.detail)
-        return item.kind, words if by_words or not item.fingerprint else item.fingerprint
-
-    spare = Counter(map(key, theirs))
+def _unmatched(ours: Sequence[Divergence], theirs: Sequence[Divergence]) -> Iterator[Divergence]:
+    """Steps match by meaning. Those on other copies of the same data can only match by their words."""
     meanings = {item.fingerprint for item in theirs if item.fingerprint}
+    spare: dict[tuple[str, str], list[Divergence]] = {}
+    for item in theirs:
+        spare.setdefault(_words(item), []).append(item)
     for item in ours:
-        spare[key(item)] -= 1
-        if spare[key(item)] < 0 and item.fingerprint not in meanings:
+        if item.fingerprint in meanings:
+            continue
+        twins = spare.get(_words(item), [])
+        twin = next(
+            (
+                t
+                for t in twins
+                if not item.fingerprint or (t.inputs != item.inputs and t.origins == item.origins)
+            ),
+            None,
+        )
+        if twin is None:
             yield item
+        else:
+            twins.remove(twin)
+
+
+def _words(item: Divergence) -> tuple[str, str]:
+    return item.kind, _NOISE.sub(lambda match: match[1] or "", _ALIAS.sub("", item.detail))

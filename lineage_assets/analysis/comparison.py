@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_assets.analysis.blind import consumer_name
-from lineage_assets.analysis.changes import Difference, Kind, differences, fresh_gaps, hidden_edits
+from lineage_assets.analysis.changes import Difference, Kind, differences, fresh_gaps, hidden_edits, uses_of
 from lineage_assets.analysis.descriptions import described_differences, relations, schema_differences
 from lineage_assets.analysis.renames import under_renames
 from lineage_assets.analysis.reshape import Consumer
@@ -123,8 +123,15 @@ class Comparison:
             return Consumer(None, after, edited=True)
         if before == after:
             return Consumer(before, after)
+        if after.dataset is None and (after.job or "").startswith("test."):
+            # A dbt test can stop resolving, but its result is nobody's data.
+            return Consumer(before, after, edited=True)
         found = differences(before, after)
         if same_code(before, after, self._relations):
+            if after.dialect == "python" and not lists_its_columns(after) and not after.columns:
+                found = []  # All that differs is whether its columns are known.
+            elif before.code != after.code and after.gaps:
+                found = _beyond_wording(found, before, after)
             found += fresh_gaps(before, after)
             return Consumer(before, after, found, edited=not after.code and bool(found))
         if not lists_its_columns(after):
@@ -147,6 +154,13 @@ class Comparison:
                     if found is not None:
                         pairs[at] = replace(pair, differences=found)
                         level += [(ref, difference) for difference in found]
+
+
+def _beyond_wording(found: Sequence[Difference], before: Definition, after: Definition) -> list[Difference]:
+    """The fingerprint of code behind a gap holds its text, so only the edges tell of a real difference."""
+    old, new = uses_of(before), uses_of(after)
+    keys = ((d, d.column and d.column.lower()) for d in found)
+    return [d for d, key in keys if d.kind.reshapes or old.get(key) != new.get(key)]
 
 
 def _note_renames(
@@ -176,7 +190,9 @@ def _by(ref: DatasetRef, definition: Definition | None, difference: Difference) 
 
 def _exists(dataset: Dataset | None, writers: Sequence[Definition]) -> bool:
     """Something makes or declares it. A graph also names the tables that are merely read."""
-    return dataset is not None and (_is_made(dataset, writers) or dataset.complete)
+    return dataset is not None and (
+        _is_made(dataset, writers) or dataset.complete or not all(map(lists_its_columns, writers))
+    )
 
 
 def _is_made(dataset: Dataset | None, writers: Sequence[Definition]) -> bool:

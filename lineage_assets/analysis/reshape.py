@@ -108,7 +108,7 @@ class Reshape:
     def _carried(
         self, consumer: Consumer, dataset: DatasetRef, change: Difference, via: ColumnRef
     ) -> Iterator[Affected]:
-        if consumer.edited or consumer.before is None:
+        if consumer.edited or consumer.before is None or consumer.faults:
             return
         for difference in consumer.differences or _passed_on(consumer, dataset, change):
             key = consumer.name, difference

@@ -1,10 +1,10 @@
 """Resolves kept SQL again under other schemas, as far downstream as the schemas then differ."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from lineage_assets.analysis.changes import new_faults
-from lineage_assets.model.catalog import Table
+from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, GapKind
 from lineage_assets.model.graph import Graph
@@ -19,9 +19,10 @@ _MAX_TURNS = 50
 class GraphCatalog:
     """A graph's schemas, with some replaced."""
 
-    def __init__(self, graph: Graph, replaced: Mapping[DatasetRef, Columns]) -> None:
+    def __init__(self, graph: Graph, replaced: Mapping[DatasetRef, Columns], nodes: Catalog) -> None:
         self._graph = graph
         self._replaced = replaced
+        self._nodes = nodes
         self._tables: dict[str, list[Table]] = {}
 
     def tables_named(self, name: str) -> Sequence[Table]:
@@ -33,7 +34,7 @@ class GraphCatalog:
                 for alias, ref in names.items()
                 if alias.namespace != DBT_NAMESPACE and (alias == ref or "/" not in alias.name)
             ]
-        tables = self._tables[name]
+        tables = [*self._tables[name], *self._nodes.tables_named(name)]
         return [Table(t.parts, t.ref, self._replaced.get(t.ref, t.columns)) for t in tables]
 
 
@@ -64,14 +65,17 @@ def resolve_again(
     graph: Graph,
     schemas: dict[DatasetRef, Columns],
     wanted: Callable[[Definition], bool] = lambda _: True,
+    nodes: Iterable[Table] = (),
 ) -> dict[Definition, tuple[Definition, Definition]]:
     """Each wanted reader, as it resolves under the graph's schemas and under `schemas`.
 
     `schemas` gains each dataset whose columns differ as a result. Both sides are resolved here, so that
     they differ only by the change, and not by what was known when the code was first read.
+    `nodes` are the tables of the datasets that go by a dbt id.
     """
     given = set(schemas)
-    old_catalog, new_catalog = GraphCatalog(graph, {}), GraphCatalog(graph, schemas)
+    known = MemoryCatalog(nodes)
+    old_catalog, new_catalog = GraphCatalog(graph, {}, known), GraphCatalog(graph, schemas, known)
     found: dict[Definition, tuple[Definition, Definition]] = {}
     turns: Counter[DatasetRef] = Counter()
     level = list(schemas)

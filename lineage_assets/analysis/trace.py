@@ -88,10 +88,12 @@ def trace(graph: Graph, subject: ColumnRef, rows: bool = False) -> Trace:
         for placed in graph.gaps_in(datasets)
         if placed.gap.column is None or (placed.dataset, placed.gap.column, ()) in walk.seen
     )
-    written = {ref for ref, _ in logic if ref.column} | {
-        ColumnRef(g.dataset, g.gap.column) for g in gaps if g.dataset
+    written = {ref[:2] for ref, _ in logic if ref.column} | {(g.dataset, g.gap.column) for g in gaps}
+    ends = {
+        hop.source
+        for hop in hops
+        if hop.upstream not in targets and written.isdisjoint((hop.source[:2], (hop.source.dataset, None)))
     }
-    ends = {hop.source for hop in hops if hop.upstream not in targets and hop.upstream not in written}
     named = {ref.dataset for ref in ends if ref.column}
     origins = [ref for ref in ends if ref.column or ref.dataset not in named]
     return Trace(subject, tuple(hops), logic, gaps, tuple(sorted(origins, key=lambda ref: ref.sort_key)))

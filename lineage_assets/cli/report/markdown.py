@@ -15,7 +15,7 @@ _MORE = "`--format json` has everything."
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=^\d)[.)]")
 # What GitHub would turn into a mention, a reference, a link or an emoji, escaped or not.
-_LINKED = re.compile(r"@|#(?=\d)|:(?=[/\w+-])|(?<=www)\.", re.IGNORECASE)
+_LINKED = re.compile(r"@|#(?=\d)|:(?=/|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
 
 
 def markdown(blocks: Iterable[Block]) -> str:
