@@ -2,14 +2,15 @@
 
     python -m benchmarks.bench_scan [FOLDER_WITH_MANIFEST_AND_CATALOG]
 
-Times are CPU seconds, those of worker processes included. The sides take turns, with the garbage collector
-set alike, and each figure is the median of the rounds' ratios.
+It needs Linux. The sides take turns, with the garbage collector set alike, and each figure is the median
+of the rounds. The wall time means little unless the machine is idle.
 """
 
 import gc
 import gzip
 import json
 import os
+import resource
 import statistics
 import sys
 import tempfile
@@ -30,15 +31,17 @@ FILES = ("manifest.json.gz", "catalog.json.gz")
 ROUNDS = 5
 
 
-def cpu(work: Callable[[], Any]) -> tuple[float, Any]:
-    def used() -> float:
-        return time.process_time() + sum(os.times()[2:4])
+def cpu_time() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
+
+def timed(clock: Callable[[], float], work: Callable[[], Any]) -> tuple[float, Any]:
     gc.collect()
-    began = used()
+    began = clock()
     with rarer_collections():
         result = work()
-    return used() - began, result
+    return clock() - began, result
 
 
 def load(folder: Path) -> list[Any]:
@@ -66,18 +69,18 @@ def change_one_model(folder: Path) -> None:
     (folder / FILES[0]).write_bytes(gzip.compress(json.dumps(manifest).encode(), 1))
 
 
-def one_round(project: Path, folder: Path) -> dict[str, float]:
+def one_round(project: Path, folder: Path, clock: Callable[[], float]) -> dict[str, float]:
     for name in FILES:
         (folder / name).write_bytes((project / name).read_bytes())
     store = str(folder / "store.db")
     open_store(store, create=True).close()
-    loading, (manifest, _) = cpu(lambda: load(folder))
-    parsing, _ = cpu(lambda: parse(manifest))
+    loading, (manifest, _) = timed(clock, lambda: load(folder))
+    parsing, _ = timed(clock, lambda: parse(manifest))
     manifest = None
-    first, done = cpu(lambda: scan_paths([folder], Options(), store))
+    first, done = timed(clock, lambda: scan_paths([folder], Options(), store))
     change_one_model(folder)
-    reloading = cpu(lambda: load(folder))[0]
-    second, again = cpu(lambda: scan_paths([folder], Options(), store))
+    reloading = timed(clock, lambda: load(folder))[0]
+    second, again = timed(clock, lambda: scan_paths([folder], Options(), store))
     if done.sources[0].error or len(again.sources[0].parsed) != 1:
         raise SystemExit(f"the scans did not go as they should: {done.sources[0].error}, {again.sources[0]}")
     return {
@@ -90,18 +93,27 @@ def one_round(project: Path, folder: Path) -> dict[str, float]:
     }
 
 
-def main() -> None:
-    project = Path(sys.argv[1]) if sys.argv[1:] else PROJECT
+def report(project: Path, clock: Callable[[], float]) -> None:
     rounds = []
     for _ in range(ROUNDS + 1):
         with tempfile.TemporaryDirectory() as folder:
-            rounds.append(one_round(project, Path(folder)))
+            rounds.append(one_round(project, Path(folder), clock))
     median = {
         name: statistics.median(one[name] for one in rounds[1:]) for name in rounds[0]
     }  # The first warms up.
     print(", ".join(f"{name} {median[name]:.2f} s" for name in ("load", "parse", "first scan", "rescan")))
     print(f"first scan: {median['first']:.2f} times loading and parsing (target: under 3)")
     print(f"rescan after one change: {median['again']:.1%} of the first, loading aside (target: under 10%)")
+
+
+def main() -> None:
+    project = Path(sys.argv[1]) if sys.argv[1:] else PROJECT
+    cores = os.sched_getaffinity(0)
+    print(f"Wall time on {len(cores)} cores, with a load of {os.getloadavg()[0]:.1f} from other work")
+    report(project, time.perf_counter)
+    print("CPU time on one core")
+    os.sched_setaffinity(0, {min(cores)})
+    report(project, cpu_time)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.secrets import redact
 from lineage_assets.model.source import Unit, digest_of
 
-WORTH_A_PROCESS = 1_000_000
-"""Characters of code: about a second of parsing, which is several times what starting a process costs."""
+WORTH_A_PROCESS = {"fork": 200_000, "spawn": 1_000_000}
+"""The characters of code that take several times as long to parse as a process takes to start."""
 _MOST_PROCESSES = 8
 _MOST_ROUNDS = 12
 
@@ -41,7 +41,9 @@ class Workers:
         """`size` is the characters of code that are expected."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         daemon = multiprocessing.current_process().daemon  # Which may have no children.
-        self._count = 1 if daemon else min(cores, _MOST_PROCESSES, size // WORTH_A_PROCESS)
+        # Forking is the cheapest start, but is safe only where no other thread may hold a lock.
+        self._start = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+        self._count = 1 if daemon else min(cores, _MOST_PROCESSES, size // WORTH_A_PROCESS[self._start])
         self._pool: ProcessPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -56,9 +58,7 @@ class Workers:
             yield from map(read_task, tasks)
             return
         if self._pool is None:
-            # Forking is the cheapest start, but is safe only where no other thread may hold a lock.
-            forks = sys.platform == "linux" and threading.active_count() == 1
-            context = multiprocessing.get_context("fork" if forks else "spawn")
+            context = multiprocessing.get_context(self._start)
             self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
         chunk = max(1, min(32, len(tasks) // (self._count * 8)))
         try:

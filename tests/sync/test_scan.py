@@ -120,12 +120,12 @@ def two_cores(monkeypatch):
 
 
 def test_much_code_is_read_in_other_processes(store, two_cores):
-    scan(store, Lines("a: +x; b: a; c: a; d: fail a", size=workers.WORTH_A_PROCESS))
+    scan(store, Lines("a: +x; b: a; c: a; d: fail a", size=workers.WORTH_A_PROCESS["spawn"]))
     assert edges(store) == ["a.x -> b.x", "a.x -> c.x"]
     assert ask(store, lambda graph: graph.writers([ref("b")]))[0].code != str(os.getpid())
 
 
 def test_a_worker_that_dies_fails_the_scan_and_loses_nothing(store, two_cores):
     scan(store, Lines(CHAIN))
-    assert "stopped" in scan(store, Lines("a: die; b: +x", size=workers.WORTH_A_PROCESS)).error
+    assert "stopped" in scan(store, Lines("a: die; b: +x", size=workers.WORTH_A_PROCESS["spawn"])).error
     assert len(edges(store)) == 2

@@ -77,7 +77,7 @@ def _tables(tokens: list[str]) -> list[str]:
         elif token in _BEFORE_A_TABLE:
             in_list[-1] = in_list[-1] or token in _OPENS_A_LIST
             expected = not (in_list[-1] and token == "on")  # A join's ON is followed by columns.
-        elif expected:
+        elif expected and token not in ("if", "not"):
             found.append(token)
             expected = False
     return found
