@@ -40,26 +40,29 @@ def attached_lineage(
         own = _as_found(own, key, script.target, script.is_view)
     catalog = _AssetCatalog(script, key, step.index, describe, frames)
     file, first_line = _place(script)
+    job = step.index.job(key).name
     context = SqlContext(
         script.dialect,
         catalog,
         script.namespace,
         script.search_path,
-        target=own.ref if claimed else None,
-        target_columns=[field.name for field in own.fields] if script.target and own.complete else None,
-        job=step.index.job(key).name,
+        job=job,
         file=file,
         first_line=first_line,
     )
     found = analyze(script.sql, context)
     written = _own_table(found.definitions, own, key, claimed)
-    if written is None:
+    if written is None and not claimed:
         return None
+    if written is None:  # Then the asset is the result of the last SELECT.
+        columns = [field.name for field in own.fields] if script.target and own.complete else None
+        found = analyze(script.sql, replace(context, target=own.ref, target_columns=columns))
+        written = own.ref
     own = _as_written(own, key, written, found.datasets)
     definitions = tuple(
         replace(d, dataset=own.ref if d.dataset == written else d.dataset, basis=Basis.RUNTIME)
         for d in found.definitions
-        if d.dataset == written or (claimed and (d.dataset or d.gaps))
+        if (claimed or d.dataset == written) and (d.gaps or (d.dataset and (d.columns or d.edges)))
     )
     inputs = {ref for definition in definitions for ref in definition.inputs}
     stubs = [with_alias(Dataset(ref), asset) for ref, asset in catalog.assets.items() if ref in inputs]
@@ -106,16 +109,16 @@ def _as_found(own: Dataset, key: AssetKey, table: Table, is_view: bool) -> Datas
 def _own_table(
     definitions: Sequence[Definition], own: Dataset, key: AssetKey, claimed: bool
 ) -> DatasetRef | None:
-    """Which of the datasets that the SQL writes is the asset."""
+    """Which of the datasets that the SQL writes is the asset, if any is."""
     written = [definition.dataset for definition in definitions if definition.dataset]
     if own.ref in written:
         return own.ref
     has_table = own.ref.namespace != ASSET_NAMESPACE
     name = split_name(own.ref.name) if has_table else key.path
-    alike = [ref for ref in written if ends_alike(split_name(ref.name), name)]
-    if alike or not claimed:
-        return alike[-1] if alike else None
-    return written[-1] if written and not has_table else own.ref
+    if alike := [ref for ref in written if ends_alike(split_name(ref.name), name)]:
+        return alike[-1]
+    selects = any(definition.dataset is None and definition.columns for definition in definitions)
+    return written[-1] if written and claimed and not has_table and not selects else None
 
 
 def _as_written(own: Dataset, key: AssetKey, written: DatasetRef, created: Sequence[Dataset]) -> Dataset:

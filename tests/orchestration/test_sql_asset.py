@@ -235,3 +235,9 @@ def test_mistakes_are_named_when_the_asset_is_defined(sql, options, message):
 def test_unreadable_sql_warns_of_missing_dependencies():
     with pytest.warns(UserWarning, match="may lack dependencies"):
         made("SELECT FROM FROM (", connection="a.duckdb")
+
+
+def test_a_scripts_closing_select_is_not_taken_for_its_table(path):
+    script = "CREATE TABLE made AS SELECT amount FROM raw.orders; SELECT day AS amount FROM raw.orders"
+    result = run(made(script, connection=path))
+    assert edges_of(result, "made") == {("shop.raw.orders.amount", "amount", "IDENTITY")}
