@@ -77,6 +77,12 @@ def _read_duckdb(file: Path, manifest: Manifest, project: Path) -> dict[Parts, C
     return {parts: tuple(columns) for parts, columns in tables.items()}
 
 
+def _type_of(column: Any) -> str:
+    """dbt makes up a length of 256 for text that has none."""
+    unsized = column.is_string() and column.char_size is None
+    return str(column.dtype if unsized else column.data_type)
+
+
 def _folded(parts: Sequence[str]) -> Parts:
     return tuple(part.lower() for part in parts)
 
@@ -106,7 +112,7 @@ class _ThroughAdapter:
         relation = adapter.Relation.create(**names, quote_policy=dict.fromkeys(names, True))
         try:
             with adapter.connection_named("lineage"):
-                return tuple(Field(c.name, c.data_type) for c in adapter.get_columns_in_relation(relation))
+                return tuple(Field(c.name, _type_of(c)) for c in adapter.get_columns_in_relation(relation))
         finally:
             if adapter.type() == "duckdb":  # It would keep the file locked.
                 adapter.connections.close_all_connections()

@@ -1,5 +1,7 @@
 """Other ways to run dbt: stock metadata, the component, another target, and PostgreSQL."""
 
+from types import ModuleType
+
 import dagster as dg
 import duckdb
 import psycopg
@@ -40,7 +42,7 @@ def test_stock_lineage_is_replaced_and_row_counts_stay(tmp_path):
         on_duckdb(tmp_path), lambda dbt: dbt("run").stream().fetch_column_metadata().fetch_row_counts()
     )
     assert ran.columns("staged") == STAGED
-    assert ran.columns("total")['sum("Amount")'] == {"staged.Amount"}
+    assert ran.columns("total")["sum(Amount)"] == {"staged.Amount"}
     assert [found.basis for found in ran.lineage("total").definitions] == [Basis.RUNTIME]
     assert ran.metadata["staged"]["dagster/row_count"].value == 1
 
@@ -48,8 +50,11 @@ def test_stock_lineage_is_replaced_and_row_counts_stay(tmp_path):
 @pytest.mark.integration
 def test_the_component(tmp_path):
     on_duckdb(tmp_path)
+    module = ModuleType("defs")
+    module.__file__ = str(tmp_path / "__init__.py")
+    tree = dg.ComponentTree(defs_module=module, project_root=tmp_path)
     component = DbtProjectComponent(project=DbtProject(tmp_path))
-    ran = run(component.build_defs(dg.ComponentTree.for_test().load_context))
+    ran = run(component.build_defs(tree.load_context))
     assert ran.result.success
     assert ran.columns("staged") == STAGED
 
@@ -76,7 +81,7 @@ def test_an_attached_database_is_read_and_let_go(tmp_path):
 
     ran = run_body(on_duckdb(tmp_path, output), twice)
     assert ran.result.success
-    assert ran.schema("total") == {"status": "VARCHAR", 'sum("Amount")': "HUGEINT"}
+    assert ran.schema("total") == {"status": "VARCHAR", "sum(Amount)": "HUGEINT"}
 
 
 @pytest.mark.integration
@@ -95,7 +100,7 @@ def test_postgres(tmp_path, postgres):
         "snapshots/woven.sql": snapshot.replace("NAME", "woven").replace("COLUMNS", "{{ 'sta' ~ 'tus' }}"),
     }
     ran = run_body(write_project(tmp_path, output, FILES | more), lambda dbt: dbt("build").stream())
-    assert ran.result.success
+    assert ran.result.success, ran.error
     assert ran.columns("staged") == STAGED
     assert ran.columns("total")["sum"] == {"staged.Amount"}
     assert ran.schema("total")["sum"] == "bigint"

@@ -33,6 +33,8 @@ def trace_node(recipe: Recipe, catalog: Catalog, columns: Sequence[Field] | None
         definition, created = _from_sql(recipe, catalog, columns)
         if created and not columns:
             dataset = with_columns(dataset, created.fields, created.complete)
+            if dataset.complete and dataset.ref in definition.inputs:  # It reads its own table.
+                definition, _ = _from_sql(recipe, _WithColumns(catalog, dataset), None)
     hooks = _hooks(recipe, catalog, dataset)
     job = Job(recipe.id, "dbt", dataset.description, dataset.owners)
     return Lineage(

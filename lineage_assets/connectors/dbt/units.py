@@ -9,14 +9,14 @@ from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import Json
 from lineage_assets.connectors.dbt.comparison import Demands, content_of, demands_of, with_unmet
-from lineage_assets.connectors.dbt.documentation import Row, catalog_columns, fields_of
+from lineage_assets.connectors.dbt.documentation import Row, catalog_columns, fields_of, with_columns
 from lineage_assets.connectors.dbt.hooks import may_write
 from lineage_assets.connectors.dbt.manifest import BUILT, Manifest, compiled_code, kind_of
 from lineage_assets.connectors.dbt.recipe import Recipe, recipe_of
 from lineage_assets.connectors.dbt.tracing import trace_node
 from lineage_assets.connectors.dbt.workspace import Workspace
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
-from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.dataset import Dataset, Field
 from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
@@ -160,6 +160,17 @@ def _refuse(message: str, upstream: Sequence[Dataset]) -> Lineage:
     raise LineageError(message)
 
 
+def _with_newer_columns(lineage: Lineage, task: _Task) -> Lineage:
+    """A catalog is as old as the last build, and children already read the columns added since."""
+    own, *others = lineage.datasets
+    listed = {field.name for field in own.fields}
+    added = [Field(column.name) for column in lineage.definitions[0].columns if column.name not in listed]
+    if not added:
+        return lineage
+    documented = replace(own, fields=fields_of(task.recipe.columns))
+    return replace(lineage, datasets=(with_columns(documented, [*own.fields, *added], True), *others))
+
+
 def _read(task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     known = {dataset.ref: Table.of(dataset).columns for dataset in upstream if dataset.complete}
     own, columns = task.recipe.dataset.ref, fields_of(task.columns or ())
@@ -170,4 +181,6 @@ def _read(task: _Task, upstream: Sequence[Dataset]) -> Lineage:
         replace(table, columns=known.get(table.ref, table.columns)) for table in task.tables
     )
     lineage = trace_node(task.recipe, catalog, columns)
+    if columns and lineage.definitions:
+        lineage = _with_newer_columns(lineage, task)
     return with_unmet(lineage, task.demands) if task.demands else lineage

@@ -35,6 +35,12 @@ def test_columns_come_from_the_sql_and_not_the_catalog(tmp_path):
     assert sources(definition(lineage, "mart"), "amount") == {"stage.amount"}
 
 
+def test_a_model_that_reads_itself_knows_its_own_columns(tmp_path):
+    sql = """select t.id from (select 1 as id) t where t.id > (select max(id) from "db"."main"."stage")"""
+    found = definition(project(tmp_path, sql=sql), "stage")
+    assert (sources(found, None), found.gaps) == ({"stage.id"}, ())
+
+
 def test_content_covers_what_compiled_sql_hides(tmp_path):
     def of(branch="where id > 1", **config):
         raw = f"select 1 as id {{% if is_incremental() %}}{branch}{{% endif %}}"
