@@ -19,7 +19,7 @@ from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Basis, Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import DatasetRef, asset_ref
 from lineage_assets.model.secrets import redact
 from lineage_assets.orchestration.index import AssetIndex
 from lineage_assets.orchestration.payload import read_payload
@@ -75,7 +75,12 @@ class Assets:
     def observed(self, key: AssetKey, metadata: Mapping[str, Any]) -> Dataset:
         dataset = self._reported(key, metadata).datasets[0]
         outline = self.outline(key)
-        return replace(dataset, ref=outline.dataset) if outline.confirmed else dataset
+        if not outline.confirmed or outline.dataset == dataset.ref:
+            return dataset
+        names = dict.fromkeys((asset_ref(key.path), *dataset.aliases))
+        return replace(
+            dataset, ref=outline.dataset, aliases=tuple(each for each in names if each != outline.dataset)
+        )
 
     def outline(self, key: AssetKey) -> Outline:
         if key not in self._outlines and (latest := self._latest_metadata(key)) is not None:

@@ -37,6 +37,12 @@ from lineage_assets.orchestration.sensor.stored import BYTES_KEY, PARTITION_ROWS
 # An asset key is unique in a deployment, so an asset that moves to another location keeps its history.
 SOURCE = "dagster"
 _OBSERVED = "observed:"
+_DBT_OUTCOMES = {
+    "pass": Outcome.SUCCESS,
+    "warn": Outcome.WARNING,
+    "fail": Outcome.FAILURE,
+    "error": Outcome.FAILURE,
+}
 
 
 @dataclass(slots=True)
@@ -122,12 +128,26 @@ class Output:
     def observed(self, seen: AssetObservation, at: float) -> None:
         key = seen.asset_key
         dataset = self.assets.observed(key, seen.metadata)
-        self._send(dataset_event(moment(at), dataset, _measures(seen)))
+        # Columns that are only documented must not replace the schema that a consumer has.
+        shown = dataset if "dagster/column_schema" in seen.metadata else replace(dataset, fields=())
+        self._send(dataset_event(moment(at), shown, _measures(seen)))
+        found = Lineage(checks=self._dbt_test(seen, at))
         if key not in self.assets.made:
-            # An observation does not rebuild an asset, but it is the only sign of life that a source gives.
-            run_id = self.run_id or static_id(at, key.to_string())
-            result = Run(run_id, dataset.ref, None, Outcome.SUCCESS, moment(at), partition=seen.partition)
-            self._report(_OBSERVED + key.to_user_string(), at, Lineage(datasets=(dataset,), runs=(result,)))
+            found = replace(found, datasets=(dataset,))
+            if (updated := _updated_at(seen, at)) is not None:
+                run_id = self.run_id or static_id(at, key.to_string())
+                update = Run(run_id, dataset.ref, None, Outcome.SUCCESS, updated, partition=seen.partition)
+                found = replace(found, runs=(update,))
+        self._report(_OBSERVED + key.to_user_string(), at, found)
+
+    def _dbt_test(self, seen: AssetObservation, at: float) -> tuple[CheckResult, ...]:
+        """dagster-dbt reports a test that is no asset check, such as a source's, as an observation."""
+        id_, status = (str(getattr(seen.metadata.get(name), "value", "")) for name in ("unique_id", "status"))
+        if not id_.startswith("test.") or id_.count(".") < 2 or status not in _DBT_OUTCOMES:
+            return ()
+        column = self.assets.checked_column(seen.asset_key, seen.metadata)
+        name, dataset = id_.split(".")[2], asset_ref(seen.asset_key.path)
+        return (CheckResult(name, dataset, _DBT_OUTCOMES[status], moment(at), column),)
 
     def evaluated(self, evaluation: AssetCheckEvaluation, at: float) -> CheckResult:
         bad = Outcome.WARNING if evaluation.severity is AssetCheckSeverity.WARN else Outcome.FAILURE
@@ -195,6 +215,14 @@ def moment(at: float) -> datetime:
 
 def _start(attempt: Attempt, at: float) -> datetime:
     return moment(min(attempt.started_at or at, at))
+
+
+def _updated_at(seen: AssetObservation, at: float) -> datetime | None:
+    """Looking at a source does not make it fresh, unless the look tells its time or its version."""
+    stated = getattr(seen.metadata.get("dagster/last_updated_timestamp"), "value", None)
+    if isinstance(stated, (int, float)) and stated >= 0:
+        return moment(min(stated, at))
+    return moment(at) if _measures(seen).version else None
 
 
 def _measures(event: AssetMaterialization | AssetObservation) -> Measures:

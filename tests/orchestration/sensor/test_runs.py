@@ -433,3 +433,27 @@ def test_an_event_after_the_end_of_a_run_is_sent_alone(instance, receiver):
     assert receiver.states("zombie") == ["START", "ABORT", "START", "COMPLETE"]
     assert len({event["run"]["runId"] for event in receiver.of("zombie")}) == 2
     assert receiver.states(PARENT) == ["START", "ABORT"]
+
+
+def test_an_observation_makes_a_source_fresh_only_if_it_says_so(instance, checked):
+    updated = {"dagster/last_updated_timestamp": dg.MetadataValue.timestamp(1_700_000_000.0)}
+    tested = {"unique_id": "test.shop.source_unique_leads_id.1a2b", "status": "fail"}
+    instance.report_runless_asset_event(dg.AssetObservation("feed", metadata=updated))
+    instance.report_runless_asset_event(dg.AssetObservation("leads", metadata=tested))
+    tick(wrapped(orders), instance)
+    assert [each.at.timestamp() for each in last_runs("feed")] == [1_700_000_000]
+    assert last_runs("leads") == []
+    with open_graph(None) as graph:
+        (result,) = graph.last_checks([asset_ref(["leads"])])
+    assert (result.name, result.outcome) == ("source_unique_leads_id", Outcome.FAILURE)
+
+
+def test_assets_that_were_not_selected_get_no_events(instance, checked):
+    @dg.multi_asset(specs=[dg.AssetSpec(name, skippable=True) for name in "ab"], can_subset=True)
+    def models():
+        yield dg.MaterializeResult(asset_key="a")
+
+    defs = wrapped(models)
+    run(defs, instance, asset_selection=[dg.AssetKey("a")])
+    tick(defs, instance)
+    assert {event["job"]["name"] for event in checked.events} == {PARENT, "a"}
