@@ -45,5 +45,5 @@ def _words(spot: PlacedGap) -> set[str] | None:
 
 
 def consumer_name(dataset: DatasetRef | None, job: str | None, file: str | None) -> DatasetRef:
-    """A query that writes nothing can still break, so it goes by its file or job."""
-    return dataset or DatasetRef(file or job or "a query", "query")
+    """A query that writes nothing can still break, so it goes by its job or file."""
+    return dataset or DatasetRef(job or file or "a query", "query")

@@ -10,6 +10,7 @@ from lineage_assets.analysis.changes import Difference, Kind
 from lineage_assets.analysis.comparison import Comparison, Edit
 from lineage_assets.analysis.lending import with_schemas_of
 from lineage_assets.analysis.reshape import Reshape
+from lineage_assets.analysis.scripts import script_edits
 from lineage_assets.analysis.selection import SHOWN_ONLY, Selection
 from lineage_assets.analysis.spread import Spread
 from lineage_assets.model.definition import Gap, GapKind
@@ -94,12 +95,13 @@ class _Judge:
     def __init__(self, base: Graph, head: Graph) -> None:
         self._head = head
         self._comparison = Comparison(base, head)
+        self._script_edits = list(script_edits(base, head))
         self._blind = BlindSpots(head)
         self._explained: set[tuple[DatasetRef, Difference | Gap]] = set()
 
     def findings(self) -> Iterator[Finding]:
         """What follows from an edit is told under that edit. Whatever no edit explains stands by itself."""
-        edits = list(self._comparison.edits())
+        edits = [*self._comparison.edits(), *self._script_edits]
         for edit in sorted(edits, key=lambda edit: (not edit.own, not edit.difference.kind.reshapes)):
             if edit.own or (edit.dataset, edit.difference) not in self._explained:
                 yield self._finding(edit)

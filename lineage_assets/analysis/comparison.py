@@ -18,6 +18,7 @@ from lineage_assets.model.definition import Definition, GapKind
 from lineage_assets.model.document import Json
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import DBT_NAMESPACE, DatasetRef
+from lineage_assets.model.secrets import MASK
 
 _UNREAD = (GapKind.UNPARSED, GapKind.DYNAMIC_SQL, GapKind.LIMIT)
 
@@ -47,6 +48,8 @@ class Comparison:
         self._relations = relations(old.values()), relations(new.values())
         self._before = _by_dataset(renamed(definition, head.resolve) for definition in base.definitions())
         self._after = _by_dataset(head.definitions())
+        self._open = {ref for ref, dataset in new.items() if not dataset.complete}
+        self._open |= {ref for ref, dataset in old.items() if not dataset.complete}
         self._pairs: dict[DatasetRef, list[Consumer]] = {}
         self._whole: dict[DatasetRef, list[Edit]] = {}
         described = described_differences(old, new)
@@ -130,10 +133,12 @@ class Comparison:
         if same_code(before, after, self._relations):
             if after.dialect == "python" and not lists_its_columns(after) and not after.columns:
                 found = []  # All that differs is whether its columns are known.
-            elif before.code != after.code and after.gaps:
+            elif before.code != after.code and after.gaps and MASK not in after.code:
                 found = _beyond_wording(found, before, after)
             found += fresh_gaps(before, after)
-            return Consumer(before, after, found, edited=not after.code and bool(found))
+            moved = set(before.reads) ^ set(after.reads)
+            supposed = frozenset(read for read in moved if read.dataset in self._open)
+            return Consumer(before, after, found, not after.code and bool(found), supposed)
         if not lists_its_columns(after):
             found = [d for d in found if d.kind is not Kind.DROPPED and after.columns]
         known = {d.column for d in found if d.kind is Kind.LOGIC}

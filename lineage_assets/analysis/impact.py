@@ -1,7 +1,7 @@
 """What would fail or change if a column or dataset were dropped, renamed, retyped or computed otherwise."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -70,19 +70,7 @@ def impact(
     """A rename's `new_name` may clash with a name that some consumer already uses."""
     if new_name is not None and (change is not Change.RENAME or subject.column is None or subject.path):
         raise LineageError("A new name goes only with the rename of a column.")
-    blind = BlindSpots(graph)
-    spread = Spread(graph, blind)
-    if change in (Change.TYPE, Change.LOGIC):
-        affected = spread.of_data([subject])
-        affected += _idle_reads(graph, subject, affected) if change is Change.TYPE else ()
-    elif subject.path:
-        affected = spread.of_data([subject], Effect.FAILS)
-    else:
-        difference = _difference(subject, change, new_name)
-        seeds = Reshape(_Consumers(graph, subject.dataset, difference), blind).effects(
-            subject.dataset, difference
-        )
-        affected = spread.of_effects(subject, seeds)
+    affected = _affected(graph, subject, change, new_name)
     hit = {item.ref.dataset for item in affected}
     after = datasets_after(graph, (item.ref.dataset for item in affected if item.effect is Effect.FAILS))
     blocked = {ref: via for ref, via in after.items() if ref not in hit and ref != subject.dataset}
@@ -95,6 +83,27 @@ def impact(
     return Impact(subject, change, reach, blocked, selection)
 
 
+def _affected(graph: Graph, subject: ColumnRef, change: Change, new_name: str | None) -> list[Affected]:
+    blind = BlindSpots(graph)
+    spread = Spread(graph, blind)
+    if change in (Change.TYPE, Change.LOGIC):
+        affected = spread.of_data([subject])
+        if change is Change.TYPE and subject.column:
+            reason = "names {}, and fails if the new type does not fit there"
+            affected += _idle_reads(graph, _copies(graph, subject), affected, Effect.UNKNOWN, reason)
+    elif subject.path:
+        affected = spread.of_data([subject], Effect.FAILS)
+    else:
+        difference = _difference(subject, change, new_name)
+        seeds = Reshape(_Consumers(graph, subject.dataset, difference), blind).effects(
+            subject.dataset, difference
+        )
+        affected = spread.of_effects(subject, seeds)
+        failing = [item.ref for item in affected if item.ref.column and item.effect is Effect.FAILS]
+        affected += _idle_reads(graph, failing, affected, Effect.FAILS, "names {}")
+    return affected
+
+
 def _difference(subject: ColumnRef, change: Change, new_name: str | None) -> Difference:
     if subject.column is None:
         return Difference(Kind.REMOVED, "removed")
@@ -103,23 +112,31 @@ def _difference(subject: ColumnRef, change: Change, new_name: str | None) -> Dif
     return renamed(subject.column, new_name or f"{subject.column}_renamed")
 
 
-def _idle_reads(graph: Graph, subject: ColumnRef, affected: Sequence[Affected]) -> Iterator[Affected]:
-    """Code that names a retyped column can fail on it even where the result reaches no output."""
-    level = retyped = {subject._replace(path=())}
-    if subject.column is None:
-        return
+def _copies(graph: Graph, subject: ColumnRef) -> set[ColumnRef]:
+    """The subject, and each column that takes its type."""
+    level = found = {subject._replace(path=())}
     while level:
-        copies = {link.target for link in graph.links_from(level) if link.edge.subtype is Subtype.IDENTITY}
-        level = copies - retyped
-        retyped = retyped | level
-    listed = {subject.dataset, *(item.ref.dataset for item in affected)}
-    for read in graph.reads_of(retyped):
+        level = {
+            link.target for link in graph.links_from(level) if link.edge.subtype is Subtype.IDENTITY
+        } - found
+        found = found | level
+    return found
+
+
+def _idle_reads(
+    graph: Graph, columns: Collection[ColumnRef], affected: Sequence[Affected], effect: Effect, reason: str
+) -> Iterator[Affected]:
+    """The code that names one of these columns, though the column reaches none of its outputs."""
+    listed = {
+        item.ref.dataset for item in affected if item.ref.column is None or item.effect is not Effect.UNKNOWN
+    }
+    for read in graph.reads_of(columns):
         name = consumer_name(read.dataset, read.job, read.file)
-        if name not in listed:
+        if name not in listed and name != read.source.dataset:
             listed.add(name)
-            reason = f"names {read.source}, and fails if the new type does not fit there"
+            via = read.source._replace(path=())
             yield Affected(
-                ColumnRef(name), Effect.UNKNOWN, reason, read.source._replace(path=()), read.job, read.file
+                ColumnRef(name), effect, reason.format(via), via, read.job, read.file, spreads=False
             )
 
 

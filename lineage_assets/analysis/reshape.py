@@ -29,6 +29,8 @@ class Consumer:
     differences: Sequence[Difference] = ()
     edited: bool = False
     """Its own code changed as well, so its differences are its own."""
+    supposed: frozenset[ColumnRef] = frozenset()
+    """Columns of tables with no schema that one side reads, and the other side finds elsewhere."""
 
     @property
     def name(self) -> DatasetRef:
@@ -87,7 +89,8 @@ class Reshape:
     ) -> Iterator[Affected]:
         still_named = _still_names(consumer, dataset, change)
         faults = [gap for gap in consumer.faults if _is_to_blame(consumer, gap, change)]
-        if not still_named and not faults:
+        clash = change.kind is Kind.ADDED and _changes_hands(consumer.after, consumer, dataset, change.column)
+        if not still_named and not faults and not clash:
             return
         self.explained.update((consumer.name, gap) for gap in faults)
         if not consumer.edited:
@@ -101,6 +104,8 @@ class Reshape:
             yield consumer.hit(
                 None, Effect.FAILS, reason + ("" if edges else ", though no output uses it"), via, line
             )
+        elif not faults:
+            yield consumer.hit(None, Effect.FAILS, f"its {change.column} becomes ambiguous", via, None)
         else:
             yield consumer.hit(None, Effect.FAILS, faults[0].message, via, faults[0].line)
         yield from (through(consumer.link(edge), Effect.FAILS, via) for edge in edges)
@@ -146,6 +151,8 @@ def _still_names(consumer: Consumer, dataset: DatasetRef, change: Difference) ->
         return dataset in after.inputs or after.dataset == dataset
     if after.dataset == dataset and not after.creates:
         return any(column.name.lower() == (name or "").lower() for column in after.columns)
+    if consumer.before and _changes_hands(consumer.before, consumer, dataset, name):
+        return True
     reads = list(after.reads)
     if after.dialect is None or not after.code:
         # With no code there is no star to pass a column on, so each edge stands for a use by name.
@@ -153,6 +160,17 @@ def _still_names(consumer: Consumer, dataset: DatasetRef, change: Difference) ->
     if consumer.before and any(_mentions(gap, name) for gap in consumer.faults):
         reads += consumer.before.reads
     return any(_is(read, dataset, name) for read in reads)
+
+
+def _changes_hands(side: Definition, consumer: Consumer, dataset: DatasetRef, name: str | None) -> bool:
+    """A bare name is this dataset's on one side, and on the other is put down to a table with no schema.
+
+    That table has not changed, and the base is taken to work. So the name is now in both, or in neither.
+    """
+    others = (read for read in consumer.supposed if read.dataset != dataset and read not in side.reads)
+    return any(_is(read, read.dataset, name) for read in others) and any(
+        _is(r, dataset, name) for r in side.reads
+    )
 
 
 def _mentions(gap: Gap, name: str | None) -> bool:

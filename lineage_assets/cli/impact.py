@@ -80,7 +80,7 @@ def _by_dataset(found: Impact) -> Table:
         if item.ref.column:
             names.append(item.ref.column)
         elif item.spreads:
-            names.insert(0, "all rows" if item.effect is not Effect.UNKNOWN else "any")
+            names.insert(0, "(rows)" if item.effect is not Effect.UNKNOWN else "(any)")
     rows = [
         (WORDS[effect], Name(ref.name), ", ".join(found.reach.owners(ref)), few(names))
         for (effect, ref), names in groups.items()

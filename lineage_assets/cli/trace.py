@@ -25,7 +25,6 @@ from lineage_assets.model.definition import Origin, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
 _WORDS = {
-    None: "table level",
     Subtype.IDENTITY: "copied",
     Subtype.TRANSFORMATION: "transformed",
     Subtype.AGGREGATION: "aggregated",
@@ -108,7 +107,7 @@ class _ColumnTree:
     def _branch(self, source: ColumnRef, uses: Sequence[Hop]) -> Branch:
         ref = source._replace(path=())
         own = self._hops_into(ref)
-        words = [*(_WORDS[hop.subtype] for hop in uses), *_marks(uses)]
+        words = [*map(_use, uses), *_marks(uses)]
         if self._gaps & {(ref.dataset, None), (ref.dataset, ref.column)}:
             words.append("gap")
         places = {(hop.job, hop.file): place(hop.file, hop.line) or hop.job for hop in reversed(own)}
@@ -119,6 +118,12 @@ class _ColumnTree:
         )
         details = [Line(one_line(step.code), "cyan", place(None, step.line)) for step in steps]
         return Branch(Line(text, "" if own else "green", joined(*places.values())), ref, details)
+
+
+def _use(hop: Hop) -> str:
+    if hop.subtype:
+        return _WORDS[hop.subtype]
+    return "table level" if hop.target.column else "input"
 
 
 def _marks(hops: Iterable[Hop]) -> Iterator[str]:

@@ -153,6 +153,19 @@ def test_new_and_removed_models():
     assert judge({"extra": UNREADABLE.format("stg")}).verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("columns", "verdict"), [("id, a, 1 as z", "safe"), ("id", "breaks"), ("id, a, 1 as name", "breaks")]
+)
+def test_bare_names_beside_a_table_with_no_schema(columns, verdict):
+    base = {"s": "select id, a from x.o", "m": "select a, name from s join x.c on c.key = s.id"}
+    assert judge({"s": f"select {columns} from x.o"}, base).verdict == verdict
+
+
+def test_a_literal_that_is_hidden_as_a_secret_still_counts():
+    base = {"v": "select * from x.o where token = 'a'"}
+    assert judge({"v": "select * from x.o where token = 'b' -- note"}, base).verdict == "changes"
+
+
 def test_a_new_writer_changes_the_table():
     assert judge({"load.sql": "insert into raw.orders select * from raw.old_orders"}).verdict == "changes"
 

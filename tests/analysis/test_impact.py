@@ -51,6 +51,11 @@ def test_a_read_that_reaches_no_output():
     assert hit(models, "customers.phone", Change.LOGIC) == {}
 
 
+def test_an_idle_read_further_down_fails_too():
+    models = {"stg": SHOP["stg"], "anonymous": "select * exclude (phone) from stg"}
+    assert hit(models, "customers.phone") == dict.fromkeys(["stg", "stg.phone", "anonymous"], "fails")
+
+
 def test_a_count_does_not_need_any_column():
     assert hit({"tally": "select count(*) as n from raw.customers"}, "customers.phone") == {}
 

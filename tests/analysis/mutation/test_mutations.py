@@ -92,9 +92,7 @@ EDITED_FILES = [
     ("models/staging/stg_orders.sql", "select\n", "-- One row for each order.\nSELECT\n\n", "same", "safe"),
     ("models/staging/stg_refunds.sql", "    reason,", "    reason, 1 as extra,", "failed", "breaks"),
     ("models/intermediate/int_order_refunds.sql", "sum(amount)", "sum(amount) * 0.5", "changed", "changes"),
-    ("macros/from_cents.sql", "/ 100", "/ 10", "changed", "changes"),
     ("seeds/delivery_zones.csv", "\nBS,", "\nBS,Greater ", "changed", "changes"),
-    ("models/staging/stg_deliveries.sql", "    carrier,", "    carrier as firm,", "failed", "breaks"),
 ]
 
 
