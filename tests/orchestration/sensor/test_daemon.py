@@ -35,7 +35,8 @@ defs = with_lineage(dg.Definitions(assets=[rows], jobs=[job], schedules=[schedul
 
 def start_schedule(instance, workspace, location, name):
     command = ["dagster", "schedule", "start", name, "-w", workspace, "-l", location]
-    subprocess.run(command, check=True, capture_output=True)
+    started = subprocess.run(command, check=False, capture_output=True, text=True)
+    assert started.returncode == 0, started.stdout + started.stderr
     assert make_due(instance, name)
 
 
