@@ -25,7 +25,9 @@ class Format(StrEnum):
 def command(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="dbt projects, target folders or manifests; SQL files or folders. [default: .]"),
+        typer.Argument(
+            help="dbt projects, target folders or manifests; SQL files or folders. By default, here."
+        ),
     ] = None,
     dialect: DialectOption = None,
     namespace: Annotated[

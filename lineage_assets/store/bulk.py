@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, String, Table, bindparam
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -32,7 +32,8 @@ def _among_in_postgresql(element: _Among, compiler: SQLCompiler, **options: Any)
 
 def among(column: ColumnElement[int]) -> ColumnElement[Any]:
     """The column is one of the keys given to `fetch`. They go as one value, so any number will do."""
-    return _Among(column, bindparam("keys", type_=String))
+    # Untyped, so that PostgreSQL reads it as a constant array. Cast from text, it is parsed for every row.
+    return _Among(column, bindparam("keys", type_=NullType()))
 
 
 def fetch(connection: Connection, query: Select[Any], keys: Collection[int]) -> Sequence[Any]:

@@ -1,15 +1,17 @@
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from hashlib import blake2b
 from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import select
 
 from lineage_assets.model.errors import LineageError
-from lineage_assets.store import migrate, schema, upkeep
+from lineage_assets.store import bulk, migrate, schema, upkeep
 from lineage_assets.store.database import Store, open_store
 from lineage_assets.store.keys import column_key, name_key
 from lineage_assets.store.location import shown, store_url
@@ -27,8 +29,6 @@ def test_the_migrations_build_exactly_the_declared_tables(location):
 
 
 def test_keys_are_those_of_format_1():
-    from hashlib import blake2b
-
     def hashed(data):
         return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
@@ -116,6 +116,14 @@ def test_a_postgresql_database_may_hold_other_tables(postgres):
     with open_store(url, create=True) as store:
         write(store, report(1, job("t\t\\N", {"é": "s:a"})))
         assert edges(store) == ["s.a -> t\t\\N.é"]
+
+
+@pytest.mark.integration
+def test_postgresql_sees_a_list_of_keys_as_a_constant(postgres):
+    with open_store(postgres.new_database(), create=True) as store, store.read() as connection:
+        query = select(schema.now_names).where(bulk.among(schema.now_names.c.key)).compile(connection)
+        plan = connection.exec_driver_sql(f"EXPLAIN {query}", {"keys": "{1,2}"}).scalars().all()
+    assert "ANY ('{1,2}'::bigint[])" in " ".join(plan)
 
 
 def test_the_default_location(tmp_path, monkeypatch):

@@ -35,6 +35,7 @@ class SqlFiles:
     """What stands for `root` in the places of edges and gaps."""
     for_check: bool = False
     """Jobs are named from the root, so that two copies of a folder have the same jobs."""
+    search_path: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -54,6 +55,10 @@ class SqlFiles:
         units += [self._unit(key, sql, library, known) for key, sql in texts.items()]
         return Plan(units, warnings=self.listing.unlisted, partial=bool(self.listing.unlisted))
 
+    def _whole(self, name: Name) -> Name:
+        missing = self.search_path[: max(0, len(self.search_path) + 1 - len(name))]
+        return (*(part.lower() for part in missing), *name)
+
     def _file(self, key: str) -> str:
         return _printable(Path(self.shown_as, key).as_posix())
 
@@ -63,12 +68,12 @@ class SqlFiles:
             table.ref: table
             for name in sorted(names)
             for table in known.tables_named(name[-1])
-            if _is_meant(table, name, self.namespace)
+            if _is_meant(table, name, self.namespace) or _is_meant(table, self._whole(name), self.namespace)
         }
         file = self._file(key)
         job = key if self.for_check else file
         task = _Task(
-            self.dialect, self.namespace, job, file, tuple(outside.values()), routines, library.steps(key)
+            self.dialect, self.namespace, job, file, tuple(outside.values()), routines, library.steps(key), self.search_path,
         )
         after = library.definers(key, names)
         return Unit(key, digest_of(sql, task), partial(_read, sql, task), after, len(sql), file=file)
@@ -140,12 +145,13 @@ class _Task:
     outside: tuple[Table, ...]
     routines: dict[str, str]
     steps: dict[str, int]
+    search_path: tuple[str, ...]
 
 
 def _read(sql: str, task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     catalog = MemoryCatalog((*task.outside, *map(Table.of, sorted(upstream, key=step_of))))
     context = SqlContext(
-        task.dialect, catalog, task.namespace, job=task.job, file=task.file, routines=task.routines
+        task.dialect, catalog, task.namespace, task.search_path, job=task.job, file=task.file, routines=task.routines
     )
     lineage = analyze(sql, context)
     datasets = (at_step(found, task.steps.get(last_part(found.ref.name), 0)) for found in lineage.datasets)

@@ -1,0 +1,19 @@
+"""The kinds of source. A connector is imported only when its kind is asked for."""
+
+from functools import cache
+from importlib import import_module
+
+from lineage_assets.model.options import SourceOptions
+
+# Where two kinds claim one path, the first has it.
+KINDS = {
+    "dbt": "dbt.options:DbtOptions",
+    "sql": "sql_files.options:SqlOptions",
+}
+
+
+@cache
+def options_of(kind: str) -> type[SourceOptions]:
+    module, _, name = KINDS[kind].partition(":")
+    found: type[SourceOptions] = getattr(import_module(f"lineage_assets.connectors.{module}"), name)
+    return found
