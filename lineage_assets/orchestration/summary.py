@@ -58,7 +58,8 @@ def summarize(lineage: Lineage, index: AssetIndex) -> Summary:
         for gap in d.gaps
         if d.basis is Basis.DECLARED or gap.column not in declared
     )
-    covered = {gap.column for gap, _ in gaps}
+    elsewhere = {gap for d in lineage.definitions if d.dataset not in (own.ref, None) for gap in d.gaps}
+    covered = {gap.column for gap, _ in gaps if gap not in elsewhere}
     edges: dict[str | None, list[Edge]] = {}
     logic: dict[str, tuple[str, ...]] = {}
     for definition in mine:
@@ -95,8 +96,14 @@ def _upstreams(lineage: Lineage, index: AssetIndex) -> dict[DatasetRef, Upstream
             found[ref] = Upstream(asset.name, index.key_of(asset))
         else:
             shared = sharing.get(ref)
-            found[ref] = Upstream(ref.name, index.key_of(asset_ref([shared])) if shared else None)
+            found[ref] = Upstream(_label(ref), index.key_of(asset_ref([shared])) if shared else None)
     return found
+
+
+def _label(ref: DatasetRef) -> str:
+    """A long path is told by its last folder and its file."""
+    folders = ref.name.split("/")
+    return "/".join(["…", *folders[-2:]]) if len(folders) > 3 else ref.name
 
 
 def _sources(edges: Iterable[Edge], upstreams: dict[DatasetRef, Upstream]) -> tuple[Source, ...]:
