@@ -179,9 +179,15 @@ def _serve(home: Path, first_port: int) -> None:
     arguments = ["dev", "-w", str(home / "nursery" / "workspace.yaml"), "-h", _HOST, "-p", str(port)]
     sys.stdout.flush()
     warn("\nStarting Dagster's UI...")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A background job starts with SIGINT ignored. Dagster would inherit that, and then ignore SIGTERM too.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     with log.open("w") as file:
-        server = subprocess.Popen([sys.executable, "-m", "dagster", *arguments], stdout=file, stderr=file)
+        # In a session of its own it gets one signal, from us. A second would cut its shutdown short.
+        server = subprocess.Popen(
+            [sys.executable, "-m", "dagster", *arguments], stdout=file, stderr=file, start_new_session=True
+        )
     try:
         while server.poll() is None and "Serving dagster-webserver" not in log.read_text(errors="replace"):
             time.sleep(0.2)
