@@ -77,13 +77,14 @@ class EventLog:
         """The first of a run's events whose ids are not in `read`, and whether there are more."""
         wanted = (_events.c.run_id == run_id) & _events.c.dagster_event_type.in_(types)
         with self._run_connection(run_id) as connection:
-            ids = sorted(set(connection.scalars(select(_events.c.id).where(wanted))) - read)
+            present: set[int] = set(connection.scalars(select(_events.c.id).where(wanted)))
+            ids = sorted(present - read)
             return _read_events(connection, ids[:limit]), len(ids) > limit
 
     def asset_keys(self, run_id: str) -> list[AssetKey]:
         query = select(_events.c.asset_key).where(_events.c.run_id == run_id).distinct()
         with self._run_connection(run_id) as connection:
-            return [key for text in connection.scalars(query) if (key := AssetKey.from_db_string(text))]
+            return [key for row in connection.execute(query) if (key := AssetKey.from_db_string(row[0]))]
 
     @contextmanager
     def _run_connection(self, run_id: str) -> Iterator[Connection]:

@@ -11,7 +11,9 @@ from tests.delivery.rules import assert_valid, assert_whole_runs
 @pytest.fixture(scope="session")
 def _empty_home(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    (home / "dagster.yaml").write_text("telemetry: {enabled: false}\ncode_servers: {local_startup_timeout: 600}\n")
+    (home / "dagster.yaml").write_text(
+        "telemetry: {enabled: false}\ncode_servers: {local_startup_timeout: 600}\n"
+    )
     with DagsterInstance.from_config(str(home)):
         return home
 
