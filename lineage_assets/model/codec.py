@@ -4,12 +4,13 @@ It is keyed by field name and omits defaults. So a stored value keeps opening as
 field is never renamed, its default never changes, and each new field has a default.
 """
 
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 T = TypeVar("T")
+
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
 def encode(value: object) -> str:
@@ -22,6 +23,7 @@ def decode(kind: type[T], text: str | bytes) -> T:
     return value
 
 
-@cache
 def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    return _ADAPTERS[kind]

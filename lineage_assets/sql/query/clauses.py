@@ -8,9 +8,9 @@ from lineage_assets.model.names import CaseRule
 from lineage_assets.sql.flow.relation import Output, Relation, fingerprint_of, row_step, shaped
 from lineage_assets.sql.flow.trace import COPY, FILTER, GROUP_BY, SORT, Hop, Trace, derive, unknown
 from lineage_assets.sql.query.columns import is_position
-from lineage_assets.sql.query.expressions import trace_expression, unwrap
+from lineage_assets.sql.query.expressions import trace_expression
 from lineage_assets.sql.query.scope import Aliases, Scope
-from lineage_assets.sql.query.stars import is_star
+from lineage_assets.sql.query.walk import unwrap
 
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
@@ -42,7 +42,7 @@ def apply_filter(condition: exp.Expr, keyword: str, scope: Scope) -> None:
 
 
 def group_rows(node: exp.Select, result: Relation, scope: Scope) -> None:
-    reading, rules = scope.reading, scope.reading.rules
+    rules = scope.reading.rules
     if group := node.args.get("group"):
         scope.alias_rule = Aliases.FALLBACK if rules.aliases_in_group_by else Aliases.HIDDEN
         if rules.family in ("bigquery", "clickhouse"):
@@ -53,8 +53,9 @@ def group_rows(node: exp.Select, result: Relation, scope: Scope) -> None:
         keys = sorted(keys, key=fingerprint_of) if plain else keys
         _add(GROUP_BY, f"group {label}", keys, group, scope)
         if plain:
-            _check_stars_are_grouped(node, result, keys, scope)
+            _check_grouped(node, result, keys, scope)
     elif scope.aggregated:
+        _check_grouped(node, result, [], scope)
         scope.rows = derive("one row", [(COPY, scope.rows)])
     if having := node.args.get("having"):
         scope.alias_rule = Aliases.FIRST if rules.family == "clickhouse" else Aliases.UNLESS_AGGREGATED
@@ -77,18 +78,23 @@ def _group_key(node: exp.Expr, result: Relation, scope: Scope) -> Trace:
     return _ordinal(unwrap(node), result, scope) or trace_expression(node, scope)
 
 
-def _check_stars_are_grouped(node: exp.Select, result: Relation, keys: Sequence[Trace], scope: Scope) -> None:
-    """A column added upstream breaks `SELECT *, COUNT(*) ... GROUP BY 1, 2`."""
+def _check_grouped(node: exp.Select, result: Relation, keys: Sequence[Trace], scope: Scope) -> None:
+    """A plain column must be a key, so one added upstream breaks `SELECT *, COUNT(*) ... GROUP BY 1, 2`."""
     family = scope.reading.rules.family
-    lenient = family in ("mysql", "sqlite") or (family == "postgres" and len(keys) == 1)
-    if lenient or result.unlisted or not any(map(is_star, node.expressions)):
+    # PostgreSQL accepts the other columns of a table whose primary key is grouped by.
+    if family in ("mysql", "sqlite") or (family == "postgres" and len(keys) == 1) or result.unlisted:
         return
     grouped = {key.fingerprint for key in keys}
-    starred = {entry.name.lower() for entry in scope.star() if isinstance(entry, Output)} - set(scope.aliases)
+    if any(key.gap or key.member for key in keys):
+        return
     for output in result.outputs:
-        if output.name.lower() in starred and output.trace.fingerprint not in grouped:
+        trace = output.trace
+        while trace.describe is None and len(trace.inputs) == 1 and trace.inputs[0][0] == COPY:
+            trace = trace.inputs[0][1]
+        from_below = trace.source is not None or (trace.serial < scope.first_own_serial and trace.anchored)
+        if from_below and output.trace.fingerprint not in grouped and not scope.correlated:
             message = f"{output.name} is neither grouped nor aggregated. Correct the SQL or the schema."
-            scope.reading.refuse(message, node.args["group"], scope.tables)
+            scope.reading.refuse(message, node.args.get("group") or node.expressions[0], scope.tables)
 
 
 def _ordinal(node: exp.Expr, result: Relation, scope: Scope) -> Trace | None:

@@ -287,9 +287,13 @@ def _last_resort(name: exp.Expr, scope: Scope) -> Output:
             and not shape_of(elements[0].element, scope.reading.rules.name)
         ):
             return in_source(elements[0], name, level)
-    if scope.reading.rules.aliases_in_where and name.find_ancestor(exp.Join, exp.Select) is not scope.select:
-        if alias := scope.aliases.get(folded) or _forward_alias(folded, scope):
-            return alias
+    in_join = isinstance(name.find_ancestor(exp.Join, exp.Select), exp.Join)
+    if (
+        in_join
+        and scope.reading.rules.aliases_in_where
+        and (alias := scope.aliases.get(folded) or _forward_alias(folded, scope))
+    ):
+        return alias
     if folded == "level" and scope.hierarchy is not None:
         return Output(name.name, derive(folded, [(CONDITIONAL, scope.hierarchy)]))
     sources = next((level.sources for level in scope.outward() if level.sources), [])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -47,6 +46,8 @@ _BY_CLASS = {
     **_each("MD5 MD5Digest MD5NumberLower64 MD5NumberUpper64 SHA SHA1Digest SHA2 SHA2Digest", HASHED),
     **_each("FarmFingerprint StandardHash CityHash64", HASHED),
 }
+
+_AGGREGATE, _SCALAR = Roles(AGGREGATED, {}, True), Roles(COMPUTED, {})
 
 _AGGREGATE_NAMES = re.compile(
     r"\w+_?agg|every|product|geomean|entropy|mad|histogram|arbitrary|geometric_mean|checksum|fsum|favg"
@@ -106,11 +107,8 @@ DATE_PARTS = frozenset(
 )
 
 
-@cache
-def roles_of(kind: type[exp.Expr]) -> Roles:
-    if kind.__name__ in _BY_CLASS:
-        return _BY_CLASS[kind.__name__]
-    return Roles(AGGREGATED, {}, True) if issubclass(kind, exp.AggFunc) else Roles(COMPUTED, {})
+def roles_of(node: exp.Expr) -> Roles:
+    return _BY_CLASS.get(type(node).__name__) or (_AGGREGATE if isinstance(node, exp.AggFunc) else _SCALAR)
 
 
 def roles_by_name(name: str, count: int, aggregates: bool) -> tuple[list[Hop], bool]:

@@ -87,9 +87,9 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
             scope.deferred[cte.alias.lower()] = cte
         elif id(cte) in waiting:
             resolve(cte)
-    for name, cte in list(scope.deferred.items()):
+    for alias, cte in list(scope.deferred.items()):
         if not cte.this.find(exp.Column) or isinstance(cte.this, exp.Subquery):
-            scope.bound[name] = trace_step(scope.deferred.pop(name).this, cte.this, scope)
+            scope.bound[alias] = trace_step(scope.deferred.pop(alias).this, cte.this, scope)
     return scope
 
 

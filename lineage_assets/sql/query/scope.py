@@ -104,6 +104,8 @@ class Scope:
     looks_ahead = False
     """It also sees the aliases of select items that are not resolved yet."""
     aggregated = False
+    first_own_serial = 0
+    """Traces made before this one come from the FROM clause."""
     current_column: Trace | None = None
     """What COLUMNS(...) stands for while it is being expanded."""
     hierarchy: Trace | None = None

@@ -9,10 +9,10 @@ from sqlglot import exp
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step, shaped
 from lineage_assets.sql.flow.shape import shape_of
-from lineage_assets.sql.flow.trace import COMPUTED, EXPANDS, FILTER, JOIN, Trace, derive, unknown
+from lineage_assets.sql.flow.trace import COMPUTED, EXPANDS, FILTER, JOIN, Trace, constant, derive, unknown
 from lineage_assets.sql.query.clauses import after_select, apply_filter, group_rows
 from lineage_assets.sql.query.columns import pending_aliases, resolve_column
-from lineage_assets.sql.query.expressions import trace_expression, trace_step, unwrap
+from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.functions import function_name
 from lineage_assets.sql.query.pivots import apply_pivots, match_recognize
 from lineage_assets.sql.query.reading import opaque
@@ -20,6 +20,7 @@ from lineage_assets.sql.query.scope import Aliases, Scope
 from lineage_assets.sql.query.sources import add_from_item, add_joins, add_lateral_views
 from lineage_assets.sql.query.stars import is_star, star_entries, struct_entries, without
 from lineage_assets.sql.query.table_functions import generator_columns
+from lineage_assets.sql.query.walk import unwrap
 
 _READ = frozenset(
     [
@@ -68,6 +69,7 @@ def resolve_select(node: exp.Select, outer: Scope) -> Relation:
             JOIN, "connect", [scope.hierarchy], scope.reading.describe(connect), scope.reading.line(connect)
         )
         scope.rows = shaped(scope.rows, [step])
+    scope.first_own_serial = constant("").serial
     _where(node, scope)
     result = Relation(select_list(node.expressions, scope))
     if scope.expansions:

@@ -90,9 +90,9 @@ def _nested_collection(node: exp.Table, parts: Sequence[exp.Expr], scope: Scope)
     if len(parts) < 2 or scope.reading.rules.family not in ("bigquery", "redshift", "hive"):
         return None
     source = next((found for level in scope.outward() if (found := level.source_named(parts[:1]))), None)
-    if source is None or not (source.aliased or source.relation.named(parts[1].name.lower())):
-        if not is_listed(parts[0].name, scope):
-            return None
+    has_column = source is not None and (source.aliased or source.relation.named(parts[1].name.lower()))
+    if not has_column and not is_listed(parts[0].name, scope):
+        return None
     return array_source(resolve_parts(parts, scope).trace, node.alias or parts[-1].name, node, scope)
 
 

@@ -10,13 +10,15 @@ from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, row_step
 from lineage_assets.sql.flow.shape import shape_of
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, COPY, EXPANDS, Trace, derive, either
+from lineage_assets.sql.query.calls import is_receiver
 from lineage_assets.sql.query.columns import resolve_parts
-from lineage_assets.sql.query.expressions import dotted_parts, is_receiver, trace_expression
+from lineage_assets.sql.query.expressions import trace_expression
 from lineage_assets.sql.query.functions import function_name
 from lineage_assets.sql.query.named_tables import file_source, table_parts, table_source
 from lineage_assets.sql.query.reading import opaque
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.stars import struct_entries
+from lineage_assets.sql.query.walk import dotted_parts
 from lineage_assets.sql.tables import Name
 
 _READERS = re.compile(

@@ -21,8 +21,8 @@ from lineage_assets.sql.limits import LimitError
 from lineage_assets.sql.memory import Notes, Variable
 from lineage_assets.sql.query.columns import field as field_of
 from lineage_assets.sql.query.columns import variable
-from lineage_assets.sql.query.expressions import scalar
 from lineage_assets.sql.query.scope import Scope
+from lineage_assets.sql.query.walk import scalar
 from lineage_assets.sql.statements.execute import execute, named_target
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.strings import possible_texts

@@ -12,19 +12,25 @@ from lineage_assets.sql.flow.trace import COMPUTED, COPY, JOIN, Trace, derive, s
 from lineage_assets.sql.memory import Variable, unite
 from lineage_assets.sql.query.clauses import after_select, apply_filter, conjuncts
 from lineage_assets.sql.query.columns import among, column_parts
-from lineage_assets.sql.query.expressions import scalar, trace_expression, trace_step, unwrap
+from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.named_tables import table_parts
 from lineage_assets.sql.query.queries import with_ctes
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.select import select_list
 from lineage_assets.sql.query.sources import add_from_item, add_joins
-from lineage_assets.sql.statements.session import Session
+from lineage_assets.sql.query.walk import scalar, unwrap
+from lineage_assets.sql.statements.session import Changer, Session
 from lineage_assets.sql.statements.targets import Target, file_target, find_target
 from lineage_assets.sql.tables import Name
 
 
 def change(node: exp.Expr, outer: Scope, session: Session) -> Relation | None:
-    handlers = {exp.Insert: _insert, exp.Update: _update, exp.Delete: _delete, exp.Merge: _merge}
+    handlers: dict[type, Changer] = {
+        exp.Insert: _insert,
+        exp.Update: _update,
+        exp.Delete: _delete,
+        exp.Merge: _merge,
+    }
     return handlers[type(node)](node, with_ctes(node, outer).child(), session)
 
 
@@ -201,7 +207,8 @@ def _cte_body(source: Source, scope: Scope) -> exp.Select | None:
     ):
         return None
     if isinstance(node, exp.Table):
-        clause = next((n.args["with_"] for n in _ancestors(node) if n.args.get("with_")), None)
+        statement = node.find_ancestor(exp.Update, exp.Delete, exp.Merge)
+        clause = statement.args.get("with_") if statement else None
         node = (
             next((cte.this for cte in clause.expressions if cte.alias.lower() == node.name.lower()), None)
             if clause
@@ -209,13 +216,6 @@ def _cte_body(source: Source, scope: Scope) -> exp.Select | None:
         )
     body = node.unnest() if node else None
     return body if isinstance(body, exp.Select) else None
-
-
-def _ancestors(node: exp.Expr) -> list[exp.Expr]:
-    found = []
-    while node.parent is not None:
-        found.append(node := node.parent)
-    return found
 
 
 def _behind_cte(name: exp.Expr, owner: Source, scope: Scope) -> exp.Expr:

@@ -15,6 +15,7 @@ from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.sources import renamed
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import Target, find_target
+from lineage_assets.sql.tables import Permanent
 
 _LOCATION_OPTIONS = ("uris", "path", "location", "external_location")
 
@@ -212,7 +213,7 @@ def _change_columns(target: Target, names: dict[str, str | None]) -> None:
     """Renames columns, or drops those that map to None."""
     if target.table:
         kept = {names.get(name.lower(), name): kind for name, kind in target.table.columns.items()}
-        target.table.learn({name: kind for name, kind in kept.items() if name}, target.table.complete)
+        _altered(target.table, {name: kind for name, kind in kept.items() if name}, target.session)
     elif target.held:
         entries: list[Entry] = []
         for entry in target.contents.entries:
@@ -229,8 +230,14 @@ def _add_columns(target: Target, columns: Sequence[exp.Expr], scope: Scope) -> N
             c.name: scope.reading.script.render(c.args["kind"].copy()) if c.args.get("kind") else None
             for c in columns
         }
-        target.table.learn({**target.table.columns, **kinds}, target.table.complete)
+        _altered(target.table, {**target.table.columns, **kinds}, target.session)
         _computed_columns(columns, target, scope)
     elif target.held:
         added = [Output(column.name, constant("null")) for column in columns]
         target.replace(target.contents.with_entries([*target.contents.entries, *added]))
+
+
+def _altered(table: Permanent, columns: dict[str, str | None], session: Session) -> None:
+    table.learn(columns, table.complete)
+    table.created_as = table.created_as or DatasetKind.TABLE
+    session.tables.created[table.ref] = table

@@ -122,7 +122,7 @@ class Target:
             elif entry.named:
                 entries.append(replace(entry, trace=stand_in(entry.trace, entry.trace.fingerprint, GUESSED)))
             elif entry.trace.inputs:
-                entries.append(Unlisted(lambda *_, t=entry.trace: t, entry.trace, admits=lambda _: False))  # type: ignore[misc]
+                entries.append(_nameless(entry.trace))
         return entries
 
     def create(
@@ -231,3 +231,8 @@ def distinctly_named(entries: Sequence[Entry], reading: Reading, refuse: bool) -
                 entry = replace(entry, name=f"{entry.name}_{count}", trace=trace, named=False)
         result.append(entry)
     return result
+
+
+def _nameless(value: Trace) -> Unlisted:
+    """A value that fills some column of the target, it is not known which."""
+    return Unlisted(lambda *_: value, value, admits=lambda _: False)

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_assets.sql.dialects import Rules
 from lineage_assets.sql.limits import MAX_NESTING, MAX_STATEMENT_CHARACTERS, LimitError
