@@ -96,6 +96,7 @@ class _Judge:
         self._head = head
         self._comparison = Comparison(base, head)
         self._script_edits = list(script_edits(base, head))
+        self._faults = {gap for pair in self._comparison.pairs() for gap in pair.faults}
         self._blind = BlindSpots(head)
         self._explained: set[tuple[DatasetRef, Difference | Gap]] = set()
 
@@ -126,7 +127,7 @@ class _Judge:
     def _affected(self, edit: Edit) -> Sequence[Affected]:
         kind = edit.difference.kind
         start = ColumnRef(edit.dataset, edit.difference.old_name)
-        spread = Spread(self._head, self._blind)
+        spread = Spread(self._head, self._blind, self._faults)
         if kind.reshapes:
             reshape = Reshape(self._comparison.consumers, self._blind)
             seeds = reshape.effects(edit.dataset, edit.difference)

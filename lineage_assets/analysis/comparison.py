@@ -9,8 +9,8 @@ from lineage_assets.analysis.changes import Difference, Kind, differences, fresh
 from lineage_assets.analysis.descriptions import described_differences, relations, schema_differences
 from lineage_assets.analysis.renames import under_renames
 from lineage_assets.analysis.reshape import Consumer
-from lineage_assets.analysis.resolving import lists_its_columns
-from lineage_assets.analysis.sameness import same_code
+from lineage_assets.analysis.resolving import is_sql, lists_its_columns
+from lineage_assets.analysis.sameness import quotes_a_table, same_code
 from lineage_assets.analysis.shapes import place_json
 from lineage_assets.model.canonical import renamed
 from lineage_assets.model.dataset import Dataset
@@ -131,19 +131,24 @@ class Comparison:
             return Consumer(before, after, edited=True)
         found = differences(before, after)
         if same_code(before, after, self._relations):
-            if after.dialect == "python" and not lists_its_columns(after) and not after.columns:
-                found = []  # All that differs is whether its columns are known.
-            elif before.code != after.code and after.gaps and MASK not in after.code:
-                found = _beyond_wording(found, before, after)
-            found += fresh_gaps(before, after)
-            moved = set(before.reads) ^ set(after.reads)
-            supposed = frozenset(read for read in moved if read.dataset in self._open)
-            return Consumer(before, after, found, not after.code and bool(found), supposed)
+            return self._unedited(before, after, found)
         if not lists_its_columns(after):
             found = [d for d in found if d.kind is not Kind.DROPPED and after.columns]
         known = {d.column for d in found if d.kind is Kind.LOGIC}
         found += [d for d in hidden_edits(before, after) if d.column is None or d.column not in known]
         return Consumer(before, after, found, edited=True)
+
+    def _unedited(self, before: Definition, after: Definition, found: list[Difference]) -> Consumer:
+        if not is_sql(after) and not (before.columns and after.columns):
+            # A seed's or a Python model's columns may be known on one side only.
+            found = [difference for difference in found if difference.column is None]
+        elif found and before.code != after.code and MASK not in after.code:
+            is_worded = after.gaps or quotes_a_table(after, self._relations[1])
+            found = _beyond_wording(found, before, after) if is_worded else found
+        found += fresh_gaps(before, after)
+        moved = set(before.reads) ^ set(after.reads)
+        supposed = frozenset(read for read in moved if read.dataset in self._open)
+        return Consumer(before, after, found, not after.code and bool(found), supposed)
 
     def _settle_renames(self) -> None:
         """Clears each consumer that only follows a rename. One that passes it on may clear others."""
@@ -162,7 +167,7 @@ class Comparison:
 
 
 def _beyond_wording(found: Sequence[Difference], before: Definition, after: Definition) -> list[Difference]:
-    """The fingerprint of code behind a gap holds its text, so only the edges tell of a real difference."""
+    """Where fingerprints hold text that does not matter, only the edges tell of a real difference."""
     old, new = uses_of(before), uses_of(after)
     keys = ((d, d.column and d.column.lower()) for d in found)
     return [d for d, key in keys if d.kind.reshapes or old.get(key) != new.get(key)]

@@ -108,7 +108,8 @@ class Reshape:
             yield consumer.hit(None, Effect.FAILS, f"its {change.column} becomes ambiguous", via, None)
         else:
             yield consumer.hit(None, Effect.FAILS, faults[0].message, via, faults[0].line)
-        yield from (through(consumer.link(edge), Effect.FAILS, via) for edge in edges)
+        if consumer.after.dataset:
+            yield from (through(consumer.link(edge), Effect.FAILS, via) for edge in edges)
 
     def _carried(
         self, consumer: Consumer, dataset: DatasetRef, change: Difference, via: ColumnRef

@@ -1,13 +1,17 @@
 """Shows that two pieces of code mean the same from their tokens alone, so that it holds behind a gap too."""
 
 import ast
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_assets.model.definition import Definition
+from lineage_assets.model.names import split_name
 
 Relations = Mapping[tuple[str, ...], str]
 """Tables by their lower-case name parts, each with a name that is the same in every environment."""
+
+_STRING = re.compile(r"'([^'\n]{1,800})'")
 
 
 class _Token(NamedTuple):
@@ -110,9 +114,18 @@ def _with_tables(tokens: Sequence[_Token], relations: Relations) -> Iterator[_To
         while end + 1 < len(tokens) and tokens[end] == _DOT and tokens[end + 1].is_name:
             end += 2
         name = ".".join(token.text for token in tokens[start:end:2]).lower()
-        table = relations.get(tuple(name.split("."))) if tokens[start].is_name and "." in name else None
+        table = _table(name, relations) if tokens[start].is_name or tokens[start].kind == "STRING" else None
         yield from (_Token("table", table),) if table else tokens[start:end]
         start = end
+
+
+def _table(name: str, relations: Relations) -> str | None:
+    return relations.get(split_name(name.lower())) if "." in name else None
+
+
+def quotes_a_table(definition: Definition, relations: Relations) -> bool:
+    """A string holds a table's name, and so differs by environment. Macros that union tables write one."""
+    return any(_table(text, relations) for text in _STRING.findall(definition.code))
 
 
 def _with_names(tokens: Sequence[_Token], renamed: Mapping[str, str]) -> list[_Token]:

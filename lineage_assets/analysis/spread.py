@@ -1,10 +1,10 @@
 """Follows changed data downstream, one level of the graph at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
-from lineage_assets.model.definition import EdgeKind, Origin, Subtype
+from lineage_assets.model.definition import EdgeKind, Gap, Origin, Subtype
 from lineage_assets.model.graph import Graph, Link, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
@@ -24,7 +24,9 @@ _USES = {
 class Spread:
     """One change's walk. Each column and dataset is reached once, with the surest effect first."""
 
-    def __init__(self, graph: Graph, blind: BlindSpots) -> None:
+    def __init__(self, graph: Graph, blind: BlindSpots, settled: Container[Gap] = ()) -> None:
+        """The `settled` gaps are known to be failures, and so leave nothing in doubt."""
+        self._settled = settled
         self._graph = graph
         self._blind = blind
         self._found: dict[ColumnRef, Affected] = {}
@@ -116,7 +118,7 @@ class Spread:
             yield behind(placed, first[dataset])
 
     def _behind_gaps(self, first: dict[DatasetRef, ColumnRef]) -> Iterator[Affected]:
-        gaps = self._graph.gaps_after(first)
+        gaps = [placed for placed in self._graph.gaps_after(first) if placed.gap not in self._settled]
         unsourced = {placed.dataset for placed in gaps if placed.dataset and not placed.gap.sources}
         inputs: dict[DatasetRef | None, list[DatasetRef]] = {}
         for found in self._graph.dependencies(unsourced) if unsourced else ():

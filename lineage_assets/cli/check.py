@@ -109,7 +109,7 @@ def _row(finding: Finding) -> tuple[str, ...]:
     datasets = dict.fromkeys(item.ref.dataset for item in reach.affected)
     owners = dict.fromkeys(owner for ref in (finding.edit.dataset, *datasets) for owner in reach.owners(ref))
     reaches = count(len(datasets), "dataset") if datasets else ""
-    return finding.verdict, Name(_subject(finding)), reaches, few(owners, 4), finding.edit.difference.summary
+    return finding.verdict, Name(_subject(finding)), reaches, few(owners, 2), finding.edit.difference.summary
 
 
 def _details(finding: Finding) -> Iterator[Block]:

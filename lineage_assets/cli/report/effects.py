@@ -43,12 +43,16 @@ def paths(start: ColumnRef, reach: Reach) -> Listing:
 def _why(item: Affected) -> str:
     """The tree already shows the hop before."""
     name = f" {item.via}"
-    return item.reason.removesuffix(name) + " it" if item.reason.endswith(name) else item.reason
+    if not item.reason.endswith(name):
+        return item.reason
+    return (item.reason.removesuffix(name) + " it").replace("the rows of it", "its rows")
 
 
 def before_and_after(difference: Difference, indent: str = "") -> list[Line]:
     """Each step of the logic, marked as in a diff."""
     was, now = ([one_line(step.code) for step in steps] for steps in (difference.before, difference.after))
+    if was == now:
+        return []
     lines = [Line(f"- {code}", "red", indent=indent) for code in was if code not in now]
     for code in now:
         lines.append(

@@ -15,12 +15,13 @@ import duckdb
 import pytest
 
 from lineage_assets.analysis.check import check
+from lineage_assets.connectors.dbt import units
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.sync.harvest import harvest
 from tests.analysis.mutation import edits
 from tests.analysis.mutation.project import Warehouse, dbt, differs, make_project, read_table
 
-COUNT = int(os.environ.get("LINEAGE_MUTATIONS", "88"))
+COUNT = int(os.environ.get("LINEAGE_MUTATIONS", "132"))
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,20 @@ def project(tmp_path_factory):
     done = dbt(folder, "docs", "generate")
     assert done.returncode == 0, done.stdout
     return folder
+
+
+@pytest.fixture
+def remembering(monkeypatch):
+    """Tracing a node is pure, and most nodes are the same in every trial."""
+    read, known = units._read, {}
+
+    def remembered(task, upstream):
+        key = repr((task, upstream))
+        if key not in known:
+            known[key] = read(task, upstream)
+        return known[key]
+
+    monkeypatch.setattr(units, "_read", remembered)
 
 
 def graph_with(warehouse, project, folder, key=None, sql=None):
@@ -62,6 +77,7 @@ def mutations(warehouse):
                 break
 
 
+@pytest.mark.usefixtures("remembering")
 def test_check_never_calls_a_harmful_edit_safe(project, tmp_path):
     warehouse = Warehouse(project)
     base = graph_with(warehouse, project, tmp_path / "base")
