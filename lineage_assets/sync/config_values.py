@@ -46,7 +46,11 @@ def value_problem(keys: Keys, text: str, is_secret: bool = False) -> str | None:
     if _OTHER_SYNTAX.search(literal):
         return f"`{key}` names a variable in a way that is not read. Write ${{NAME}} or ${{NAME:-default}}"
     wholly_secret = is_secret or _SECRET_KEY.search(key)
-    if (wholly_secret and _HOLE not in literal and literal) or _SECRET_URL.match(literal) or (_SECRET_KEY.search(key) and not _AUTH_SCHEME.fullmatch(literal.replace(_HOLE, ""))):
+    if (
+        (wholly_secret and _HOLE not in literal and literal)
+        or _SECRET_URL.match(literal)
+        or (_SECRET_KEY.search(key) and not _AUTH_SCHEME.fullmatch(literal.replace(_HOLE, "")))
+    ):
         advice = f"Write `{key}: ${{{variable}}}`"
     elif _holds_secret(literal):
         advice = "Write ${PASSWORD} in its place"

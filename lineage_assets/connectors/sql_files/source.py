@@ -73,7 +73,14 @@ class SqlFiles:
         file = self._file(key)
         job = key if self.for_check else file
         task = _Task(
-            self.dialect, self.namespace, job, file, tuple(outside.values()), routines, library.steps(key), self.search_path,
+            self.dialect,
+            self.namespace,
+            job,
+            file,
+            tuple(outside.values()),
+            routines,
+            library.steps(key),
+            self.search_path,
         )
         after = library.definers(key, names)
         return Unit(key, digest_of(sql, task), partial(_read, sql, task), after, len(sql), file=file)
@@ -151,7 +158,13 @@ class _Task:
 def _read(sql: str, task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     catalog = MemoryCatalog((*task.outside, *map(Table.of, sorted(upstream, key=step_of))))
     context = SqlContext(
-        task.dialect, catalog, task.namespace, task.search_path, job=task.job, file=task.file, routines=task.routines
+        task.dialect,
+        catalog,
+        task.namespace,
+        task.search_path,
+        job=task.job,
+        file=task.file,
+        routines=task.routines,
     )
     lineage = analyze(sql, context)
     datasets = (at_step(found, task.steps.get(last_part(found.ref.name), 0)) for found in lineage.datasets)

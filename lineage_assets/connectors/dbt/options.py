@@ -1,0 +1,38 @@
+"""`kind: dbt` in lineage.yaml."""
+
+from pathlib import Path
+
+from lineage_assets.connectors.dbt.artifacts import is_dbt, locate
+from lineage_assets.connectors.dbt.source import DbtSource
+from lineage_assets.model.options import Setting, SourceOptions
+from lineage_assets.model.source import Source, digest_of
+
+
+class DbtOptions(SourceOptions):
+    suffixes = frozenset(
+        (".sql", ".py", ".yml", ".yaml", ".csv", ".json", ".jsonl", ".ndjson", ".gz", ".log")
+    )
+
+    compile: bool = False
+
+    def source(self, setting: Setting) -> Source:
+        assert setting.path
+        return DbtSource(
+            setting.path,
+            dialect=self.dialect,
+            namespace=self.namespace,
+            compile=self.compile,
+            for_check=setting.for_check,
+        )
+
+    def fingerprint(self, setting: Setting) -> str:
+        """The artifacts may lie outside the path: beside a manifest, or under DBT_TARGET_PATH."""
+        if setting.path is None:
+            return ""
+        found = locate(setting.path)
+        states = [file.stat() for file in (found.manifest, found.catalog, *found.results) if file]
+        return digest_of([(state.st_size, state.st_mtime_ns) for state in states])
+
+    @classmethod
+    def claims_folder(cls, folder: Path) -> bool:
+        return is_dbt(folder)

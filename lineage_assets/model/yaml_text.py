@@ -1,0 +1,125 @@
+"""YAML as people type it, with the line of each value.
+
+Every scalar stays text, so `no` is not false and the commit `123e456` is not a number.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from lineage_assets.model.errors import LineageError
+
+Keys = tuple[str | int, ...]
+"""The way to a value: keys of mappings, and places in lists."""
+
+MOST_VALUES = 200_000
+_DEEPEST = 50
+_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_BLANKS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+
+
+@dataclass(frozen=True, slots=True)
+class YamlText:
+    file: str
+    value: Any = None
+    """Dictionaries, lists, text and None."""
+    lines: dict[Keys, int] = field(default_factory=dict)
+
+    def line(self, keys: Keys) -> int:
+        """That of the value's key, or if it is absent, of the nearest thing around it."""
+        return next((self.lines[keys[:n]] for n in range(len(keys), 0, -1) if keys[:n] in self.lines), 1)
+
+    def place(self, keys: Keys) -> str:
+        return f"{self.file}:{self.line(keys)}"
+
+
+def parse_yaml(text: str, file: str) -> YamlText:
+    """Raises LineageError, which never quotes a value: the line may hold a password."""
+    text = text.translate(_BLANKS)
+    try:
+        nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]
+    except yaml.MarkedYAMLError as error:
+        raise LineageError(_explained(error, text, file)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise LineageError(f"{file}:{line}: this line holds a control character; remove it") from None
+    except RecursionError:
+        raise LineageError(f"{file} is nested more than {_DEEPEST} levels deep") from None
+    if len(nodes) > 1:
+        line = nodes[1].start_mark.line + 1
+        raise LineageError(f"{file}:{line}: a second YAML document starts here; remove the `---` above it")
+    builder = _Builder(file)
+    return YamlText(file, builder.build(nodes[0], ()) if nodes else None, builder.lines)
+
+
+class _Builder:
+    def __init__(self, file: str) -> None:
+        self.lines: dict[Keys, int] = {}
+        self._file = file
+        self._count = 0
+
+    def build(self, node: yaml.Node, keys: Keys) -> Any:
+        self._spend(node, len(keys))
+        if isinstance(node, yaml.MappingNode):
+            pairs = self._pairs(node, len(keys))
+            self.lines.update({(*keys, name): key.start_mark.line + 1 for name, (key, _) in pairs.items()})
+            return {name: self.build(value, (*keys, name)) for name, (_, value) in pairs.items()}
+        if isinstance(node, yaml.SequenceNode):
+            self.lines.update({(*keys, n): item.start_mark.line + 1 for n, item in enumerate(node.value)})
+            return [self.build(item, (*keys, n)) for n, item in enumerate(node.value)]
+        return None if node.tag == _NULL else node.value
+
+    def _pairs(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        if not isinstance(node, yaml.MappingNode):
+            raise self._error(node, "`<<` must be given a mapping")
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for key, value in node.value:
+            self._spend(key, depth)
+            if key.tag == _MERGE:
+                for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    merged = self._pairs(other, depth + 1) | merged
+            elif not isinstance(key, yaml.ScalarNode):
+                raise self._error(key, "a value that starts with `{` or `[` needs quotes around it")
+            elif key.value in own:
+                first = own[key.value][0].start_mark.line + 1
+                raise self._error(key, f"`{key.value}` is also on line {first}; is a `-` missing?")
+            else:
+                own[key.value] = key, value
+        return merged | own
+
+    def _spend(self, node: yaml.Node, depth: int) -> None:
+        self._count += 1
+        if not node.tag.startswith("tag:yaml.org,2002:"):
+            raise self._error(node, "a value that starts with `!` needs quotes around it")
+        if depth > _DEEPEST:
+            raise self._error(node, f"this is nested more than {_DEEPEST} levels deep")
+        if self._count > MOST_VALUES:
+            raise self._error(node, f"the file holds more than {MOST_VALUES:,} values")
+
+    def _error(self, node: yaml.Node, message: str) -> LineageError:
+        return LineageError(f"{self._file}:{node.start_mark.line + 1}: {message}")
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str, file: str) -> str:
+    problem, context = error.problem or "", error.context or ""
+    unclosed = "quoted scalar" in context or "flow" in context or "simple key" in context
+    mark = (error.context_mark if unclosed else None) or error.problem_mark
+    number = mark.line + 1 if mark else 1
+    line = "".join(text.split("\n")[number - 1 : number])
+    if "\\t" in problem:
+        advice = "it holds a tab; use spaces"
+    elif "escape" in problem:
+        advice = "a backslash in double quotes starts an escape; use single quotes, or forward slashes"
+    elif "flow" in context and "${" in line:
+        advice = 'inside `[...]` or `{...}`, write "${NAME}" in quotes'
+    elif "alias" in problem + context or "cannot start any token" in problem:
+        advice = "a value that starts with `*`, `@`, `%` or a backtick needs quotes around it"
+    elif "simple key" in context:
+        advice = "a key needs a colon and a space after it"
+    elif unclosed:
+        advice = "a quote or bracket that opens here is not closed"
+    else:
+        advice = "check its indentation and the space after each colon, and quote a value that holds `: `"
+    return f"{file}:{number}: this line is not valid YAML: {advice}"

@@ -1,0 +1,88 @@
+"""Tells what kinds of source a path holds, and which files are each one's."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from lineage_assets.model.options import SourceOptions
+from lineage_assets.sync.kinds import KINDS, options_of
+from lineage_assets.sync.listing import Listing, has_suffix, list_folder
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    kind: str
+    path: Path
+    listing: Listing
+
+
+def detect(path: Path) -> list[Found]:
+    """Each folder that is a source as a whole, and then one source of each kind for the other files."""
+    if not path.is_dir():
+        kind = _kind_of_file(path)
+        return [Found(kind, path, Listing([path]))] if kind else []
+    if kind := _kind_of_folder(path):
+        return [Found(kind, path, files_of(kind, path))]
+    suffixes = {suffix for kind in KINDS for suffix in options_of(kind).suffixes}
+    listing = list_folder(path, suffixes, lambda folder: _kind_of_folder(folder) is not None)
+    files = defaultdict(list)
+    for file in listing.files:
+        files[_kind_of_file(file)].append(file)
+    return [
+        *(found for project in listing.projects for found in detect(project.resolve())),
+        *(
+            Found(kind, path, Listing(files[kind], unlisted=listing.unlisted))
+            for kind in KINDS
+            if files[kind]
+        ),
+    ]
+
+
+def files_of(kind: str, path: Path, options: SourceOptions | None = None) -> Listing:
+    """Leaves out the folders that another kind reads as a whole, such as a dbt project among SQL files."""
+    suffixes = options_of(kind).suffixes
+    if not path.is_dir():
+        return Listing([path])
+    if not suffixes:
+        return Listing()
+    include, exclude = (options.include, options.exclude) if options else ((), ())
+
+    def is_skipped(folder: Path) -> bool:
+        name = folder.relative_to(path).as_posix()
+        return _matches(name, exclude) or (not include and _kind_of_folder(folder) not in (None, kind))
+
+    listing = list_folder(path, suffixes, is_skipped)
+    names = {file: file.relative_to(path).as_posix() for file in listing.files}
+    listing.files = [
+        file
+        for file, name in names.items()
+        if (not include or _matches(name, include)) and not _matches(name, exclude)
+    ]
+    return listing
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    """A pattern names a file or a folder above it. With no `/`, it does so at any depth."""
+    for pattern in (given.replace("\\", "/").rstrip("/") for given in patterns):
+        anchored = pattern.removeprefix("./").removeprefix("/")
+        forms = {anchored, anchored.replace("**/", ""), *(() if "/" in pattern else (f"*/{pattern}",))}
+        if any(fnmatchcase(name, form) or fnmatchcase(name, f"{form}/*") for form in forms):
+            return True
+    return False
+
+
+def _kind_of_folder(folder: Path) -> str | None:
+    return next((kind for kind in KINDS if options_of(kind).claims_folder(folder)), None)
+
+
+def _kind_of_file(file: Path) -> str | None:
+    for kind in KINDS:
+        options = options_of(kind)
+        try:
+            if has_suffix(file, options.suffixes) and options.claims_file(file):
+                return kind
+        except OSError:
+            continue
+    return None
