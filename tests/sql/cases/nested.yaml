@@ -229,7 +229,7 @@ json-each-in-sqlite:
 lambdas-nested:
   with: spark
   sql: SELECT transform(filter(nums, x -> x IS NOT NULL), (x, i) -> aggregate(others, 0, (acc, y) -> acc + y * x + i + bias)) AS r FROM t
-  want: r = t.nums,others,bias
+  want: r = t.nums,others,bias ? t.nums
 lambda-over-structs:
   with: spark lake
   sql: SELECT transform(lines, id -> id.qty) AS q FROM events

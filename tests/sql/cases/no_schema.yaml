@@ -94,7 +94,7 @@ name-through-a-union-of-one-table:
 name-through-a-union-by-name:
   with: duckdb
   sql: SELECT amount FROM (FROM orders UNION ALL BY NAME FROM archive)
-  want: amount = orders.amount archive.amount
+  want: amount = orders.amount archive.amount; gaps unknown_schema
 column-list-over-an-unknown-star:
   with: postgres
   sql: WITH c (x, y) AS (SELECT * FROM t) SELECT y FROM c

@@ -159,7 +159,7 @@ natural-left:
 natural-over-unknown-tables:
   with: postgres
   sql: SELECT a.x, b.y FROM a NATURAL JOIN b
-  want: x = a.x; y = b.y; gaps unknown_schema
+  want: x = a.x; y = b.y; rows a.* b.*; gaps unknown_schema
 join-tree-with-an-alias:
   with: postgres shop
   sql: SELECT j.title, j.qty FROM (items i JOIN products p ON i.sku = p.sku) AS j

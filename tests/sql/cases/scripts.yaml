@@ -10,7 +10,7 @@ ddl-settles-an-unqualified-name:
 alter-changes-a-star:
   with: duckdb
   sql: CREATE TABLE s (a INT, b INT); ALTER TABLE s ADD COLUMN c INT; ALTER TABLE s DROP COLUMN a; ALTER TABLE s RENAME COLUMN b TO z; SELECT * FROM s
-  want: z = s.z; c = s.c
+  want: z = s.z; c = s.c; into s; z = s.b
 add-a-column-in-the-middle:
   with: mysql
   sql: CREATE TABLE t (a INT, c INT); ALTER TABLE t ADD b INT AFTER a; INSERT INTO t SELECT x, y, z FROM s
@@ -74,7 +74,7 @@ temp-table-updated-and-pruned:
     UPDATE w SET amount = r.amount FROM #w w JOIN refunds r ON r.order_id = w.id
     DELETE FROM #w WHERE amount < 0
     INSERT INTO t (x) SELECT amount FROM #w
-  want: into t; x = orders.amount refunds.amount ? refunds.order_id orders.id; rows orders.amount,id refunds.amount,order_id
+  want: into t; x = orders.amount refunds.amount; rows orders.amount,id refunds.amount,order_id
 temp-like-then-insert-star:
   with: redshift shop
   sql: BEGIN; CREATE TEMP TABLE stage (LIKE audit); INSERT INTO stage SELECT id, name FROM customers; DELETE FROM audit USING stage WHERE audit.ref = stage.ref; INSERT INTO audit SELECT * FROM stage; END;

@@ -176,7 +176,7 @@ stack:
 match-recognize:
   with: snowflake
   sql: SELECT sym, peak FROM ticks MATCH_RECOGNIZE (PARTITION BY sym ORDER BY ts MEASURES MAX(up.px) AS peak ONE ROW PER MATCH PATTERN (up+) DEFINE up AS vol > LAG(vol))
-  want: sym = ticks.sym; peak = ticks.px; rows ticks.sym,ts,vol
+  want: sym = ticks.sym; peak = ticks.px ? ticks.sym,ts,vol; rows ticks.sym,ts,vol
 pipe-syntax:
   with: bigquery
   sql: FROM orders |> WHERE status = 'a' |> EXTEND amount + tax AS gross |> AGGREGATE SUM(gross) AS total GROUP BY cust_id
