@@ -8,7 +8,6 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import lineage_assets
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.lineage import Lineage
@@ -152,7 +151,7 @@ def _own(unit: Unit) -> str:
 @cache
 def _engine_version() -> str:
     """From the code itself, since an install from git changes it under the same version number."""
-    root = Path(lineage_assets.__file__).parent
+    root = Path(__file__).parents[1]
     files = sorted(
         file for name in ("model", "sql", "frames", "connectors") for file in (root / name).rglob("*.py")
     )
