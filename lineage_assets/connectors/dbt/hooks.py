@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lineage_assets.connectors.dbt.manifest import Manifest, config_of
 from lineage_assets.connectors.dbt.templates import render
@@ -22,6 +23,7 @@ class Hooks:
     """The templates whose SQL only dbt could produce."""
 
 
+@lru_cache(maxsize=256)  # Many nodes call one long macro.
 def may_write(code: str) -> bool:
     return _WRITES.search(_NOT_SQL.sub(" ", code)) is not None
 

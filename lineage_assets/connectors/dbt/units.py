@@ -25,7 +25,11 @@ from lineage_assets.model.source import Unit, digest_of
 
 _KINDS = (*BUILT, "source", "exposure", "metric", "semantic_model", "saved_query", "operation")
 _NAME = r"[\w.\"`\[\]$-]+"
-_TABLES = re.compile(rf"(?:from|join|into|using|update)\s+({_NAME}(?:(?:\s+\w+){{0,2}}\s*,\s*{_NAME})*)")
+# One pattern for each word: a search for a fixed prefix is many times quicker than for a choice.
+_TABLES = [
+    re.compile(rf"{word}\s+({_NAME}(?:(?:\s+\w+){{0,2}}\s*,\s*{_NAME})*)")
+    for word in ("from", "join", "into", "using", "update")
+]
 _OUT_OF_DATE = "Its file has changed since dbt compiled it. Run `dbt compile`, or pass --compile."
 
 
@@ -128,7 +132,8 @@ class Planner:
         manifest, nodes, others = self.manifest, [], []
         sql = " ".join((recipe.sql or "", *recipe.hooks.sql)).lower()
         by_ref = {manifest.relation(key).lower() for key, _ in recipe.parents}
-        names = {item.split()[0] for listed in _TABLES.findall(sql) for item in listed.split(",")}
+        lists = {listed for pattern in _TABLES for listed in pattern.findall(sql)}
+        names = {item.split()[0] for listed in lists for item in listed.split(",")}
         for parts in filter(None, map(split_name, sorted(names - by_ref))):
             found = [key for key in manifest.named(parts[-1]) if _ends_with(manifest.parts(key), parts)]
             outside = [] if found else self.known.tables_named(parts[-1])
