@@ -33,6 +33,7 @@ _HOST = "127.0.0.1"
 _SETTINGS = {
     "dagster.yaml": (
         "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
+        "code_servers:\n  local_startup_timeout: 600\n"
         "# Only one process at a time can write to a DuckDB file.\n"
         "concurrency:\n  runs:\n    max_concurrent_runs: 1\n"
     ),

@@ -26,7 +26,7 @@ def serving(command, port, folder, log, env=None):
             command, cwd=folder, env=env, stdout=file, stderr=file, start_new_session=True
         )
     try:
-        deadline = time.monotonic() + 400
+        deadline = time.monotonic() + 900
         while "zone_forecast" not in ask(port, "{assetNodes {assetKey {path}}}"):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(1)

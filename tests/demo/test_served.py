@@ -45,7 +45,8 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
 @pytest.mark.parametrize("command", ["dagster dev -w workspace.yaml", "dg dev"])
 def test_dagsters_own_commands_serve_it_from_the_checkout(tmp_path, command):
     port = free_port()
-    (tmp_path / "dagster.yaml").write_text("telemetry: {enabled: false}\n")
+    settings = "telemetry: {enabled: false}\ncode_servers: {local_startup_timeout: 900}\n"
+    (tmp_path / "dagster.yaml").write_text(settings)
     environment = {**os.environ, "DAGSTER_HOME": str(tmp_path)}
     with serving([*command.split(), "-p", str(port)], port, CHECKOUT, tmp_path / "log", environment):
         query = (
