@@ -10,7 +10,7 @@ ctas-with-typed-columns:
 ctas-in-mysql-matches-by-name:
   with: mysql
   sql: CREATE TABLE t (b INT, a INT, PRIMARY KEY (a)) ENGINE=InnoDB SELECT x AS a, y AS b FROM s
-  want: into t; b = s.y; a = s.x
+  want: into t; a = s.x; b = s.y
 ctas-in-redshift:
   with: redshift
   sql: CREATE TABLE m.t DISTSTYLE KEY DISTKEY (a) COMPOUND SORTKEY (a, b) AS (SELECT a, b FROM s)
