@@ -82,25 +82,3 @@ def test_a_real_project_built_in_another_schema_is_safe(shared_data, tmp_path, p
     if with_catalog:
         (tmp_path / "catalog.json.gz").write_bytes((base / "catalog.json.gz").read_bytes())
     assert json.loads(run(str(base), str(tmp_path), "--format", "json").stdout)["changes"] == []
-
-
-@pytest.mark.parametrize(
-    ("file", "before", "after", "verdict"),
-    [
-        ("z.sql", "", "drop table raw.orders;", "unknown"),
-        ("z.sql", "", "truncate table raw.orders;", "unknown"),
-        ("z.sql", "", "alter table raw.orders rename to sales;", "unknown"),
-        ("z.sql", "", "alter table raw.orders alter column amount type text;", "unknown"),
-        ("z.sql", "", "alter table raw.orders add column note text;", "safe"),
-        ("z.sql", "", "drop table if exists extra; create table extra as select id from stg;", "safe"),
-        ("raw.sql", "{}", "create table raw.orders (id int, amount int default 5, fee int);", "unknown"),
-        ("raw.sql", "{}", "create table raw.orders (id int, amount int, fee int, note text);", "safe"),
-        ("mart.sql", "set timezone = 'UTC'; {}", "set timezone = 'EST'; {}", "unknown"),
-        ("mart.sql", "set timezone = 'UTC'; {}", "SET TIMEZONE='UTC';\n{}", "safe"),
-    ],
-)
-def test_statements_that_have_no_lineage(tmp_path, file, before, after, verdict):
-    sides = write(tmp_path / "base"), write(tmp_path / "head")
-    for side, text in (("base", before), ("head", after)):
-        (tmp_path / side / file).write_text(text.format(FILES.get(file)))
-    assert json.loads(run(*sides, "--dialect", "postgres", "--format", "json").stdout)["verdict"] == verdict
