@@ -93,8 +93,9 @@ def misordered(case, lineage):
 
 
 def changed_by_reanalysis(lineage, schema):
-    tables = (Table(split_name(name), DatasetRef(name), columns) for name, columns in (schema or {}).items())
-    catalog = MemoryCatalog(tables)
+    """Kept code does not repeat other tables' DDL, so the catalog holds those too, as the graph would."""
+    given = [Table(split_name(name), DatasetRef(name), columns) for name, columns in (schema or {}).items()]
+    catalog = MemoryCatalog([*given, *map(Table.of, lineage.datasets)])
     return [
         f"reanalysis of {dataset_label(definition.dataset)}: {fault}"
         for definition in lineage.definitions

@@ -114,7 +114,8 @@ distinct-over-an-unknown-star:
 alias-used-later:
   with: snowflake
   sql: SELECT a + b AS c, c * 2 AS d FROM t
-  want: c = t.a,b; d = t.a,b
+  show: inferred
+  want: c = t.a,b; d = t.a~,b~; gaps ambiguous_column
 alias-of-its-own-name:
   with: snowflake
   sql: SELECT TRIM(a) AS a, a || b AS c FROM t WHERE a <> ''

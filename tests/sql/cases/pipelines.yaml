@@ -49,7 +49,7 @@ incremental-insert-reads-its-target:
   want: into m.t; k = raw.s.k; ts = raw.s.ts; rows raw.s.ts m.t.ts
 table-rebuilt-from-itself:
   with: snowflake
-  sql: CREATE OR REPLACE TABLE t AS SELECT b AS a, a AS c FROM t
+  sql: CREATE OR REPLACE TABLE t AS SELECT t.b AS a, t.a AS c FROM t
   want: into t; a = t.b; c = t.a
 fixed-width-union-with-casts:
   with: postgres

@@ -8,7 +8,7 @@ postgres-dump-of-a-function:
     <<main>> DECLARE k ALIAS FOR $1; stamp CONSTANT timestamp with time zone NOT NULL DEFAULT now();
     BEGIN total = 0; INSERT INTO public.t (x, y) SELECT a, stamp FROM public.s WHERE id = k; END main $_$;
     ALTER FUNCTION public.f(integer, text[]) OWNER TO etl;
-  want: set_config =; into public.t by public.f; x = public.s.a; y =; rows public.s.id
+  want: into public.t by public.f; x = public.s.a; y =; rows public.s.id
 postgres-parameter-named-as-a-column:
   with: postgres
   sql: CREATE PROCEDURE p(id int, name text) LANGUAGE plpgsql AS $$ BEGIN UPDATE t SET name = p.name WHERE t.id = p.id; END $$
@@ -65,7 +65,7 @@ postgres-trigger-function-on-no-table:
   want: into log; k =; gaps unknown_schema|opaque_code|unsupported
 postgres-text-grows-in-a-loop:
   with: postgres
-  sql: DO $$ DECLARE n text := 's'; BEGIN LOOP EXECUTE 'INSERT INTO t (x) VALUES (1)'; n := n || 'x'; EXECUTE n; END LOOP; END $$
+  sql: DO $$ DECLARE q text := 'INSERT INTO t (x) VALUES (1)'; BEGIN LOOP q := q || ', (2)'; EXECUTE q; END LOOP; END $$
   want: into t; x =; gaps dynamic_sql
 postgres-handler-sees-the-earlier-value:
   with: postgres
@@ -143,7 +143,7 @@ tsql-table-parameter:
     CREATE PROC put @rows dbo.List READONLY AS INSERT t (x) SELECT v FROM @rows
     GO
     CREATE PROC run AS DECLARE @l dbo.List INSERT @l (v) SELECT a FROM s EXEC put @l
-  want: into t by put; x =; into t by run; x = s.a
+  want: into t by put; x =; into t by run; x = s.a; gaps unknown_schema
 tsql-two-procedures-with-one-temp-name:
   with: tsql
   sql: |

@@ -70,7 +70,7 @@ update-comma-join-with-order:
 update-an-array-element:
   with: postgres
   sql: UPDATE t SET l[1] = a, c.f = b
-  want: into t; l = t.a; c = t.b
+  want: into t; l = t.a,l; c = t.b
 delete-from-two-tables:
   with: mysql
   sql: DELETE FROM a, b USING a JOIN b ON a.k = b.k

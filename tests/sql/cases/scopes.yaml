@@ -63,7 +63,7 @@ date-spine-from-bounds:
 connect-by:
   with: oracle
   sql: SELECT name, LEVEL AS depth, SYS_CONNECT_BY_PATH(title, '/') AS trail, CONNECT_BY_ROOT name AS head FROM staff START WITH grade = 1 CONNECT BY PRIOR id = boss_id
-  want: name = staff.name; depth =; trail = staff.title; head = staff.name; rows staff.grade,id,boss_id
+  want: name = staff.name; depth = ? staff.grade,id,boss_id; trail = staff.title; head = staff.name; rows staff.grade,id,boss_id
 exists-in-where:
   with: duckdb shop
   sql: SELECT name FROM customers c WHERE NOT EXISTS (SELECT * FROM orders WHERE cust_id = c.id AND tier > 1)

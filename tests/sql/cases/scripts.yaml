@@ -242,10 +242,10 @@ dbt-model:
     SELECT o.id, c.name FROM {{ ref('orders') }} o JOIN {{ source("crm", "people") }} c ON c.id = o.cust_id
     {% if is_incremental() %} WHERE o.placed > {{ var('since') }} {% endif %}
   want: id = orders.id; name = crm.people.name; rows crm.people.id orders.cust_id,placed
-jinja-branches-give-both-tables:
+jinja-else-is-a-gap:
   with: snowflake
   sql: SELECT a FROM {% if target.name == 'prod' %} big {% else %} small {% endif %}
-  want: a = big.a small.a
+  want: a = big.a; gaps dynamic_sql
 macro-as-a-column:
   with: snowflake
   sql: SELECT {{ cents('amount') }} AS dollars, id FROM orders

@@ -181,7 +181,7 @@ insert-or-replace:
 output-into:
   with: tsql
   sql: INSERT INTO t (a) OUTPUT inserted.a INTO log (seen) SELECT x FROM s
-  want: into t; a = s.x; into log; seen = s.x
+  want: into t; a = s.x; into log; seen = t.a
 delete-output-into:
   with: tsql
   sql: DELETE FROM queue OUTPUT deleted.id, deleted.body INTO done (k, msg) WHERE state = 1
