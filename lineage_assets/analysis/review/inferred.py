@@ -1,0 +1,62 @@
+"""Lineage that was guessed, and waits for a person."""
+
+from collections.abc import Iterator
+
+from lineage_assets.analysis.review.item import Evidence, Item, Kind
+from lineage_assets.analysis.review.survey import Survey, by, listed
+from lineage_assets.model.definition import Definition, Edge
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.rulings import Verdicts, guesses, whole_id
+
+
+def inferred_items(survey: Survey, verdicts: Verdicts) -> Iterator[Item]:
+    for definition in survey.graph.definitions():
+        if definition.dataset and (ids := guesses(definition)):
+            yield from (_edge(survey, definition, definition.dataset, e, id_) for e, id_ in ids.items())
+            if id_ := whole_id(definition, verdicts):
+                accepted = [edge for edge in ids if verdicts[ids[edge]]]
+                yield _job(definition, definition.dataset, accepted, id_)
+
+
+def said_of(edge: Edge, dataset: DatasetRef) -> str:
+    target = ColumnRef(dataset, edge.column, edge.path)
+    return f"{edge.source} -> {target} ({edge.subtype.lower().replace('_', ' ')})"
+
+
+def steps_of(definition: Definition, edge: Edge) -> list[Evidence]:
+    logic = next((c.logic for c in definition.columns if c.name == edge.column), None)
+    steps = logic.steps if logic else [step for step in definition.rows.steps if step.clause == edge.subtype]
+    return [Evidence(" ".join(step.code.split()), definition.file, step.line) for step in steps]
+
+
+def _edge(survey: Survey, definition: Definition, dataset: DatasetRef, edge: Edge, id_: str) -> Item:
+    source = edge.source
+    who = f"{definition.source or 'a source'} inferred it for {by(definition)}"
+    evidence = [Evidence(who, definition.file, edge.line or definition.line), *steps_of(definition, edge)]
+    evidence += [
+        Evidence(f"not traced: {gap.message}", definition.file, gap.line)
+        for gap in definition.gaps
+        if gap.column in (None, edge.column)
+    ]
+    suggestion = "Accept if the code does this: the edge then counts as declared. Reject to remove it."
+    if source.column and survey.datasets[source.dataset].complete:
+        has = source.column.lower() in survey.columns(source.dataset)
+        evidence.append(Evidence(f"{source.dataset.name} has {'a' if has else 'no'} column {source.column}"))
+        suggestion = suggestion if has else "Reject, since its source does not exist."
+    summary = f"Inferred: {said_of(edge, dataset)}"
+    return Item(id_, Kind.INFERRED_EDGE, summary, tuple(evidence), suggestion, (dataset, source.dataset))
+
+
+def _job(definition: Definition, dataset: DatasetRef, accepted: list[Edge], id_: str) -> Item:
+    gaps = [gap for gap in definition.gaps if gap.column is None]
+    return Item(
+        id_,
+        Kind.INFERRED_JOB,
+        f"The accepted edges may be all that {by(definition)} does to {dataset.name}",
+        (
+            Evidence(f"accepted: {listed([said_of(edge, dataset) for edge in accepted])}"),
+            *(Evidence(f"not traced: {gap.message}", definition.file, gap.line) for gap in gaps),
+        ),
+        "Accept only if it reads nothing else. That closes its gap, so `lineage check` will trust these edges.",
+        (dataset,),
+    )
