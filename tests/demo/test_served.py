@@ -35,7 +35,7 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
         expect(row).to_contain_text(re.compile("trade_revenue.*net_revenue.*customer_type", re.DOTALL))
         row.get_by_role("link", name="marts/fct_orders").click()
         expect(page).to_have_url(re.compile("/assets/marts/fct_orders"))
-        expect(page.get_by_role("link", name=re.compile("staging/|intermediate/")).first).to_be_visible()
+        expect(page.get_by_role("link", name="staging/stg_orders").first).to_be_visible()
 
         demo.terminate()
         assert demo.wait(120) == 0

@@ -241,3 +241,11 @@ def test_a_scripts_closing_select_is_not_taken_for_its_table(path):
     script = "CREATE TABLE made AS SELECT amount FROM raw.orders; SELECT day AS amount FROM raw.orders"
     result = run(made(script, connection=path))
     assert edges_of(result, "made") == {("shop.raw.orders.amount", "amount", "IDENTITY")}
+
+
+def test_a_thousand_columns_are_all_recorded_but_not_all_shown(path):
+    columns = ", ".join(f"amount + {n} AS c{n}" for n in range(1000))
+    result = run(made(f"SELECT {columns} FROM raw.orders", connection=path))
+
+    assert deps_of(result, "made") == {f"c{n}": ["raw/orders.amount"] for n in range(1000)}
+    assert len(metadata_of(result, "made")["Column lineage"].value) < 20_000

@@ -337,7 +337,7 @@ def test_each_partition_of_a_single_run_backfill_gets_lineage():
 
     tags = {"dagster/asset_partition_range_start": "a", "dagster/asset_partition_range_end": "b"}
     made = run(ranged, tags=tags).asset_materializations_for_node("ranged")
-    assert [(event.partition, PAYLOAD_KEY in event.metadata) for event in made] == [("a", True), ("b", True)]
+    assert {event.partition: PAYLOAD_KEY in event.metadata for event in made} == {"a": True, "b": True}
 
 
 def test_the_assets_own_error_is_the_one_reported():
