@@ -1,12 +1,12 @@
 """Other ways to run dbt: stock metadata, the component, another target, and PostgreSQL."""
 
-from types import ModuleType
+from importlib import import_module
 
 import dagster as dg
 import duckdb
 import psycopg
 import pytest
-from dagster_dbt import DbtCliResource, DbtProject, DbtProjectComponent, dbt_assets
+from dagster_dbt import DbtCliResource, dbt_assets
 
 from lineage_assets.model.definition import Basis
 from tests.connectors.dbt.manifests import model, sources, write
@@ -48,13 +48,16 @@ def test_stock_lineage_is_replaced_and_row_counts_stay(tmp_path):
 
 
 @pytest.mark.integration
-def test_the_component(tmp_path):
-    on_duckdb(tmp_path)
-    module = ModuleType("defs")
-    module.__file__ = str(tmp_path / "__init__.py")
-    tree = dg.ComponentTree(defs_module=module, project_root=tmp_path)
-    component = DbtProjectComponent(project=DbtProject(tmp_path))
-    ran = run(component.build_defs(tree.load_context))
+def test_the_component(tmp_path, monkeypatch):
+    project, defs = tmp_path / "shop", tmp_path / "shop_defs"
+    project.mkdir()
+    (defs / "models").mkdir(parents=True)
+    on_duckdb(project, {"type": "duckdb", "path": str(project / "db.duckdb")})
+    (defs / "__init__.py").touch()
+    settings = f"type: dagster_dbt.DbtProjectComponent\nattributes: {{project: '{project}'}}"
+    (defs / "models" / "defs.yaml").write_text(settings)
+    monkeypatch.syspath_prepend(tmp_path)
+    ran = run(dg.ComponentTree(defs_module=import_module("shop_defs"), project_root=tmp_path).build_defs())
     assert ran.result.success
     assert ran.columns("staged") == STAGED
 

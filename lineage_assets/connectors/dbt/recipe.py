@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import read_text
@@ -19,6 +20,7 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.sql import known_dialect
 
 _EMPTY_RUN = re.compile(r"\(select \* from (\S+) where false limit 0\)(?: _dbt_limit_subq_\w+)?")
+_MOMENT = re.compile(r"'(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\.\d{6})(?:\+00:00)?'")
 _BATCH = re.compile(r"(\(select \* from \S+ where [^\n']+ >= [\w(]*)'[^']+'([^\n']+ < [\w(]*)'[^']+'")
 
 
@@ -110,9 +112,7 @@ def _compiled(recipe: Recipe, manifest: Manifest, sql: str | None, project: Path
     if sql is None:
         message = "dbt left no compiled SQL for it. Run `dbt compile` with no selection, and scan again."
         return replace(recipe, gaps=(Gap(GapKind.UNPARSED, message),), variant="full" if incremental else "")
-    sql = _EMPTY_RUN.sub(r"\1", sql) if "false limit 0" in sql else sql
-    if config.get("incremental_strategy") == "microbatch":  # Or each batch would be a new version.
-        sql = _BATCH.sub(r"\1'<batch start>'\2'<batch end>'", sql)
+    sql = _same_each_run(sql, manifest, config.get("incremental_strategy") == "microbatch")
     variant = ""
     if incremental:
         variant = (
@@ -129,6 +129,24 @@ def _compiled(recipe: Recipe, manifest: Manifest, sql: str | None, project: Path
         lines_before=_lines_before(template, project / recipe.file if project else None, recipe.id),
         compiled_file=f"target/{compiled_path(node)}",
     )
+
+
+def _same_each_run(sql: str, manifest: Manifest, microbatch: bool) -> str:
+    """Takes out what dbt writes anew each time, or every run would be a new version of the logic."""
+    sql = _EMPTY_RUN.sub(r"\1", sql) if "false limit 0" in sql else sql
+    if microbatch:
+        sql = _BATCH.sub(r"\1'<batch start>'\2'<batch end>'", sql)
+    if invocation := manifest.metadata.get("invocation_id"):
+        sql = sql.replace(f"'{invocation}'", "'<invocation_id>'")
+    written = str(manifest.metadata.get("generated_at"))
+    return _MOMENT.sub(lambda found: "'<run_started_at>'" if _is_near(found[1], written) else found[0], sql)
+
+
+def _is_near(one: str, other: str) -> bool:
+    try:
+        return abs(datetime.fromisoformat(one[:19]) - datetime.fromisoformat(other[:19])) < timedelta(hours=1)
+    except ValueError:
+        return False
 
 
 def _lines_before(template: str, file: Path | None, unique_id: str) -> int | None:

@@ -202,6 +202,20 @@ def test_a_snapshots_own_columns_have_sources(tmp_path, config, valid_from):
     assert not found.gaps
 
 
+def test_the_runs_own_time_and_id_are_no_new_logic(tmp_path):
+    def logic(day, fixed="2020-01-01 00:00:00.000000"):
+        about = {
+            "adapter_type": "duckdb",
+            "invocation_id": f"run{day}",
+            "generated_at": f"2025-01-0{day}T06:00:09Z",
+        }
+        sql = f"select '2025-01-0{day} 06:00:01.123456+00:00' as ran, 'run{day}' as run, '{fixed}' as since"
+        found = definition(read(write(tmp_path, model("t", sql), metadata=about)), "t")
+        return [column.logic.fingerprint for column in found.columns]
+
+    assert logic(1) == logic(2) != logic(2, "2021-01-01 00:00:00.000000")
+
+
 def test_hooks_that_write_are_traced_or_are_gaps(tmp_path):
     hooks = [
         "grant select, update on {{ this }} to reader",
