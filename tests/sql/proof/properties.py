@@ -172,7 +172,7 @@ def no_schema_is_honest(case, engine=engine):
             continue
         gaps = [gap for gap in blind.gaps if not gap.sources or edge.source.dataset in gap.sources]
         covered = any(gap.column in (None, edge.column) for gap in gaps)
-        covered |= any(e.inferred and e.column == edge.column for e in blind.edges)
+        covered |= any(guess.inferred and other[1:] == link[1:] for other, guess in found.items())
         assert covered, f"missed with no gap: {edge.source} -> {edge.column} ({edge.subtype})"
     return len(found)
 

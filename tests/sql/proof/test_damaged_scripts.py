@@ -67,6 +67,10 @@ def test_a_bad_statement_costs_only_itself(dialect, seed):
         ("bigquery", "CREATE PROCEDURE", ""),
         ("oracle", "CREATE PACKAGE", ""),
         ("snowflake", "REPLACE PROCEDURE$$", ""),
+        ("postgres", "CREATE TRIGGER", ""),
+        ("databricks", "CREATE FUNCTION", ""),
+        ("teradata", "REPLACE PROCEDURE settle(", ""),
+        ("databricks", "FOR ;PREPARE FROM", ""),
         ("databricks", "DECLARE", ""),
         ("", "USE", ""),
         ("postgres", "$$", "$$BEGIN CALL"),
@@ -74,6 +78,11 @@ def test_a_bad_statement_costs_only_itself(dialect, seed):
 )
 def test_damage_that_once_lost_a_statement(dialect, before, after):
     check_nothing_is_lost(f"{before}\n;\n{MARKER}\n{after}", dialect)
+
+
+@pytest.mark.parametrize(("dialect", "before"), [("postgres", "END"), ("snowflake", "SET"), ("", "USE db")])
+def test_a_forgotten_semicolon_loses_no_statement_silently(dialect, before):
+    check_nothing_is_lost(f"{before}\n{MARKER}", dialect)
 
 
 @pytest.mark.parametrize(
