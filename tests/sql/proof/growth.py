@@ -65,7 +65,11 @@ LONG = {
     "conjuncts": ("duckdb", lambda n: "SELECT a FROM t WHERE " + _each("c{n} = 1", n, " AND ")),
     "joins": ("duckdb", lambda n: "SELECT t.a FROM t" + _each(" JOIN t{n} ON t{n}.a = t.a", n)),
     "joins with using": ("duckdb", lambda n: "SELECT a FROM t" + _each(" JOIN t{n} USING (a)", n)),
-    "lateral aliases": ("duckdb", lambda n: f"SELECT a AS k0, {_each('k{n} AS k{next}', n, ',')} FROM t"),
+    # Only the last is selected: each column lists all its steps, so listing them all is quadratic.
+    "lateral aliases": (
+        "duckdb",
+        lambda n: f"SELECT k{n} FROM (SELECT a AS k0, {_each('k{n} AS k{next}', n, ',')} FROM t)",
+    ),
     "unions of tables": ("duckdb", lambda n: _each("SELECT a FROM t{n}", n, " UNION ALL ")),
     "star ctes": (
         "duckdb",

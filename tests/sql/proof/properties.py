@@ -163,7 +163,7 @@ def no_schema_is_honest(case, engine=engine):
     known, blind = _links(engine(case.sql)), engine(case.sql, None)
     found = _links(blind)
     for link, edge in found.items():
-        is_table_level = edge.source.column is None or link[2:] == (None, "value")
+        is_table_level = edge.source.column is None or (edge.column is None and edge.subtype.kind != "rows")
         hedged = edge.inferred or is_table_level
         assert hedged or link in known, f"invented: {edge.source} -> {edge.column} ({edge.subtype})"
     for link in known.keys() - found.keys():

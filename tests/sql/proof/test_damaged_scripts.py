@@ -68,6 +68,8 @@ def test_a_bad_statement_costs_only_itself(dialect, seed):
         ("oracle", "CREATE PACKAGE", ""),
         ("snowflake", "REPLACE PROCEDURE$$", ""),
         ("postgres", "CREATE TRIGGER", ""),
+        ("tsql", "CREATE TRIGGER ON", ""),
+        ("oracle", "CREATE PACKAGE billing AS", ""),
         ("databricks", "CREATE FUNCTION", ""),
         ("teradata", "REPLACE PROCEDURE settle(", ""),
         ("databricks", "FOR ;PREPARE FROM", ""),

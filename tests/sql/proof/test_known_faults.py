@@ -53,6 +53,9 @@ def test_through_a_temporary_table(sql):
         "SELECT k9 FROM (SELECT * FROM t3 CROSS JOIN UNNEST(l) AS r4(k5)) AS r2(k7, k8, k9)",
         "WITH w1(k1, k2, k3) AS (SELECT COLUMNS('^(b|c)$'), a, id FROM t1) SELECT k2 FROM w1",
         "SELECT unnest(s) FROM t2",
+        "SELECT k5 FROM (SELECT *, b AS k5 FROM t1) AS r1(k6, k7)",
+        "INSERT INTO dest SELECT e AS k1, (SELECT max(b) FROM t1) AS k2, id AS k3 FROM t3",
+        "SELECT id, d AS b FROM t2 QUALIFY rank() OVER (ORDER BY b) <= 2",
         "SELECT r1.id, r1.e FROM t3 AS r1 EXCEPT ALL SELECT l[1] AS a, a AS k9 FROM t3 AS r2",
         "SELECT a + 1 AS e, e + 1 AS k1 FROM t3",
         "SELECT r1.id, d FROM t1 r1 NATURAL JOIN (SELECT b, d FROM t2) r2",
@@ -69,6 +72,7 @@ def test_without_a_schema(sql):
         ("SELECT a FROM t1 GROUP BY a", "GROUP BY", "GROUP /* x */ BY"),
         ("SELECT rank() OVER (ORDER BY a) AS k1 FROM t1", "ORDER BY", "ORDER -- x\nBY"),
         ("SELECT k1 FROM range(4 % 3) AS r1(k1)", "4", "4 /* x */"),
+        ("PIVOT t1 ON a IN (1 AS k2) USING max(b)", "k2", "K2"),
         ("MERGE INTO dest USING t1 ON x = id WHEN MATCHED THEN DELETE", "DELETE", "Delete"),
     ],
 )
