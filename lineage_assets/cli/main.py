@@ -1,5 +1,6 @@
 """The entry point. Each command's module loads only when it is used, so none pays for another's imports."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -57,6 +58,8 @@ def _root() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a terminal that cannot show it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except BrokenPipeError:

@@ -112,3 +112,26 @@ def location_ref(location: str) -> DatasetRef:
         path = path.partition("?")[0]
     scheme = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}.get(scheme, scheme)
     return DatasetRef(path or "/", f"{scheme}://{authority.partition('?')[0]}")
+
+
+def is_location(ref: DatasetRef) -> bool:
+    scheme = (ref.namespace or "").partition("://")[0]
+    return scheme in [
+        "file",
+        "s3",
+        "gs",
+        "abfs",
+        "abfss",
+        "wasb",
+        "wasbs",
+        "az",
+        "azure",
+        "adl",
+        "hdfs",
+        "dbfs",
+        "http",
+        "https",
+        "ftp",
+        "sftp",
+        "r2",
+    ]

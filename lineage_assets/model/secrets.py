@@ -10,7 +10,10 @@ _NAME = (
 )
 _GIVEN = rf"(?:{_NAME}['\"]?\s{{0,20}}(?:=>|:=|=|:|\s)\s{{0,20}}|identified\s+(?:with\s+\w+\s+)?by\s+)[NE]?"
 _QUOTED = r"""(?P<quote>''(?=[^'\s,;)])|['"])(?P<secret>(?:(?!(?P=quote)).|(?P=quote){2})+)(?P=quote)"""
-_HINTS = re.compile(rf"://|{_NAME}|identified\s|bearer\s|authorization|akia|asia".lower())
+_HINTS = (
+    "://", "passw", "pwd", "secret", "token", "api", "access", "key_id", "accountkey", "account_key", "private_key",
+    "master_", "credentials", "connection_string", "identified", "bearer", "authorization", "'akia", "'asia",
+)  # fmt: skip
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -34,7 +37,7 @@ _BEFORE_SECRET = re.compile(rf"{_GIVEN}\Z", re.IGNORECASE)
 
 def redact(text: str) -> str:
     """Mask passwords in URLs and connection strings, tokens, and values given to names like `password`."""
-    if not _HINTS.search(text.lower()):
+    if not _may_hold_one(text):
         return text
     for pattern in (*_PATTERNS, _UNQUOTED, _ACCESS_KEY):
         text = pattern.sub(_mask, text)
@@ -43,7 +46,7 @@ def redact(text: str) -> str:
 
 def redact_code(code: str) -> str:
     """Like `redact`, but only in strings and comments, so that the code still parses. Lines do not move."""
-    if not _HINTS.search(code.lower()):
+    if not _may_hold_one(code):
         return code
     return _PIECES.sub(_redact_piece, _ACCESS_KEY.sub(_mask, code))
 
@@ -64,3 +67,7 @@ def _redact_piece(match: re.Match[str]) -> str:
 def _mask(match: re.Match[str]) -> str:
     start, end = match.span("secret")
     return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+
+
+def _may_hold_one(text: str) -> bool:
+    return any(map(text.lower().__contains__, _HINTS))

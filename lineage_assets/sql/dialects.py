@@ -156,7 +156,7 @@ def _rules(name: str) -> Rules:
         built_in_names=frozenset(f"{_SESSION_VALUES} {_BUILT_IN_NAMES.get(family, '')}".split()),
         hidden_columns=frozenset(_HIDDEN_COLUMNS.get(family, "").split()),
         lateral_aliases=among("generic snowflake redshift duckdb spark clickhouse teradata dremio"),
-        aliases_in_where=among("generic snowflake redshift duckdb clickhouse teradata sqlite dremio"),
+        aliases_in_where=among("generic snowflake redshift duckdb clickhouse teradata sqlite dremio exasol"),
         aliases_in_group_by=not among("tsql trino"),
         forward_aliases=among("clickhouse teradata"),
         aliases_win_in_order_by=not among("postgres redshift duckdb tsql mysql sqlite"),

@@ -1,6 +1,8 @@
 """The engine's entry points."""
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +10,7 @@ from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef, is_location
 from lineage_assets.sql.dialects import Rules, guess_dialect, rules_for
 from lineage_assets.sql.limits import MAX_CHARACTERS, Budget
 from lineage_assets.sql.request import SqlContext
@@ -33,12 +35,14 @@ def analyze_sql(sql: str, dialect: str | None = None, schema: Mapping[str, Any] 
     return analyze(sql, SqlContext(dialect, SchemaCatalog(schema or {})))
 
 
-def analyze(sql: str, context: SqlContext) -> Lineage:
+def analyze(sql: str, context: SqlContext, proven: Iterable[ColumnRef] = ()) -> Lineage:
+    """`proven` are columns known to exist in tables whose schema is not known."""
     if "\r" in sql or sql.startswith("\ufeff"):
         sql = sql.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     rules = _rules(sql, context.dialect)
     try:
-        return _analyze(sql, context, rules)
+        with _collector_paused():
+            return _analyze(sql, context, rules, proven)
     except LineageError:
         raise
     except Exception as error:  # A fault of ours must not cost the caller its run, nor pass for an answer.
@@ -53,14 +57,28 @@ def analyze(sql: str, context: SqlContext) -> Lineage:
         )
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Trees and traces all live until the end, so looking for garbage among them only costs time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _rules(sql: str, dialect: str | None) -> Rules:
     rules = rules_for(dialect)
     return rules if rules.name or len(sql) > MAX_CHARACTERS else rules_for(guess_dialect(sql))
 
 
-def _analyze(sql: str, context: SqlContext, rules: Rules) -> Lineage:
+def _analyze(sql: str, context: SqlContext, rules: Rules, proven: Iterable[ColumnRef] = ()) -> Lineage:
     """Runs the text again if later code settled a name that was ambiguous where it was first met."""
     evidence: dict[DatasetRef, set[str]] = {}
+    for ref in proven:
+        evidence.setdefault(ref.dataset, set()).add((ref.column or "").lower())
     for is_last in (False, True):
         session = Session(context, rules, Budget(len(sql)), evidence, change)
         ran = run_script(sql, context, session)
@@ -75,14 +93,18 @@ def reanalyze(definition: Definition, catalog: Catalog) -> Definition:
     context = SqlContext(
         definition.dialect,
         catalog,
-        namespace=next((ref.namespace for ref in inputs if ref.namespace and ref.namespace != "file"), None),
+        namespace=next((ref.namespace for ref in inputs if ref.namespace and not is_location(ref)), None),
         search_path=definition.search_path,
-        target=definition.dataset,
+        target=definition.dataset if definition.creates else None,
         job=definition.job,
         file=definition.file,
     )
+    guessed = {edge.source for edge in definition.edges if edge.inferred}
+    proven = [read for read in definition.reads if read not in guessed]
     found = [
-        item for item in analyze(definition.code, context).definitions if item.dataset == definition.dataset
+        item
+        for item in analyze(definition.code, context, proven).definitions
+        if item.dataset == definition.dataset
     ]
     found = [item for item in found if item.job == definition.job] or found
     found.sort(key=lambda item: not (item.edges or item.columns))

@@ -7,12 +7,14 @@ from typing import TypeVar
 from lineage_assets.model.definition import Gap
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
-from lineage_assets.sql.flow.trace import COPY, Trace, either, stand_in
+from lineage_assets.sql.flow.trace import COPY, Trace, digest, either, stand_in
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 MAX_TEXTS = 16
+LAST_RESULT = ("", "result")
+"""The key under which the last query's rows are held, for RESULT_SCAN."""
 
 
 @dataclass(slots=True)
@@ -52,12 +54,16 @@ class Temporary:
 
     relation: Relation
     notes: Notes = field(default_factory=Notes)
+    refresh: "Callable[[], Temporary] | None" = None
+    """For a view: its contents as they are now."""
 
 
 @dataclass(slots=True)
 class Memory:
     variables: dict[str, Variable] = field(default_factory=dict)
     temporaries: dict[tuple[str, ...], Temporary] = field(default_factory=dict)
+
+    in_function: bool = False
 
     def copy(self) -> "Memory":
         return Memory(dict(self.variables), dict(self.temporaries))
@@ -66,12 +72,15 @@ class Memory:
         self.variables = _merge([branch.variables for branch in branches], _any_variable)
         self.temporaries = _merge([branch.temporaries for branch in branches], _any_temporary)
 
-    def open_loop(self) -> "Memory":
-        """Gives every held value a node of its own, which `close_loop` feeds with the next round's value."""
+    def open_loop(self, label: str) -> "Memory":
+        """Gives every held value a node of its own, which `close_loop` feeds with the next round's value.
+
+        One round's fingerprints cannot show what later rounds carry, so `label` stands for the loop's code.
+        """
         self.variables = {
-            name: replace(held, trace=_fresh(held.trace)) for name, held in self.variables.items()
+            name: replace(held, trace=_fresh(held.trace, label)) for name, held in self.variables.items()
         }
-        self.temporaries = {key: _fresh_temporary(held) for key, held in self.temporaries.items()}
+        self.temporaries = {key: _fresh_temporary(held, label) for key, held in self.temporaries.items()}
         return self.copy()
 
     def close_loop(self, start: "Memory") -> None:
@@ -117,10 +126,13 @@ def _any(traces: Iterable[Trace]) -> Trace:
 
 
 def _merge(branches: Sequence[dict[K, V]], combine: Callable[[list[V]], V]) -> dict[K, V]:
-    merged = {}
-    for key in dict.fromkeys(key for branch in branches for key in branch):
-        held = list({id(branch[key]): branch[key] for branch in branches if key in branch}.values())
-        merged[key] = held[0] if len(held) == 1 else combine(held)
+    merged = dict(branches[0])
+    differing: dict[K, dict[int, V]] = {}
+    for branch in branches[1:]:
+        for key, held in [(key, held) for key, held in branch.items() if merged.get(key) is not held]:
+            first = merged.setdefault(key, held)
+            differing.setdefault(key, {id(first): first})[id(held)] = held
+    merged.update((key, combine(list(held.values()))) for key, held in differing.items() if len(held) > 1)
     return merged
 
 
@@ -134,11 +146,13 @@ def _any_temporary(held: list[Temporary]) -> Temporary:
     return Temporary(unite([item.relation for item in held]), Notes.of(item.notes for item in held))
 
 
-def _fresh(trace: Trace) -> Trace:
-    return stand_in(trace, trace.fingerprint)
+def _fresh(trace: Trace, label: str) -> Trace:
+    return stand_in(trace, digest(trace.fingerprint + label))
 
 
-def _fresh_temporary(held: Temporary) -> Temporary:
+def _fresh_temporary(held: Temporary, label: str) -> Temporary:
     relation = held.relation
-    entries = [replace(e, trace=_fresh(e.trace)) if isinstance(e, Output) else e for e in relation.entries]
-    return Temporary(Relation(entries, _fresh(relation.rows), relation.tables), held.notes)
+    entries = [
+        replace(e, trace=_fresh(e.trace, label)) if isinstance(e, Output) else e for e in relation.entries
+    ]
+    return Temporary(Relation(entries, _fresh(relation.rows, label), relation.tables), held.notes)

@@ -1,6 +1,6 @@
 """The `schema` argument of `analyze_sql` as a catalog."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from lineage_assets.model.catalog import Table
@@ -14,27 +14,28 @@ class SchemaCatalog:
     """Looks closely only at the tables that a query names, so a whole warehouse can be passed with each call."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
-        if not isinstance(schema, Mapping) or not all(isinstance(name, str) for name in schema):
+        if not isinstance(schema, Mapping) or not _all_text(schema):
             raise LineageError(f"The schema is not a mapping of table names. {_SHAPE}")
         self._schema = (
             dict(_flattened(schema, "")) if _is_nested(next(iter(schema.values()), None)) else schema
         )
-        self._names: dict[str, list[str]] = {}
-        for name in self._schema:
-            last = name.rpartition(".")[2]
-            last = last if last[-1:] not in '"`]' else (split_name(name) or ("",))[-1]
-            self._names.setdefault(last.lower(), []).append(name)
+        self._names = list(self._schema)
+        self._text = (
+            ("\0".join(self._names) + "\0").lower().replace('"', "").replace("`", "").replace("]", "")
+        )
 
     def tables_named(self, name: str) -> Sequence[Table]:
-        return [self._table(full_name) for full_name in self._names.get(name, ())]
+        tables, at = [], -1
+        while (at := self._text.find(f"{name}\0", at + 1)) >= 0:
+            if at == 0 or self._text[at - 1] in "\0.[":
+                tables.append(self._table(self._names[self._text.count("\0", 0, at)]))
+        return tables
 
     def _table(self, name: str) -> Table:
         parts, columns = split_name(name), self._schema[name]
-        if isinstance(columns, list | tuple) and all(isinstance(column, str) for column in columns):
+        if isinstance(columns, list | tuple) and _all_text(columns):
             columns = dict.fromkeys(columns)
-        if columns is not None and not (
-            isinstance(columns, Mapping) and all(isinstance(c, str) for c in columns)
-        ):
+        if columns is not None and not (isinstance(columns, Mapping) and _all_text(columns)):
             raise LineageError(
                 f"The columns of {name} in the schema are not a mapping of names to types. {_SHAPE}"
             )
@@ -42,6 +43,10 @@ class SchemaCatalog:
             raise LineageError(f"The schema mixes dotted names with nested ones at {name}. {_SHAPE}")
         types = {column: None if kind is None else str(kind) for column, kind in (columns or {}).items()}
         return Table(parts, DatasetRef(".".join(parts)), types or None)
+
+
+def _all_text(names: Iterable[object]) -> bool:
+    return all(issubclass(kind, str) for kind in set(map(type, names)))
 
 
 def _is_nested(value: object) -> bool:

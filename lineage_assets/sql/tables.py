@@ -29,8 +29,8 @@ class Permanent:
     seen: set[str]
     """The names, in lower case, that the code proves it has, where `columns` is not complete."""
     created_as: DatasetKind | None = None
-    generated: frozenset[str] = frozenset()
-    """The identity and computed columns, in lower case, which an INSERT with no column list may skip."""
+    unit: int | None = None
+    """The top-level statement that created it empty."""
     _leaves: dict[str, Trace] = field(default_factory=dict)
     _listed: Relation | None = None
 

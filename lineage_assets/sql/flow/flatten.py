@@ -7,7 +7,6 @@ from lineage_assets.model.definition import Column, Edge, EdgeKind, Gap, Logic, 
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import (
-    AGGREGATED,
     CHOSEN,
     COLLECTED,
     COPY,
@@ -61,7 +60,7 @@ def flatten(relation: Relation, budget: Budget, always: Iterable[Gap] = ()) -> F
             columns.append(Column(name, Logic(steps, digest(trace.fingerprint)), line))
     walk = _Walk(relation.rows, budget)
     edges += _row_edges(walk, edges)
-    edges += _whole_table_edges(relation.tables | walk.tables, edges)
+    edges += _whole_table_edges(relation.tables.union(walk.tables), edges)
     gaps += [*walk.gaps, *(gap for gap in always if gap not in reached)]
     unlisted = "".join(run.whole.fingerprint for run in relation.unlisted)
     rows = Logic(
@@ -79,7 +78,7 @@ class _Walk:
         self.found: dict[tuple[Path, ColumnRef, int], tuple[Hop, int | None]] = {}
         self.gaps: list[Gap] = []
         self.described: set[Trace] = set()
-        self.tables: frozenset[DatasetRef] = frozenset()
+        self.tables: dict[DatasetRef, Hop] = {}
         seen: set[tuple[Trace, Hop, Path, Path]] = set()
         # `path` is the struct field wanted of a node, and `target` the field of the result that it fills.
         stack: list[tuple[Trace, Hop, Path, Path, int | None]] = [(root, COPY, (), (), None)]
@@ -98,9 +97,11 @@ class _Walk:
             if node.gap is not None:
                 self.gaps.append(node.gap)
             if node.over:
-                self.tables |= node.over
+                self.tables.update(dict.fromkeys(node.over, through(hop, node.over_hop)))
             if node.member is not None:
                 path = (node.member, *path)[:_MAX_PATH]
+            elif node.fields is not None and hop & IMPLIED and not path:
+                continue  # What is in an array's structs does not change its length.
             elif node.fields is not None and (fields := _fields(node, hop, path, target)):
                 stack += [(field, through(hop, CHOSEN), path[1:], into, line) for field, into in fields]
                 continue
@@ -121,9 +122,13 @@ class _Walk:
 
     def edges(self, column: str | None, line: int | None) -> list[Edge]:
         if not self.found and not self.gaps:
-            for table in self.tables:
-                self._reach(ColumnRef(table), AGGREGATED | MASKED, (), (), None)
+            for table, hop in self.tables.items():
+                self._reach(ColumnRef(table), hop, (), (), None)
         edges = [_edge(source, column, hop, path, line) for (path, source, _), (hop, _) in self.found.items()]
+        if len(edges) > 1 and any(hop & IMPLIED for hop, _ in self.found.values()):
+            valued = {edge.source[:2] for edge in edges if edge.subtype.kind is EdgeKind.VALUE}
+            kept = zip(edges, self.found.values(), strict=True)
+            edges = [edge for edge, (hop, _) in kept if not (hop & IMPLIED and edge.source[:2] in valued)]
         return _sorted(edges)
 
 
@@ -145,16 +150,16 @@ def _edge(source: ColumnRef, column: str | None, hop: Hop, path: Path, line: int
 
 def _row_edges(walk: _Walk, value_edges: Sequence[Edge]) -> list[Edge]:
     edges = []
-    valued: set[tuple[DatasetRef, str | None]] | None = None
+    expands = any(hop & IMPLIED for hop, _ in walk.found.values())
+    valued = {edge.source[:2] for edge in value_edges} if expands else set()
     for (_, source, _), (hop, line) in walk.found.items():
         edge = _edge(source, None, hop, (), line)
-        if hop & IMPLIED:
-            valued = valued or {edge.source[:2] for edge in value_edges}
-            edge = replace(edge, implied=source[:2] in valued)
+        if hop & IMPLIED and source[:2] in valued:
+            edge = replace(edge, implied=True)
         if edge.subtype.kind is EdgeKind.ROWS:
             edges.append(edge)
         else:
-            walk.tables |= {source.dataset}
+            walk.tables[source.dataset] = hop
     return _sorted(edges)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from lineage_assets.model.definition import Subtype
 from lineage_assets.model.names import DatasetRef
@@ -71,11 +72,14 @@ class Relation:
         self.rows = rows or constant("row")
         self.tables = tables
         """The source tables whose rows it is made of."""
-        self.unlisted = [entry for entry in entries if isinstance(entry, Unlisted)]
+        is_open = Unlisted in map(type, entries)
+        self.unlisted = [entry for entry in entries if isinstance(entry, Unlisted)] if is_open else []
         self._index: dict[str, list[Output]] | None = None
 
     @property
-    def outputs(self) -> list[Output]:
+    def outputs(self) -> Sequence[Output]:
+        if not self.unlisted:
+            return cast("list[Output]", self.entries)
         return [entry for entry in self.entries if isinstance(entry, Output)]
 
     @property
@@ -85,9 +89,12 @@ class Relation:
     def named(self, folded: str) -> Sequence[Output]:
         """The listed columns whose name, in lower case, is this."""
         if self._index is None:
-            self._index = {}
-            for output in self.outputs:
-                self._index.setdefault(output.name.lower(), []).append(output)
+            outputs = self.outputs
+            self._index = {output.name.lower(): [output] for output in outputs}
+            if len(self._index) < len(outputs):
+                self._index = {}
+                for output in outputs:
+                    self._index.setdefault(output.name.lower(), []).append(output)
         return self._index.get(folded, ())
 
     def with_entries(self, entries: Sequence[Entry]) -> "Relation":
@@ -107,13 +114,16 @@ class Relation:
             whole.other_field = lambda name: self.unlisted[0].supply(name, name)
         return whole
 
-    def by_position(self, width: int) -> list[Trace]:
-        """The first `width` values. Those that fall in or between unlisted runs are behind their gap."""
+    def by_position(self, width: int, exact: bool = True) -> list[Trace]:
+        """The first `width` values. Those that fall in or between unlisted runs are behind their gap.
+
+        Those after the last run can be placed only if `width` is the exact width.
+        """
         values = self.values
         if not self.unlisted:
             return values[:width]
         runs = [index for index, entry in enumerate(self.entries) if isinstance(entry, Unlisted)]
-        head, tail = values[: runs[0]], values[runs[-1] + 1 :]
+        head, tail = values[: runs[0]], values[runs[-1] + 1 :] if exact else []
         middle = derive("somewhere", [(COPY, run.whole) for run in self.unlisted])
         hidden = [derive(f"#{n}", [(COPY, middle)]) for n in range(width - len(head) - len(tail))]
         return (head + hidden + tail)[:width]

@@ -1,5 +1,6 @@
 """What is known of a value's type: enough to expand `struct.*` and to name what UNNEST gives."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -42,8 +43,19 @@ def shape_of(trace: Trace, dialect: str) -> Shape | None:
     return None
 
 
+def schema_fields(text: str) -> list[str]:
+    """The names in `a INT, b DECIMAL(9, 2)`; none if the text is not such a list."""
+    flat = text.strip()
+    for _ in range(16):
+        flat = re.sub(r"\([^()]*\)|<[^<>]*>", "", flat)
+    items = [item.replace(":", " ").split() for item in flat.split(",")]
+    return [item[0].strip('`"') for item in items] if all(len(item) > 1 for item in items) else []
+
+
 @lru_cache(maxsize=1024)
 def _declared(text: str, path: tuple[str, ...], dialect: str) -> Shape | None:
+    if text.count("<") + text.count("(") > 1000:  # The parser has no limit of its own on nested types.
+        return None
     try:
         kind: exp.Expr | None = exp.DataType.build(text, dialect=dialect)
     except (SqlglotError, ValueError, RecursionError):

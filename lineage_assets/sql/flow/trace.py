@@ -37,12 +37,14 @@ CONDITIONAL, WINDOW, JOIN, FILTER, GROUP_BY, SORT = (
 EXPANDS = JOIN | IMPLIED
 """An unnested array decides how many rows there are."""
 
+_FIRST_ROW_SUBTYPE = JOIN & SUBTYPE_BITS
+
 
 def through(outer: Hop, inner: Hop) -> Hop:
     """Two hops as one. Behind a steering or row hop everything is that hop; else the stronger wins."""
     subtype = outer & SUBTYPE_BITS
     if subtype > COLLECTED:
-        return outer | (inner & GUESSED)
+        return outer | (inner & (GUESSED if subtype >= _FIRST_ROW_SUBTYPE else GUESSED | IMPLIED))
     if inner & SUBTYPE_BITS > subtype:
         return inner | (outer & ~SUBTYPE_BITS)
     return outer | (inner & ~SUBTYPE_BITS)
@@ -67,6 +69,7 @@ class Trace:
     """This is that field of its input."""
     over: frozenset[DatasetRef] = frozenset()
     """The tables whose rows it aggregates: its sources, if it turns out to have no others."""
+    over_hop = COUNTED
     anchored = False
     """The fingerprint names a source column."""
     aggregated_in: object = None

@@ -1,9 +1,11 @@
 """Function calls: aggregates, lambdas, methods, set-returning functions and known SQL functions."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
 
+from lineage_assets.sql.flow.shape import schema_fields
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
     COMPUTED,
@@ -22,7 +24,7 @@ from lineage_assets.sql.query.columns import (
     resolve_parts,
     variable,
 )
-from lineage_assets.sql.query.scope import Scope
+from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.walk import (
     Walk,
     bound_value,
@@ -30,6 +32,7 @@ from lineage_assets.sql.query.walk import (
     scalar,
     with_bound,
 )
+from lineage_assets.sql.text.parsing import spelled
 
 _TSQL_METHODS = ("value", "query", "exist", "nodes", "tostring", "getancestor", "getlevel", "isdescendantof")
 _SCHEMAS = ("main", "temp", "system", "pg_catalog", "memory")
@@ -37,9 +40,48 @@ _SCHEMAS = ("main", "temp", "system", "pg_catalog", "memory")
 
 def function(walk: Walk, node: exp.Expr, hop: Hop) -> None:
     for value in node.args.values():
-        if type(value) is exp.Lambda:
+        if type(value) is exp.Lambda and _is_lambda(value, node):
             return _higher_order(walk, node, hop)
     return generic(walk, node, hop)
+
+
+def _is_lambda(arrow: exp.Lambda, call: exp.Expr) -> bool:
+    """In an argument, the parser also takes JSON's `payload -> 'key'` for a lambda."""
+    if len(arrow.expressions) > 1 or arrow.args.get("colon") or _mentions(arrow):
+        return True
+    return functions.lambda_roles(functions.function_name(call)) != (COMPUTED, COMPUTED)
+
+
+def json_arrow(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    walk.use(resolve_parts(node.expressions[:1], walk.scope).trace, through(hop, COMPUTED))
+    walk.push([node.this], [COMPUTED], hop)
+
+
+def conditional(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """The parser turns DIV0, ZEROIFNULL and the like into IF, but their arguments are all values."""
+    start, end = node.meta_get("start"), node.meta_get("end")
+    written = walk.scope.reading.text[start : end + 1].lower() if start is not None else "if"
+    if written in ("if", "iff", "iif"):
+        return generic(walk, node, hop)
+    parts = list(node.iter_expressions())
+    return walk.push(parts, [COMPUTED] * len(parts), hop)
+
+
+def unit(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """Where a date unit is a string, a bare name in its place is a column, though the parser drops that."""
+    reading = walk.scope.reading
+    is_unit = node.arg_key == "unit" or isinstance(node.parent, exp.Extract)
+    if (
+        is_unit
+        and reading.rules.family in ("postgres", "trino", "duckdb")
+        and not isinstance(node.parent, exp.Interval)
+    ):
+        bare = re.search(
+            rf"(?:date_?(?:trunc|part|add|diff))\s*\(\s*({re.escape(node.name)})\s*,", reading.text, re.I
+        )
+        if bare and (is_listed(node.name, walk.scope) or node.name.lower() not in functions.DATE_PARTS):
+            return walk.use(resolve_parts([exp.to_identifier(bare[1])], walk.scope).trace, hop)
+    return walk.tokens.append(node.name.lower())
 
 
 def count(walk: Walk, node: exp.Expr, hop: Hop) -> None:
@@ -49,6 +91,10 @@ def count(walk: Walk, node: exp.Expr, hop: Hop) -> None:
         walk.aggregate()
         walk.tokens.append("count rows")
         walk.use(whole_tables(walk.scope.tables), through(hop, COUNTED))
+    elif counted.is_star and (source := _counted_source(counted, walk.scope)):
+        walk.aggregate()
+        walk.tokens.append("count matched rows")
+        walk.use(source.marked(whole_tables(source.relation.tables)), through(hop, COUNTED))
     elif isinstance(node, exp.Count):
         generic(walk, node, hop)
     else:
@@ -57,13 +103,21 @@ def count(walk: Walk, node: exp.Expr, hop: Hop) -> None:
         walk.push(node.expressions, [COUNTED] * len(node.expressions), hop)
 
 
+def _counted_source(star: exp.Expr, scope: Scope) -> Source | None:
+    """`COUNT(t.*)` counts the rows of `t`; only Snowflake looks at their values."""
+    qualifier = star.args.get("table")
+    return (
+        scope.source_named([qualifier]) if qualifier and scope.reading.rules.family != "snowflake" else None
+    )
+
+
 def named_function(walk: Walk, node: exp.Expr, hop: Hop, qualifiers: Sequence[str] = ()) -> None:
     scope, name, arguments = walk.scope, node.name.lower(), node.expressions
     if (returned := scope.reading.script.call_function([*qualifiers, node.name], node, scope)) is not None:
         return walk.use(scalar(returned), through(hop, CHOSEN))
     if scope.reading.rules.family == "oracle" and not qualifiers and (held := variable(name, scope)):
         return walk.use(held, hop)  # An element of a collection.
-    if any(type(argument) is exp.Lambda for argument in arguments):
+    if any(type(argument) is exp.Lambda and _is_lambda(argument, node) for argument in arguments):
         return _higher_order(walk, node, hop)
     if name in ("count_big", "count_star", "count"):
         return count(walk, node, hop)
@@ -77,6 +131,13 @@ def named_function(walk: Walk, node: exp.Expr, hop: Hop, qualifiers: Sequence[st
         )
     if name in ("struct_insert", "struct_update") and arguments:
         return _struct_with(walk, arguments, hop)
+    if name == "identity" and scope.reading.rules.family == "tsql":
+        return walk.tokens.append(spelled(node))
+    if name in ("from_json", "from_csv") and len(arguments) > 1 and arguments[1].is_string:
+        layout = arguments[1].name
+        parsed = derive(f"{name} {layout}", [(CHOSEN, walk.apart(arguments[0]))])
+        parsed.type = f"STRUCT<{layout}>" if schema_fields(layout) else layout
+        return walk.use(parsed, through(hop, CHOSEN))
     walk.tokens.append(".".join([*qualifiers, name]).lower())
     if (
         functions.DATE_PART_FIRST.fullmatch(name)
@@ -196,7 +257,7 @@ def is_receiver(parts: Sequence[exp.Expr], call: exp.Expr, scope: Scope) -> bool
 def identifier_function(walk: Walk, node: exp.Expr, hop: Hop) -> None:
     """Snowflake's `IDENTIFIER('name')`."""
     reading = walk.scope.reading
-    text = reading.script.constant(node.this)
+    text = reading.constant(node.this)
     if text is None or node.expressions:
         return walk.use(reading.dynamic_name(node).values[0], hop)
     return walk.use(resolve_parts(reading.identifiers(text), walk.scope).trace, hop)

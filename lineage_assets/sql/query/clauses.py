@@ -11,6 +11,7 @@ from lineage_assets.sql.query.columns import is_position
 from lineage_assets.sql.query.expressions import trace_expression
 from lineage_assets.sql.query.scope import Aliases, Scope
 from lineage_assets.sql.query.walk import unwrap
+from lineage_assets.sql.text.parsing import spelled
 
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
@@ -132,7 +133,7 @@ def after_select(node: exp.Expr, result: Relation, scope: Scope) -> None:
         if clause := args.get(key):
             _add(FILTER, key, [trace_expression(clause, scope)], clause, scope)
     if form := args.get("for_"):
-        scope.rows = derive(form.sql(), [(COPY, scope.rows)])
+        scope.rows = derive(spelled(form), [(COPY, scope.rows)])
 
 
 def _sort_key(item: exp.Expr, result: Relation, scope: Scope) -> Trace:

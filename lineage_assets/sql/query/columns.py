@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from lineage_assets.model.definition import GapKind
+from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.names import CaseRule
 from lineage_assets.sql.flow.relation import Output, Unlisted
 from lineage_assets.sql.flow.shape import shape_of
@@ -20,12 +20,12 @@ from lineage_assets.sql.flow.trace import (
     member,
     stand_in,
     unknown,
-    whole_tables,
 )
 from lineage_assets.sql.query.scope import Aliases, Scope, Source
 
 Candidate = tuple[Source, Unlisted]
 
+_ALIASES_FIRST = (Aliases.FIRST, Aliases.UNLESS_AGGREGATED)
 _QUALIFIERS = ("catalog", "db", "table", "this")
 _ROW_FUNCTIONS = ("json", "array_agg", "hstore", "row")
 _COMPARISONS = (exp.Predicate, exp.Limit, exp.Offset, exp.Interval, exp.Tuple)
@@ -38,11 +38,35 @@ def column_parts(node: exp.Expr) -> list[exp.Expr]:
 def resolve_column(node: exp.Expr, scope: Scope) -> Output:
     """`node` is a Column."""
     args = node.args
-    if not args.get("table") and type(args["this"]) is exp.Identifier:
-        found = unqualified(args["this"], scope)
+    name, qualifier = args["this"], args.get("table")
+    if type(name) is not exp.Identifier or args.get("db") or scope.bound:
+        return resolve_parts(column_parts(node), scope)
+    found = _plainly_listed(name, qualifier, scope)
+    if found is None and qualifier:
+        return resolve_parts([qualifier, name], scope)
+    found = found or unqualified(name, scope)
+    if found.trace.reads:
         scope.reading.notes.reads.update(found.trace.reads)
-        return found
-    return resolve_parts(column_parts(node), scope)
+    return found
+
+
+def _plainly_listed(name: exp.Expr, qualifier: exp.Expr | None, scope: Scope) -> Output | None:
+    """A short cut for most names: one source is meant, and it lists the name once."""
+    if qualifier is not None:
+        sources = scope.by_name.get(qualifier.name.lower(), ())
+    elif scope.alias_rule in _ALIASES_FIRST or scope.reading.script.memory.variables:
+        return None
+    else:
+        sources = scope.sources
+    if len(sources) != 1 or sources[0].merged or sources[0].only_qualified:
+        return None
+    source = sources[0]
+    listed = source.relation.named(name.args["this"].lower())
+    if len(listed) != 1:
+        return None
+    output = listed[0]
+    trace = source.marked(output.trace) if source.position or source.nullable else output.trace
+    return output if trace is output.trace else Output(output.name, trace, output.line, output.stored)
 
 
 def resolve_parts(parts: Sequence[exp.Expr], scope: Scope) -> Output:
@@ -94,12 +118,16 @@ def _head(parts: Sequence[exp.Expr], scope: Scope) -> tuple[Output, Sequence[exp
                 return in_source(source, parts[size], level), parts[size + 1 :]
     if rules.family == "clickhouse" and is_listed(dotted := ".".join(part.name for part in parts), scope):
         return unqualified(exp.to_identifier(dotted), scope), ()
-    if parts[-1].name.lower() in ("nextval", "currval"):
+    if parts[-1].name.lower() in ("nextval", "currval") or (
+        rules.family == "oracle" and folded.startswith(("dbms_", "utl_"))
+    ):
         return Output(parts[-1].name, constant(".".join(part.name.lower() for part in parts))), ()
     if not is_listed(folded, scope) and (held := variable(folded, scope)):
         return Output(head.name, held), parts[1:]
-    if rules.family == "exasol" and folded == "local" and parts[1].name.lower() in scope.aliases:
-        return scope.aliases[parts[1].name.lower()], parts[2:]
+    if rules.family == "exasol" and folded == "local" and (alias := _alias(parts[1], scope)):
+        return alias, parts[2:]
+    if not (rules.struct_fields or is_listed(folded, scope)) and (held := variable(parts[1].name, scope)):
+        return Output(parts[1].name, held), parts[2:]  # Qualified by its routine's or its block's name.
     if rules.struct_fields or is_listed(folded, scope):
         return unqualified(head, scope), parts[1:]
     name = ".".join(part.name for part in parts)
@@ -160,9 +188,7 @@ def unqualified(name: exp.Expr, scope: Scope) -> Output:
     folded = name.name.lower()
     if scope.bound and folded in scope.bound:
         return Output(name.name, scope.bound[folded])
-    if scope.alias_rule in (Aliases.FIRST, Aliases.UNLESS_AGGREGATED) and (
-        found := _alias_first(name, scope)
-    ):
+    if scope.alias_rule in _ALIASES_FIRST and (found := _alias_first(name, scope)):
         return found
     if scope.reading.rules.family == "mysql" and (held := variable(folded, scope)):
         return Output(name.name, held)
@@ -230,9 +256,9 @@ def _not_listed(name: exp.Expr, scope: Scope) -> Output:
         return _template(template, name, scope)
     if not name.args.get("quoted") and (built_in := _built_in(folded, scope)):
         return Output(name.name, built_in)
+    if bound := next((level.bound[folded] for level in scope.outward() if folded in level.bound), None):
+        return Output(name.name, bound)
     for level in scope.outward():
-        if folded in level.bound:
-            return Output(name.name, level.bound[folded])
         if level is not scope and (listed := listed_in(level.sources, name, level)):
             return listed
         candidates = _unlisted([source for source in level.sources if not source.only_qualified], name.name)
@@ -250,16 +276,26 @@ def _other_meaning(
 ) -> Output | None:
     folded = name.name.lower()
     if level.alias_rule is not Aliases.HIDDEN and (alias := _alias(name, level)):
+        if any(folded in run.seen for _, run in candidates):  # The alias's own expression reads it.
+            return None
         if candidates:
             scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
         if candidates and level.alias_rule is Aliases.LATERAL:
-            return Output(alias.name, stand_in(alias.trace, alias.trace.fingerprint, GUESSED))
+            message = f"{name.name} is taken to be the alias, but a column of that name would win. "
+            gap = scope.reading.gap(
+                GapKind.AMBIGUOUS_COLUMN, f"{message}Give the schemas.", name, level.tables
+            )
+            return _guessed(alias, gap)
         return alias
     if row := _row(name, scope, bool(candidates)):
         return Output(name.name, row)
     # In Snowflake's queries a variable is written `:name`, so a bare name is a column if it can be.
-    if not (candidates and scope.reading.rules.family == "snowflake") and (held := variable(folded, scope)):
+    script, family = scope.reading.script, scope.reading.rules.family
+    needs_colon = family == "snowflake" and not script.memory.in_function
+    if not (candidates and needs_colon) and (held := variable(folded, scope)):
         return Output(name.name, held)
+    if family == "oracle" and (called := script.call_function([folded], exp.Anonymous(this=folded), scope)):
+        return Output(name.name, derive(folded, [(COMPUTED, called.values[0]), (CONDITIONAL, called.rows)]))
     return None
 
 
@@ -270,9 +306,33 @@ def _from_unlisted(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope
         return _supply(candidates, name, scope, certain=False)
     folded = name.name.lower()
     outer = [s for level in scope.parent.outward() for s in level.sources if s.relation.named(folded)]
-    if not outer:
-        return _supply(candidates, name, scope, certain=False)
-    return _undecided(candidates, name, scope, outer)
+    if outer:
+        return _undecided(candidates, name, scope, outer)
+    found = _supply(candidates, name, scope, certain=False)
+    around = [run for level in scope.parent.outward() for _, run in _unlisted(level.sources, name.name)]
+    if not around or found.trace.gap is not None:
+        return found
+    scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
+    if not _looks_correlated(name, scope):
+        return _guessed(found, None)
+    message = f"{name.name} is taken to be the subquery's column, but may be the outer query's. Qualify it."
+    tables = scope.tables.union(*(run.tables for run in around))
+    return _guessed(found, scope.reading.gap(GapKind.AMBIGUOUS_COLUMN, message, name, tables))
+
+
+def _looks_correlated(name: exp.Expr, scope: Scope) -> bool:
+    """It is compared with another column, and no column of the comparison is plainly the outer query's."""
+    comparison = name.find_ancestor(exp.Predicate, exp.Select)
+    columns = list(comparison.find_all(exp.Column)) if isinstance(comparison, exp.Binary) else []
+    held = scope.reading.script.memory.variables
+    columns = [column for column in columns if column.name.lower() not in held]
+    return len(columns) > 1 and all(not c.table or c.table.lower() in scope.by_name for c in columns)
+
+
+def _guessed(output: Output, gap: Gap | None) -> Output:
+    trace = stand_in(output.trace, output.trace.fingerprint, GUESSED)
+    trace.gap = gap
+    return Output(output.name, trace, stored=output.stored)
 
 
 def _last_resort(name: exp.Expr, scope: Scope) -> Output:
@@ -307,7 +367,9 @@ def _built_in(folded: str, scope: Scope) -> Trace | None:
     if folded not in scope.reading.rules.built_in_names:
         return None
     if folded == "rownum":
-        return derive(f"rownum {scope.rows.fingerprint}", [(WINDOW, whole_tables(scope.tables))])
+        number = constant(f"rownum {scope.rows.fingerprint}")
+        number.over, number.over_hop = scope.tables, WINDOW
+        return number
     return constant(folded)
 
 
@@ -434,8 +496,8 @@ def _missing(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output:
     reading = scope.reading
     text, stored = reading.name(name)
     table = sources[0].table if len(sources) == 1 else None
-    if text.lower() in reading.rules.hidden_columns and sources:
-        return Output(text, derive(text.lower(), [(COMPUTED, whole_tables(sources[0].relation.tables))]))
+    if text.lower() in reading.rules.hidden_columns and sources and sources[0].table:
+        return Output(text, sources[0].table.column(text, stored, reading.rules.case))
     tables = [ref for source in sources for ref in source.relation.tables]
     if not sources:
         message = f"{text} is no column or variable that is known here. Give the code that defines it."

@@ -125,7 +125,7 @@ def _exists(walk: Walk, node: exp.Expr, hop: Hop) -> None:
         return calls.function(walk, node, hop)
     relation = walk.scope.reading.script.relation(node.this, walk.scope.child(correlated=True))
     trace = derive("exists", [(CONDITIONAL, relation.rows)])
-    trace.over = relation.tables
+    trace.over, trace.over_hop = relation.tables, CONDITIONAL
     return walk.use(trace, hop)
 
 
@@ -156,7 +156,9 @@ def _dot(walk: Walk, node: exp.Expr, hop: Hop) -> None:
 _BY_NAME: dict[str, Handler] = {
     "Column": _column,
     "Literal": _literal,
-    "Var": _word,
+    "Var": calls.unit,
+    "Lambda": calls.json_arrow,
+    "If": calls.conditional,
     "DataType": data_type,
     "Identifier": _identifier,
     "Paren": _inner,
@@ -172,6 +174,9 @@ _BY_NAME: dict[str, Handler] = {
     "Exists": _exists,
     "In": _in,
     "Struct": structs.struct_literal,
+    "Array": structs.array,
+    "ArraysZip": structs.zipped,
+    "Tuple": structs.tuple_literal,
     "Cast": structs.cast,
     "Dot": _dot,
     "DynamicIdentifier": calls.identifier_function,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -152,4 +153,10 @@ def returns_rows(name: str) -> bool:
 def function_name(node: exp.Expr) -> str:
     if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc | exp.ParameterizedAgg):
         return node.name.lower()
-    return node.sql_name().lower() if isinstance(node, exp.Func) else node.key
+    return _spelled_out(node.sql_name()) if isinstance(node, exp.Func) else node.key
+
+
+@cache
+def _spelled_out(name: str) -> str:
+    """sqlglot calls some functions by names like J_S_O_N_TABLE."""
+    return re.sub(r"(?<![a-z])([a-z])_(?=[a-z](?:_|$))", r"\1", name.lower())

@@ -9,6 +9,7 @@ from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import DatasetRef, location_ref
 from lineage_assets.sql.flow.relation import Relation, Unlisted
 from lineage_assets.sql.flow.trace import Trace, either
+from lineage_assets.sql.memory import unite
 from lineage_assets.sql.query.reading import Reading, opaque
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.tables import Name
@@ -73,6 +74,7 @@ def table_source(parts: Sequence[exp.Expr], node: exp.Expr, scope: Scope) -> Sou
     if (len(name) == 1 or name[0].text.lower() == "recurring") and (cte := scope.cte(name[-1])):
         return Source(name, cte)
     if script.memory.temporaries and (held := script.memory.temporaries.get(temporary_key(name, reading))):
+        held = held.refresh() if held.refresh else held
         reading.notes.absorb(held.notes)
         return Source(name[-1:], held.relation)
     if is_temporary_name(name, reading):
@@ -134,14 +136,20 @@ def file_ref(location: str, reading: Reading) -> DatasetRef:
     )
 
 
-def file_source(locations: Sequence[str], node: exp.Expr | None, scope: Scope) -> Source:
+def file_source(
+    locations: Sequence[str], node: exp.Expr | None, scope: Scope, columns: Sequence[str] = ()
+) -> Source:
     """Several files that are read as one have the same columns."""
     reading = scope.reading
     tables = [reading.script.tables.file(file_ref(location, reading)) for location in locations]
+    for table in tables if columns else ():
+        table.learn(dict.fromkeys(columns), complete=True)
     relations = [table.relation(reading.line(node), reading.rules.case) for table in tables]
     stem = locations[0].rstrip("/").rpartition("/")[2].partition(".")[0]
     if len(tables) == 1:
         return Source((Name(stem, stem),), relations[0], table=tables[0])
+    if all(table.complete for table in tables):
+        return Source((Name(stem, stem),), unite(relations))
     refs = frozenset(table.ref for table in tables)
     run = Unlisted(
         lambda name, stored: _in_each([t.column(name, stored, reading.rules.case) for t in tables]),

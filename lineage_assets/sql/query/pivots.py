@@ -23,6 +23,8 @@ from lineage_assets.sql.query.columns import resolve_column
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.stars import is_star, star_entries, without
+from lineage_assets.sql.text.parsing import spelled
+from lineage_assets.sql.text.query_repairs import ALIASED_VALUE
 
 
 def pivoted(node: exp.Expr, source: Source, outer: Scope) -> Source:
@@ -98,11 +100,11 @@ def _pivot(
     else:
         kept = without(scope.star(), _column_names([*key_nodes, *aggregates]))
 
+    default = spelled(node.args["default_on_null"]) if node.args.get("default_on_null") else ""
+
     def cell(label: str, chosen: Sequence[Trace]) -> Trace:
         inputs: list[tuple[Hop, Trace]] = [(COPY, measure) for measure in chosen]
-        trace = derive(
-            f"pivot {label} {node.args.get('default_on_null')}", inputs + [(CONDITIONAL, k) for k in keys]
-        )
+        trace = derive(f"pivot {label} {default}", inputs + [(CONDITIONAL, k) for k in keys])
         trace.describe, trace.line = (
             lambda: _pivot_text(aggregates, fields, scope),
             reading.line(aggregates[0]),
@@ -134,6 +136,12 @@ def _pivot(
             Output(a.alias or reading.script.render(a), m) for a, m in zip(aggregates, measures, strict=True)
         ]
     step = row_step(GROUP_BY, "pivot", Relation(kept).values, lambda: "PIVOT", reading.line(node))
+
+    def also_groups(trace: Trace) -> Trace:
+        step.inputs.append((GROUP_BY, trace))
+        return trace
+
+    kept = [entry.mapped(also_groups) if isinstance(entry, Unlisted) else entry for entry in kept]
     return Relation([*kept, *cells], shaped(scope.rows, [step]), scope.tables)
 
 
@@ -160,7 +168,7 @@ def _cell_names(
     for values in itertools.product(*(field.expressions for field in fields)):
         stem = "_".join(_value_name(value, family) for value in values)
         label = " ".join(
-            value.unalias().sql() if isinstance(value, exp.Alias) else value.sql() for value in values
+            spelled(value.unalias()) if isinstance(value, exp.Alias) else spelled(value) for value in values
         )
         for index, aggregate in enumerate(aggregates):
             suffix = aggregate.alias if len(aggregates) > 1 or family not in ("spark", "hive") else ""
@@ -173,11 +181,15 @@ def _cell_names(
 def _value_name(value: exp.Expr, family: str) -> str:
     if isinstance(value, exp.Alias):
         return value.alias
+    if isinstance(value, exp.Anonymous) and value.name == ALIASED_VALUE:
+        return str(value.expressions[1].name)
     if isinstance(value, exp.Tuple):
         return "_".join(_value_name(item, family) for item in value.expressions)
     if value.is_string and family in ("snowflake", "oracle"):
         return f"'{value.name}'"
-    return f"_{value.name}" if value.is_number and family == "bigquery" else value.name or value.sql()
+    if isinstance(value, exp.Neg):
+        return f"minus_{value.name}" if family == "bigquery" else f"-{value.name}"
+    return f"_{value.name}" if value.is_number and family == "bigquery" else value.name or spelled(value)
 
 
 def _unpivot(

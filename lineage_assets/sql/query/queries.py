@@ -1,13 +1,14 @@
 """The way into any query: its CTEs, then whichever form its body has."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
 
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Output, Relation
-from lineage_assets.sql.flow.trace import COMPUTED, COPY, constant, derive, stand_in
+from lineage_assets.sql.flow.trace import COMPUTED, COPY, constant, derive, digest, stand_in
 from lineage_assets.sql.query.clauses import after_select
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.pivots import pivot_statement
@@ -16,6 +17,9 @@ from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.select import resolve_select
 from lineage_assets.sql.query.set_operations import resolve_set_operation
 from lineage_assets.sql.query.sources import add_from_item, renamed, values_relation
+from lineage_assets.sql.text.parsing import spelled
+
+Bound = Relation | Callable[[], Relation]
 
 _MODIFIERS = ("order", "limit", "offset")
 
@@ -40,7 +44,7 @@ def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
         add_from_item(node, scope)
         return Relation(scope.star(), scope.rows, scope.tables)
     message = f"This kind of query ({node.key}) is not supported. Declare its lineage."
-    return opaque(outer.reading.gap(GapKind.UNSUPPORTED, message, node), node.sql())
+    return opaque(outer.reading.gap(GapKind.UNSUPPORTED, message, node), spelled(node))
 
 
 def _modified(relation: Relation, node: exp.Expr, outer: Scope) -> Relation:
@@ -72,7 +76,7 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         slot[:] = [(key, bound) for key, bound in slot if isinstance(bound, Relation)]
         del waiting[id(cte)]
 
-        def bind(relation: Relation) -> None:
+        def bind(relation: Bound) -> None:
             slot.append((name, relation))
 
         bind(relation := _cte(cte, clause, scope, bind))
@@ -93,7 +97,7 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
     return scope
 
 
-def _cte(cte: exp.Expr, clause: exp.Expr, scope: Scope, bind: Callable[[Relation], None]) -> Relation:
+def _cte(cte: exp.Expr, clause: exp.Expr, scope: Scope, bind: Callable[[Bound], None]) -> Relation:
     names: Sequence[exp.Expr] = cte.args["alias"].args.get("columns") or ()
     body = cte.this
     may_recur = clause.args.get("recursive") or scope.reading.rules.implicit_recursion
@@ -107,15 +111,27 @@ def _cte(cte: exp.Expr, clause: exp.Expr, scope: Scope, bind: Callable[[Relation
 
     def after_anchor(anchor: Relation) -> None:
         rounds.append(_previous_round(renamed(anchor, names, scope)))
-        bind(_with_search_columns(rounds[0], clause, scope))
+        bind(previous_round)
+
+    def previous_round() -> Relation:
+        rounds.append(rounds[0])
+        return _with_search_columns(rounds[0], clause, scope)
 
     inner = with_ctes(body, scope)
     relation = renamed(_modified(resolve_set_operation(body, inner, after_anchor), body, inner), names, scope)
+    if len(rounds) == 1:
+        return relation
     # Closing the cycle is all that recursion takes: the walk over the graph finds the fixed point.
     for before, after in zip(rounds[0].values, relation.values, strict=False):
         before.inputs.append((COPY, after))
     rounds[0].rows.inputs.append((COPY, relation.rows))
-    return _with_search_columns(relation, clause, scope)
+    # Values move between columns from round to round, so each one's fingerprint covers all.
+    whole = digest(" ".join(value.fingerprint for value in relation.values))
+    entries = [
+        replace(e, trace=stand_in(e.trace, e.trace.fingerprint + whole)) if isinstance(e, Output) else e
+        for e in relation.entries
+    ]
+    return _with_search_columns(relation.with_entries(entries), clause, scope)
 
 
 def _previous_round(anchor: Relation) -> Relation:

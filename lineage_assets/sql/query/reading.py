@@ -39,9 +39,7 @@ class Script(Protocol):
 
     def value(self, node: exp.Expr, shown: exp.Expr, scope: "Scope") -> Trace: ...
 
-    def constant(self, node: exp.Expr) -> str | None:
-        """The string that a literal, or a variable that the code settles, holds."""
-        ...
+    def constant(self, node: exp.Expr) -> str | None: ...
 
     def knows_function(self, name: Sequence[str]) -> bool: ...
 
@@ -71,6 +69,8 @@ class Reading:
 
     def line(self, node: exp.Expr | None) -> int:
         """Only names and literals know their line, so this is that of the first one found."""
+        if type(node) is exp.Column and (line := node.args["this"].meta_get("line")):
+            return self.script.line(self.first_line + line - 1)
         stack = [node] if node else []
         while stack:
             node = stack.pop()
@@ -104,6 +104,13 @@ class Reading:
 
     def refuse(self, message: str, node: exp.Expr | None, sources: Iterable[DatasetRef]) -> Gap:
         return self.gap(GapKind.UNKNOWN_SCHEMA, message, node, sources, invalid=True)
+
+    def constant(self, node: exp.Expr) -> str | None:
+        """The string that a literal, or a variable that the code settles, holds."""
+        if isinstance(node, exp.Column | exp.Parameter | exp.Placeholder):
+            held = self.script.memory.variables.get(node.name.lower())
+            self.notes.units |= held.notes.units if held else set()
+        return self.script.constant(node)
 
     def identifiers(self, text: str) -> list[exp.Expr]:
         """The parts of a name that is given as a string."""

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from sqlglot import exp
 
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import CaseRule, DatasetRef
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
 from lineage_assets.sql.flow.trace import Trace, constant, stand_in
 from lineage_assets.sql.query.reading import Reading
@@ -148,7 +148,7 @@ class Scope:
         self.tables = self.tables | tables if self.tables else tables
         self.sources.append(source)
         if source.name:
-            self.by_name.setdefault(source.name[-1].text.lower(), []).append(source)
+            self.by_name.setdefault(source.name[-1].text.lower().lstrip("#@"), []).append(source)
         return source
 
     def start_over(self, source: Source) -> Source:
@@ -176,10 +176,11 @@ class Scope:
         return min(found, key=lambda source: abs(len(source.name) - len(wanted)), default=None)
 
     def cte(self, name: Name) -> Relation | None:
+        ignores_case = self.reading.rules.case is CaseRule.IGNORE
         for scope in self.outward():
-            if found := scope.ctes.get(name.text.lower()):
-                relation = next((cte for key, cte in found[::-1] if key.stored == name.stored), found[-1][1])
-                return relation if isinstance(relation, Relation) else relation()
+            for key, relation in reversed(scope.ctes.get(name.text.lower(), ())):
+                if ignores_case or key.stored == name.stored:
+                    return relation if isinstance(relation, Relation) else relation()
         return None
 
     def star(self) -> Sequence[Entry]:

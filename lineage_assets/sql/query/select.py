@@ -21,6 +21,7 @@ from lineage_assets.sql.query.sources import add_from_item, add_joins, add_later
 from lineage_assets.sql.query.stars import is_star, star_entries, struct_entries, without
 from lineage_assets.sql.query.table_functions import generator_columns
 from lineage_assets.sql.query.walk import unwrap
+from lineage_assets.sql.text.parsing import spelled
 
 _READ = frozenset(
     [
@@ -75,6 +76,9 @@ def resolve_select(node: exp.Select, outer: Scope) -> Relation:
     if scope.expansions:
         scope.rows = shaped(scope.rows, [row_step(EXPANDS, "expands", scope.expansions)])
     group_rows(node, result, scope)
+    for window in args.get("windows") or ():  # Even one that is not used reads its columns.
+        for part in window.iter_expressions():
+            trace_expression(part, scope)
     after_select(node, result, scope)
     for key in (key for key, value in args.items() if value and key not in _READ):
         gap = scope.reading.gap(
@@ -82,6 +86,9 @@ def resolve_select(node: exp.Select, outer: Scope) -> Relation:
         )
         scope.rows = shaped(scope.rows, [unknown(gap, key)])
     entries = result.entries
+    is_value_table = args.get("kind") == "VALUE" and not scope.correlated and not result.unlisted
+    if is_value_table and (shape := shape_of(result.values[0], "bigquery")) and shape.fields:
+        entries = struct_entries(result.values[0], node, scope)
     if excluded := args.get("exclude"):
         entries = without(entries, frozenset(name.name.lower() for name in excluded))
     return Relation(entries, scope.rows, scope.tables)
@@ -100,7 +107,9 @@ def _from_clause(node: exp.Select, outer: Scope) -> Scope:
     if pattern := args.get("match"):
         match_recognize(pattern, scope)
     if sample := args.get("sample"):
-        scope.rows = shaped(scope.rows, [row_step(FILTER, sample.sql(), [], scope.reading.describe(sample))])
+        scope.rows = shaped(
+            scope.rows, [row_step(FILTER, spelled(sample), [], scope.reading.describe(sample))]
+        )
     return scope
 
 
@@ -122,9 +131,14 @@ def select_list(items: Sequence[exp.Expr], scope: Scope) -> list[Entry]:
     if rules.family == "clickhouse":
         scope.alias_rule = Aliases.FIRST
     entries: list[Entry] = []
+    has_patterns = rules.family in ("hive", "spark")
     for item in items:
         kind = type(item)
-        if kind is exp.Column and type(item.args["this"]) is exp.Identifier and not _is_pattern(item, scope):
+        if (
+            kind is exp.Column
+            and type(item.args["this"]) is exp.Identifier
+            and not (has_patterns and _is_pattern(item, scope))
+        ):
             found = resolve_column(item, scope)
             trace = found.trace
             if trace.member is not None and trace.describe is None:
@@ -153,7 +167,9 @@ def _aliased(item: exp.Expr, value: exp.Expr, alias: exp.Expr, scope: Scope) -> 
     if reading.rules.forward_aliases:
         pending_aliases(scope).pop(text.lower(), None)
         scope.aliases.pop(text.lower(), None)
-    output = Output(text, trace_step(value, item, scope), reading.line(item), stored)
+    trace = trace_step(value, item, scope)
+    is_own_step = trace.serial > scope.first_own_serial and type(value) is not exp.Column and trace.line
+    output = Output(text, trace, trace.line if is_own_step else reading.line(item), stored)
     if reading.case_matters:
         output.name = stored
     scope.aliases[text.lower()] = output
@@ -188,7 +204,9 @@ def _generated(item: exp.Expr, call: exp.Expr, scope: Scope) -> Sequence[Entry] 
     if isinstance(call, exp.QueryTransform):
         message = "TRANSFORM runs a script, which is not read. Declare this step's lineage."
         gap = scope.reading.gap(GapKind.OPAQUE_CODE, message, call, scope.tables)
-        script = unknown(gap, call.sql(), [(COMPUTED, trace_expression(e, scope)) for e in call.expressions])
+        script = unknown(
+            gap, spelled(call), [(COMPUTED, trace_expression(e, scope)) for e in call.expressions]
+        )
         schema = call.args.get("schema")
         named = [column.name for column in schema.expressions] if schema else ["key", "value"]
         return [Output(name, derive(name, [(COMPUTED, script)])) for name in named]
@@ -216,7 +234,10 @@ def _default_name(item: exp.Expr, scope: Scope) -> str | None:
         isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier)
     ):
         return node.name if not node.name.isdigit() else None
-    if isinstance(node, exp.DynamicIdentifier) and (text := scope.reading.script.constant(node.this)):
+    if family == "spark" and node.args.get("variant_extract"):
+        keys = [step.name for step in node.expression.expressions if isinstance(step, exp.JSONPathKey)]
+        return keys[-1] if keys else None
+    if isinstance(node, exp.DynamicIdentifier) and (text := scope.reading.constant(node.this)):
         return scope.reading.identifiers(text)[-1].name
     if not like_postgres or not isinstance(node, exp.Func) or isinstance(node, exp.Binary):
         return None

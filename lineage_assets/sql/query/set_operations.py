@@ -82,13 +82,16 @@ def _combine(branches: Sequence[Relation], operator: exp.Expr, scope: Scope) -> 
         rows = shaped(
             rows, [row_step(GROUP_BY if is_union else FILTER, keyword, compared, lambda: keyword, line)]
         )
-    return Relation(entries, rows, frozenset(table for branch in branches for table in branch.tables))
+    rows.over = frozenset(table for branch in branches for table in branch.tables)
+    return Relation(entries, rows, branches[0].tables if keeps_first else rows.over)
 
 
 def _by_position(
     branches: Sequence[Relation], operator: exp.Expr, scope: Scope
 ) -> list[tuple[Entry, list[Trace]]]:
     first = branches[0]
+    if first.unlisted and all(_same_columns(branch, first) for branch in branches):
+        return [(first.entries[0], first.values)]
     if first.unlisted:
         return _with_unlisted_first(branches, operator, scope)
     width = len(first.entries)
@@ -99,9 +102,15 @@ def _by_position(
         if listed > width or (listed < width and not branch.unlisted):
             message = f"The branches of this {operator.key.upper()} have {width} and {listed} columns."
             gap = scope.reading.refuse(message, operator.expression, first.tables | branch.tables)
-            values = [unknown(gap, "width")] * width
+            values = [unknown(gap, "width", [(COPY, v) for v in values[n : n + 1]]) for n in range(width)]
         lists.append(values)
     return [(entry, [values[n] for values in lists]) for n, entry in enumerate(first.entries)]
+
+
+def _same_columns(branch: Relation, first: Relation) -> bool:
+    """Both are `*` of one table, so they pair up whatever its columns are."""
+    alone = len(branch.entries) == len(branch.unlisted) == len(first.entries) == 1
+    return alone and branch.values[0].fingerprint == first.values[0].fingerprint
 
 
 def _with_unlisted_first(
@@ -187,6 +196,8 @@ def _unlisted_union(
         if operator.args.get("by_name"):
             return derive("union", [(COPY, _named(branch, name, operator, scope)) for branch in branches])
         own = run.supply(name, stored)
+        if all(_same_columns(branch, branches[0]) for branch in branches):
+            return own
         trace = either([own, *values[1:]], "union")
         trace.reads = own.reads
         return trace

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step
 from lineage_assets.sql.flow.shape import shape_of
 from lineage_assets.sql.flow.trace import CHOSEN, COPY, FILTER, JOIN, Trace, derive, either, stand_in, unknown
@@ -16,6 +17,7 @@ from lineage_assets.sql.query.pivots import apply_pivots, pivoted
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.stars import is_star, star_entries, struct_entries
 from lineage_assets.sql.query.table_functions import array_source, expansion_rows, function_source
+from lineage_assets.sql.text.parsing import spelled
 
 
 def add_from_item(node: exp.Expr, scope: Scope) -> list[Source]:
@@ -32,7 +34,7 @@ def add_from_item(node: exp.Expr, scope: Scope) -> list[Source]:
         scope.rows = source.relation.rows
         if sample := node.args.get("sample") or node.args.get("version") or node.args.get("when"):
             step = row_step(
-                FILTER, sample.sql(), [], scope.reading.describe(sample), scope.reading.line(node)
+                FILTER, spelled(sample), [], scope.reading.describe(sample), scope.reading.line(node)
             )
             scope.rows = derive("rows", [(COPY, scope.rows), (COPY, step)])
     if laterals := node.args.get("laterals"):
@@ -101,7 +103,8 @@ def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     if not names:
         return relation
     reading = scope.reading
-    values = relation.by_position(len(names))
+    may_be_short = reading.rules.family in ("postgres", "duckdb", "redshift", "")
+    values = relation.by_position(len(names), exact=not may_be_short)
     if len(values) < len(names):
         message = f"{len(names)} column names are given for {len(values)} columns."
         values += [unknown(reading.refuse(message, names[0], relation.tables), "width")] * (
@@ -114,8 +117,8 @@ def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
         entries.append(Output(text, _unnamed(value), reading.line(name), stored))
     listed = next((n for n, entry in enumerate(relation.entries) if isinstance(entry, Unlisted)), len(names))
     rest = relation.entries[min(listed, len(names)) :]
-    if listed < len(names) and reading.rules.family not in ("postgres", "duckdb", "redshift"):
-        rest = []  # Elsewhere a list names every column.
+    if listed < len(names):  # Which columns the list has renamed is not known.
+        rest = relation.unlisted if may_be_short else []
     return relation.with_entries([*entries, *rest])
 
 
@@ -205,12 +208,15 @@ def _join(join: exp.Expr, left: list[Source], right: list[Source], scope: Scope)
     if isinstance(join.this, exp.Lateral) and join.this.args.get("cross_apply") is False:
         side = "LEFT"
     keys = args.get("using") or (_natural_keys(join, left, right, scope) if method == "NATURAL" else [])
-    values = [value for key in keys for value in _merge_key(key, side, left, right, scope)]
+    only_filters = kind in ("SEMI", "ANTI")
+    kept = side or ("LEFT" if only_filters or method == "ASOF" else "")
+    values = [value for key in keys for value in _merge_key(key, kept, left, right, scope)]
     if method == "NATURAL" and (runs := [run for s in (*left, *right) for run in s.relation.unlisted]):
-        values += [run.whole for run in runs]
+        message = "The keys of this NATURAL JOIN are not known. Give the schemas of its tables."
+        gap = reading.gap(GapKind.UNKNOWN_SCHEMA, message, join.this, scope.tables)
+        values.append(unknown(gap, "natural", [(COPY, run.whole) for run in runs]))
     for condition in (args.get("on"), args.get("match_condition")):
         values += [trace_expression(part, scope) for part in conjuncts(condition)] if condition else []
-    only_filters = kind in ("SEMI", "ANTI")
     for source in right if side in ("LEFT", "FULL") else ():
         source.nullable = True
     for source in left if side in ("RIGHT", "FULL") else ():

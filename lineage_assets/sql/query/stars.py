@@ -14,6 +14,7 @@ from lineage_assets.sql.flow.trace import COMPUTED, Trace, derive, stand_in, unk
 from lineage_assets.sql.query.columns import among, column_parts, field, in_source, resolve_parts
 from lineage_assets.sql.query.reading import opaque
 from lineage_assets.sql.query.scope import Scope, Source, among_unlisted
+from lineage_assets.sql.text.parsing import spelled
 
 Tracer = Callable[[exp.Expr, Scope], Trace]
 NameTest = Callable[[str], bool]
@@ -88,16 +89,27 @@ def _modified(
         name = item.args["alias"]
         _must_have(name, sources, scope)
         entries = _swapped(entries, name.name, Output(name.name, value, value.line))
-    for item in args.get("rename") or ():
-        old = item.this.this if isinstance(item.this, exp.Column) else item.this
-        kept = next(
-            (e for e in entries if isinstance(e, Output) and e.name.lower() == old.name.lower()), None
+    return _renamed(args["rename"], entries, sources, scope) if args.get("rename") else entries
+
+
+def _renamed(
+    items: Sequence[exp.Expr], entries: Sequence[Entry], sources: Sequence[Source], scope: Scope
+) -> list[Entry]:
+    """All at once, so that two names can be swapped."""
+    new = {
+        item.this.name.lower(): Output(
+            item.alias, _named(item.this, sources, scope).trace, scope.reading.line(item)
         )
-        named = _named(item.this, sources, scope)
-        entries = _swapped(
-            entries, old.name, Output(item.alias, (kept or named).trace, scope.reading.line(item))
-        )
-    return entries
+        for item in items
+    }
+    names, result = frozenset(new), list[Entry]()
+    for entry in entries:
+        if isinstance(entry, Unlisted):
+            result.append(entry.without(names))
+        else:
+            output = new.pop(entry.name.lower(), None)
+            result.append(replace(output, trace=entry.trace) if output else entry)
+    return among_unlisted(result, list(new.values()))
 
 
 def _must_have(name: exp.Expr, sources: Sequence[Source], scope: Scope) -> None:
@@ -186,7 +198,7 @@ def _filtered(entries: Sequence[Entry], test: NameTest | None, node: exp.Expr, s
     if test is None:
         message = "The columns that this pattern picks could not be worked out. List them instead."
         gap = scope.reading.gap(GapKind.UNSUPPORTED, message, node, scope.tables)
-        return list(opaque(gap, node.sql(), tables=scope.tables).entries)
+        return list(opaque(gap, spelled(node), tables=scope.tables).entries)
     label = " ".join(literal.name for literal in node.find_all(exp.Literal))
     return [
         entry.only(test, label) if isinstance(entry, Unlisted) else entry

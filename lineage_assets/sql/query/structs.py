@@ -83,3 +83,37 @@ def json_path(walk: Walk, node: exp.Expr, hop: Hop) -> None:
             trace = field(trace, step.this, walk.scope)
     walk.tokens.append(f"{node.key} {[str(step.args.get('this')) for step in steps]}")
     return walk.use(trace, through(hop, CHOSEN))
+
+
+def array(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """In an array of structs, the first names the fields of all."""
+    items = node.expressions
+    if (
+        len(items) < 2
+        or not isinstance(items[0], exp.Struct)
+        or walk.scope.reading.rules.family != "bigquery"
+    ):
+        return generic(walk, node, hop)
+    names = [field.name for field in items[0].expressions]
+    walk.tokens.append(f"array of {len(items)}")
+    for item in items:
+        if isinstance(item, exp.Struct | exp.Tuple):
+            struct_literal(walk, item, through(hop, CHOSEN), names)
+        else:
+            walk.push([item], [CHOSEN], hop)
+    return None
+
+
+def tuple_literal(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """ClickHouse takes a tuple's elements by number."""
+    if walk.scope.reading.rules.family != "clickhouse":
+        return generic(walk, node, hop)
+    return struct_literal(walk, node, hop, [str(n + 1) for n in range(len(node.expressions))])
+
+
+def zipped(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """Spark's ARRAYS_ZIP gives structs with a field for each array."""
+    if walk.scope.reading.rules.family != "spark":
+        return generic(walk, node, hop)
+    walk.tokens.append(node.key)
+    return struct_literal(walk, node, through(hop, CHOSEN))

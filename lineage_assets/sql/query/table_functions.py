@@ -8,8 +8,9 @@ from sqlglot import exp
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, row_step
-from lineage_assets.sql.flow.shape import shape_of
+from lineage_assets.sql.flow.shape import schema_fields, shape_of
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, COPY, EXPANDS, Trace, derive, either
+from lineage_assets.sql.memory import LAST_RESULT
 from lineage_assets.sql.query.calls import is_receiver
 from lineage_assets.sql.query.columns import resolve_parts
 from lineage_assets.sql.query.expressions import trace_expression
@@ -20,6 +21,7 @@ from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.stars import struct_entries
 from lineage_assets.sql.query.walk import dotted_parts
 from lineage_assets.sql.tables import Name
+from lineage_assets.sql.text.parsing import spelled
 
 _READERS = re.compile(
     r"read_(?:csv|json|ndjson|parquet|xlsx|avro|text|blob|files)\w*|(?:parquet|delta|iceberg)_scan|st_read"
@@ -32,7 +34,7 @@ _FIXED_COLUMNS = {
         r"flatten": "SEQ KEY PATH INDEX VALUE THIS",
         r"(?:strtok_)?split_to_table": "SEQ INDEX VALUE",
         r"string_split": "value",
-        r"open_?j_?s_?o_?n|openjson": "key value type",
+        r"open_?json": "key value type",
         r"jsonb?_each(?:_text)?": "key value",
         r"jsonb?_array_elements(?:_text)?": "value",
         r"numbers(?:_mt)?": "number",
@@ -86,7 +88,7 @@ def function_source(node: exp.Expr, scope: Scope) -> Source:
         len(entries) == 1 and isinstance(entries[0], Output) and scope.reading.rules.family == "postgres"
     )
     rows = expansion_rows(
-        arguments, f"{name} {[a.sql() for a in call.iter_expressions() if not a.find(exp.Column)]}"
+        arguments, f"{name} {[spelled(a) for a in call.iter_expressions() if not a.find(exp.Column)]}"
     )
     return Source(label, Relation(entries, rows), element=Relation(entries).values[0] if is_value else None)
 
@@ -120,20 +122,26 @@ def _table_or_file(call: exp.Expr, node: exp.Expr, scope: Scope) -> Source | Non
     first = next(iter(call.iter_expressions()), call) if isinstance(call, exp.Func) else call
     by_string = isinstance(call, exp.DynamicIdentifier) or name in _BY_STRING
     if by_string or isinstance(call, exp.Literal | exp.Parameter | exp.Placeholder):
-        text = reading.script.constant(first)
+        text = reading.constant(first)
         return (
             table_source(reading.identifiers(text), node, scope)
             if text
             else Source((), reading.dynamic_name(node))
         )
-    if _READERS.fullmatch(name.replace("c_s_v", "csv")):
+    if _READERS.fullmatch(name):
         items = first.expressions if isinstance(first, exp.Array) else [first]
-        locations = [reading.script.constant(item) for item in items]
+        locations = [reading.constant(item) for item in items]
         if locations and all(locations):
-            source = file_source([str(location) for location in locations], node, scope)
+            source = file_source(
+                [str(location) for location in locations], node, scope, _declared_columns(call, scope)
+            )
             source.name = (Name(name, name),)
             return source
         return Source((), reading.dynamic_name(node))
+    is_last = name == "result_scan" and function_name(first) == "last_query_id" and not first.expressions
+    if is_last and (held := reading.script.memory.temporaries.get(LAST_RESULT)):
+        reading.notes.absorb(held.notes)
+        return Source((), held.relation)
     if name in ("remote", "remotesecure", "cluster", "clusterallreplicas") and len(call.expressions) > 1:
         named = [
             part
@@ -142,10 +150,23 @@ def _table_or_file(call: exp.Expr, node: exp.Expr, scope: Scope) -> Source | Non
         ]
         return table_source(named[:2], node, scope)
     if name in ("appends", "changes", "table_changes", "stream") and (
-        parts := table_parts(first) or reading.identifiers(first.name)
+        parts := table_parts(first) if isinstance(first, exp.Table) else reading.identifiers(first.name)
     ):
         return table_source(parts, node, scope)
     return None
+
+
+def _declared_columns(reader: exp.Expr, scope: Scope) -> list[str]:
+    """From `columns = {...}`, or from a schema string such as `'id INT, name TEXT'`."""
+    for option in list(reader.iter_expressions())[1:]:
+        is_named = isinstance(option, exp.EQ | exp.Kwarg | exp.PropertyEQ)
+        name, value = (option.this.name.lower(), option.expression) if is_named else ("", option)
+        if name == "columns" and isinstance(value, exp.Struct):
+            return [field.name for field in value.expressions]
+        is_schema = name == "schema" or (not name and scope.reading.rules.family == "clickhouse")
+        if is_schema and value.is_string and (fields := schema_fields(value.name)):
+            return fields
+    return []
 
 
 def generator_columns(
@@ -160,8 +181,13 @@ def generator_columns(
     explodes = re.fullmatch(r"_?(?:pos)?explode(?:_outer)?|inline(?:_outer)?", name)
     if in_select and not (explodes or name in ("stack", "json_tuple", "parse_url_tuple")):
         return None
+    is_view = bool(call.parent and call.parent.args.get("view"))  # A generator sees only its arguments.
     if fixed is None and not (
-        explodes or name == "stack" or _FROM_ARGUMENTS.fullmatch(name) or _ONE_COLUMN.fullmatch(name)
+        is_view
+        or explodes
+        or name == "stack"
+        or _FROM_ARGUMENTS.fullmatch(name)
+        or _ONE_COLUMN.fullmatch(name)
     ):
         return None
     arguments = [trace_expression(item, scope) for item in call.iter_expressions() if _is_argument(item)]
@@ -172,7 +198,7 @@ def generator_columns(
         columns = _exploded(name, arguments[0], names, call, scope)
     else:
         listed = [column.name for column in defined] or _fixed(name, fixed, call, scope) or list(names)
-        label = " ".join(column.sql() for column in defined)
+        label = " ".join(spelled(column) for column in defined)
         inputs = [
             (COMPUTED, argument) for argument in scope.expansions[0 if name == "nodes" else -len(arguments) :]
         ]

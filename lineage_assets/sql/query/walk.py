@@ -10,6 +10,8 @@ from lineage_assets.sql.flow.trace import (
     COMPUTED,
     CONDITIONAL,
     COPY,
+    COUNTED,
+    WINDOW,
     Hop,
     Trace,
     derive,
@@ -51,7 +53,7 @@ class Walk:
         if self.aggregates:
             trace.aggregated_in, scope.aggregated = scope, True
         if self.over_rows:
-            trace.over = scope.tables
+            trace.over, trace.over_hop = scope.tables, COUNTED if self.aggregates else WINDOW
         return trace
 
     def use(self, trace: Trace, hop: Hop) -> None:
@@ -100,7 +102,7 @@ def scalar(relation: Relation, hop: Hop = COPY) -> Trace:
         "scalar",
         [*[(hop if len(values) == 1 else COMPUTED, v) for v in values], (CONDITIONAL, relation.rows)],
     )
-    trace.over = relation.tables
+    trace.over, trace.over_hop = relation.tables, CONDITIONAL
     return trace
 
 

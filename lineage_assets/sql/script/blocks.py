@@ -135,7 +135,7 @@ class Reader:
             return Loop(
                 self.up_to(("INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE"))[:0], [self.statement()]
             )
-        if word == "DO" and self.script.family != "mysql":
+        if (word == "DO" and self.script.family != "mysql") or self.script.has("AS PROCEDURE", self.at + 2):
             return self._anonymous_block()
         return None
 
@@ -148,7 +148,7 @@ class Reader:
         language = text.value(text.until(("LANGUAGE",)) + 1).lower()
         return (
             text
-            if body is None or language not in ("", "plpgsql")
+            if body is None or language not in ("", "plpgsql", "sql")
             else Block(self.nested(text.value(body), text[body:].line))
         )
 
@@ -179,6 +179,12 @@ class Reader:
         nodes: list[Node] = []
         while self._skip_separators() and self.word() not in ("BEGIN", "END"):
             if self.take("DECLARE"):
+                continue
+            if self.word() in ("BEFORE", "AFTER", "INSTEAD") and self.word(1) in ("EACH", "STATEMENT", "OF"):
+                self.up_to(("IS",))  # A section of a compound trigger.
+                self.take("IS")
+                nodes.append(self.block(self.declarations()))
+                self.up_to(())
                 continue
             is_routine = self.word() in ("PROCEDURE", "FUNCTION")
             nodes.append(read_routine(self) if is_routine else Declaration(self.plain()))

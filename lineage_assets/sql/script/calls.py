@@ -30,9 +30,26 @@ from lineage_assets.sql.text.lexer import Kind
 if TYPE_CHECKING:
     from lineage_assets.sql.script.interpreter import Interpreter
 
-_HARMLESS = ("dbms_output", "dbms_stats", "dbms_lock", "dbms_application_info", "dbms_mview", "raise_application_error",
-             "sp_addextendedproperty", "sp_updateextendedproperty", "sp_updatestats", "sp_refreshview", "sp_recompile",
-             "sp_getapplock", "sp_releaseapplock", "system$log", "system$log_info")  # fmt: skip
+_HARMLESS = frozenset(
+    [
+        "dbms_output",
+        "dbms_stats",
+        "dbms_lock",
+        "dbms_application_info",
+        "dbms_mview",
+        "dbms_sql",
+        "raise_application_error",
+        "sp_addextendedproperty",
+        "sp_updateextendedproperty",
+        "sp_updatestats",
+        "sp_refreshview",
+        "sp_recompile",
+        "sp_getapplock",
+        "sp_releaseapplock",
+        "system$log",
+        "system$log_info",
+    ]
+)
 _SQL_VERBS = frozenset(
     [
         "SELECT",
@@ -102,6 +119,8 @@ def call(interpreter: "Interpreter", statement: Fragment, scope: Scope) -> list[
         return _run_texts(
             interpreter, _without_name(items[0]), scope, [_argument(interpreter, i, scope) for i in items[2:]]
         )
+    if [part.lower() for part in name[-2:]] == ["dbms_sql", "parse"] and len(items) > 1:
+        return _run_texts(interpreter, _without_name(items[1]), scope, [])
     if name[-1].lower() == "sp_rename" and len(items) > 1:
         return _sp_rename(interpreter, [_without_name(item).value(0) for item in items], scope)
     if any(part.lower() in _HARMLESS for part in name) or (
@@ -177,6 +196,9 @@ def invoke(
     """Runs a routine in its caller's job. It shares the caller's temporary tables, but not its variables."""
     session, routine, reading = interpreter.session, known.routine, scope.reading
     label = ".".join(routine.name)
+    carries_data = any(argument.value.trace.anchored for argument in arguments)
+    if routine in interpreter.running and not (routine.is_function or carries_data):
+        return []  # A second round can write nothing that the first did not.
     if routine.language or routine in interpreter.running or len(interpreter.running) >= MAX_CALL_DEPTH:
         why = (
             f"is written in {routine.language}"
@@ -218,11 +240,12 @@ def invoke(
 
 def run_body(interpreter: "Interpreter", routine: Routine) -> None:
     outer, columns = interpreter.variables, interpreter.result_columns
-    interpreter.variables = Variables(
-        interpreter.session, dict(outer.cursors), trigger_table=outer.trigger_table
-    )
+    interpreter.variables = Variables(interpreter.session, dict(outer.cursors), trigger=outer.trigger)
     interpreter.result_columns = routine.result_columns
+    memory = interpreter.session.memory
+    was_in_function, memory.in_function = memory.in_function, routine.is_function
     interpreter.run([Block(routine.body)])
+    memory.in_function = was_in_function
     interpreter.variables, interpreter.result_columns = outer, columns
     held = interpreter.session.memory.temporaries.pop((routine.result_table or "",), None)
     if held is not None:
@@ -286,9 +309,9 @@ def dynamic(interpreter: "Interpreter", statement: Fragment, scope: Scope) -> li
     stop = statement.until(("INTO", "USING", "BULK", "AT", "AS", "RETURNING"), start)
     text, using = statement[start:stop], statement.find(("USING",), stop)
     values = statement[:0] if using is None else statement[using + 1 : statement.until(("INTO",), using)]
-    prepared = interpreter.variables.cursors.get(text.value(0).lower())
+    prepared = interpreter.variables.cursor(text.value(0), scope)
     if prepared and text.word(1) in ("", "("):
-        values, text = text.inside(1) if text.word(1) == "(" else values, prepared[0]
+        values, text = text.inside(1) if text.word(1) == "(" else values, prepared
     if values.word(0) == "(" and values.after_brackets(0) == len(values):
         values = values.inside(0)
     arguments = [_using(interpreter, item, scope) for item in values.split()]

@@ -7,8 +7,8 @@ from functools import partial
 
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Output, Relation
-from lineage_assets.sql.flow.trace import CHOSEN, COPY, derive
-from lineage_assets.sql.memory import Memory, Variable, unite
+from lineage_assets.sql.flow.trace import CHOSEN, COPY, derive, digest
+from lineage_assets.sql.memory import LAST_RESULT, Memory, Notes, Temporary, Variable, unite
 from lineage_assets.sql.query.reading import opaque
 from lineage_assets.sql.query.scope import Scope
 from lineage_assets.sql.script import calls
@@ -22,7 +22,10 @@ from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import file_target
 from lineage_assets.sql.text.fragment import Fragment
 from lineage_assets.sql.text.lexer import Kind
+from lineage_assets.sql.text.repairs import QUERY_STARTS
 
+_COST_OF_A_REPEAT = 400
+_RUN = ("EXECUTE", "CALL", "INSERT", "UPDATE", "DELETE")
 _LEAVES = ("EXIT", "BREAK", "LEAVE", "CONTINUE", "ITERATE")
 
 
@@ -55,7 +58,7 @@ class Interpreter:
     @contextmanager
     def scope_for(self, text: Fragment) -> Iterator[Scope]:
         scope = self.session.begin(text.text, text.line)
-        self.session.budget.spend(len(text) * (1 + 10 * bool(self.running)))
+        self.session.budget.spend(len(text) + _COST_OF_A_REPEAT * (len(self.running) > 1))
         yield scope
         self.session.frame.seen.absorb(scope.reading.notes)
 
@@ -72,13 +75,15 @@ class Interpreter:
         memory, outcomes = self.session.memory, []
         before = memory.copy()
         for branch in branches:
-            self.session.budget.spend(len(before.variables) + len(before.temporaries))
-            memory.become_any_of([before])
+            self.session.budget.spend((len(before.variables) + len(before.temporaries)) // 10)
+            memory.variables, memory.temporaries = dict(before.variables), dict(before.temporaries)
             branch()
             outcomes.append(memory.copy())
         memory.become_any_of(outcomes)
 
     def give_back(self, relation: Relation, scope: Scope) -> None:
+        if self.session.rules.family == "snowflake":
+            self.session.memory.temporaries[LAST_RESULT] = Temporary(relation, scope.reading.notes)
         if self.results is None:
             self.session.write(None, relation, scope.reading)
         else:
@@ -98,8 +103,15 @@ class Interpreter:
             if test is not None:
                 with self.scope_for(test) as scope:
                     tests.append(self.variables.condition(test, scope))
+                if len(tests) > 1:  # An arm runs only if those before it did not.
+                    both = derive("else", [(COPY, item.trace) for item in tests])
+                    tests = [Variable(both, Notes.of(item.notes for item in tests))]
             branches.append(partial(self._run_under, tuple(tests), body))
         self.any_of(branches if choice.arms and choice.arms[-1][0] is None else [*branches, lambda: None])
+        if any(map(_stops, walk(choice))):  # Then the test also decides whether what follows is run.
+            self.session.frame.conditions += tuple(
+                test for test in tests if test.notes.reads or test.trace.over
+            )
 
     def _run_under(self, conditions: Sequence[Variable], body: Sequence[Node]) -> None:
         with self.under(*conditions):
@@ -107,19 +119,23 @@ class Interpreter:
 
     def _block(self, block: Block) -> None:
         memory = self.session.memory
-        before = memory.copy() if block.handlers else memory
+        states = [memory.copy()] if block.handlers else []
         names = (node.text.value(0).lower() for node in block.body if isinstance(node, Declaration))
         hidden = {name: memory.variables[name] for name in names if name in memory.variables}
         self._blocks += 1
-        self.run(block.body)
+        for node in block.body:
+            self.run([node])
+            if block.handlers:
+                states.append(memory.copy())
+                self.session.budget.spend(len(memory.variables))
         if block.handlers:
-            self.any_of([lambda: None, *(partial(self._handle, before, body) for body in block.handlers)])
+            self.any_of([lambda: None, *(partial(self._handle, states, body) for body in block.handlers)])
         self._blocks -= 1
         memory.variables.update(hidden)
 
-    def _handle(self, before: Memory, body: Sequence[Node]) -> None:
+    def _handle(self, states: Sequence[Memory], body: Sequence[Node]) -> None:
         """An error can come at any point of the block."""
-        self.session.memory.become_any_of([before, self.session.memory.copy()])
+        self.session.memory.become_any_of(states)
         self.run(body)
 
     def _loop(self, loop: Loop) -> None:
@@ -133,7 +149,9 @@ class Interpreter:
             memory.variables[name] = replace(
                 held, texts=tuple(text + more for text in held.texts if " " in text)
             )
-        start = memory.open_loop()
+        start = memory.open_loop(
+            digest(" ".join(_spelled(node) for node in walk(loop) if isinstance(node, Fragment)))
+        )
         outer_exits, self._exits = self._exits, []
         with self.scope_for(loop.header) as scope:
             condition = self._loop_header(loop.header, scope)
@@ -157,7 +175,7 @@ class Interpreter:
             )
             for target in targets:
                 self.variables.assign(
-                    target, replace(bounds, trace=derive("each", [(CHOSEN, bounds.trace)]), texts=()), scope
+                    target, replace(bounds, trace=derive("each", [(CHOSEN, bounds.trace)])), scope
                 )
             return bounds
         rows = self._rows_of(source, scope)
@@ -172,24 +190,11 @@ class Interpreter:
         """A query, dynamic or not, or a cursor by name."""
         while source.word(0) == "(" and source.after_brackets(0) == len(source):
             source = source.inside(0)
-        name = source.value(0).lower()
-        if name in self.variables.cursors and source.word(1) in ("", "("):
-            self.variables.bind_cursor(source, scope)
-            source = self.variables.cursors[name][0]
-            if source.value(0).lower() in self.variables.cursors and source.value(0).lower() != name:
-                source = self.variables.cursors[source.value(0).lower()][0]
-        if source.word(0) in (
-            "SELECT",
-            "WITH",
-            "VALUES",
-            "SEL",
-            "(",
-            "TABLE",
-            "FROM",
-            "INSERT",
-            "UPDATE",
-            "DELETE",
-        ):
+        for _ in range(2):  # A cursor can be declared over a prepared statement.
+            if source.word(1) in ("", "(") and (query := self.variables.cursor(source.value(0), scope)):
+                self.variables.bind_cursor(source, scope)
+                source = query
+        if source.word(0) in (*QUERY_STARTS, "INSERT", "UPDATE", "DELETE"):
             return self.variables.rows(source, scope)
         if source.word(0) == "CALL":
             return unite(calls.call(self, source, scope) or [Relation([])])
@@ -216,7 +221,18 @@ class Interpreter:
     def _procedural(self, statement: Fragment, scope: Scope) -> bool:
         """Runs the statement if it belongs to the procedural language rather than to SQL."""
         word, rest = statement.word(0), statement[1:]
-        if self._is_assignment(statement):
+        started = next(
+            (n for n in statement.outer() if statement.word(n) == "(" and statement.word(n + 1) in _RUN), None
+        )
+        if statement.has("ASYNC ("):
+            self._statement(statement.inside(1))
+        elif started and statement.word(started - 1) in (
+            ":=",
+            "DEFAULT",
+        ):  # A RESULTSET runs when it is assigned.
+            self._rows_of(statement.inside(started), scope)
+            self.variables.set_cursor(statement.value(word == "LET").lower(), statement.inside(started))
+        elif self._is_assignment(statement):
             self.variables.assignment(statement, scope)
         elif word == "SET":
             return self._set(rest, scope)
@@ -229,7 +245,9 @@ class Interpreter:
             self._exits.append(self.session.memory.copy())
         elif word in ("PERFORM", "ASSERT", "PIPE"):
             rows = self.variables.evaluate(rest[1:] if word == "PIPE" else rest[: rest.until(("AS",))], scope)
-            self.give_back(rows, scope) if word == "PIPE" else None
+            if word == "PIPE":
+                self.give_back(rows, scope)
+            self.variables.note_found(rows, scope)
         elif word in ("OPEN", "PREPARE"):
             self._open(rest, scope)
         elif word == "FETCH":
@@ -276,7 +294,9 @@ class Interpreter:
             or value.has("( SELECT")
             or value.has("( WITH")
         )
-        if gives_rows and (word != "(" or value.after_brackets(0) == len(value)):
+        if gives_rows and (
+            word != "(" or (value.after_brackets(0) == len(value) and self.results is not None)
+        ):
             self.give_back(self._rows_of(value[1:] if word in ("QUERY", "TABLE") else value, scope), scope)
         elif word == "NEXT" and len(value) == 1:
             self.give_back(
@@ -296,7 +316,7 @@ class Interpreter:
         if at is None:
             return self.variables.bind_cursor(rest, scope)
         self.variables.set_cursor(rest[:at].name_parts()[0].lower(), rest[at + 1 :])
-        if rest.word(at) == "FOR":  # A caller may be the one who fetches.
+        if rest.word(at) == "FOR" and self.running:  # A caller may be the one who fetches.
             self.give_back(self._rows_of(rest[at + 1 :], scope), scope)
         return None
 
@@ -314,7 +334,16 @@ class Interpreter:
         self.variables.assign_row(targets, rows, scope)
 
     def _sql(self, statement: Fragment, scope: Scope) -> None:
+        if statement.has("EXPLAIN ANALYZE") and statement.word(2) in (
+            "INSERT",
+            "UPDATE",
+            "DELETE",
+            "MERGE",
+            "CREATE",
+        ):
+            statement = statement[2:]  # It runs the statement.
         if command := command_for(statement):
+            self.session.memory.temporaries.pop(LAST_RESULT, None)
             return command(statement, scope, self.session)
         if (
             statement.word(0) == "INSERT"
@@ -330,6 +359,7 @@ class Interpreter:
         if into.variables:
             texts = [self.variables.texts(value) if not relation.tables else () for value in into.values]
             self.variables.assign_row(into.variables, relation, scope, texts)
+            self.variables.note_found(relation, scope)
         elif into.file is not None:
             file_target(into.file, scope.reading, self.session).add(relation)
         elif into.table is not None:
@@ -358,3 +388,13 @@ def _assigned_in(loop: Loop) -> set[str]:
         for index in range(len(node))
         if node.word(index + 1) in ASSIGNS or node.word(index - 1) == "INTO" or node.word(0) == "FETCH"
     }
+
+
+def _spelled(statement: Fragment) -> str:
+    return " ".join(token.word or statement.value(index) for index, token in enumerate(statement.tokens))
+
+
+def _stops(node: Node) -> bool:
+    return isinstance(node, Fragment) and (
+        node.word(0) in ("RETURN", "THROW", "SIGNAL", *_LEAVES) or node.has("RAISE EXCEPTION")
+    )

@@ -57,12 +57,25 @@ def routine_kind(script: Fragment, start: int) -> int | None:
 
 
 def read_routine(reader: "Reader") -> Node:
+    """A definition with no name or no body is left as a plain statement, which is then reported."""
+    start, is_created = reader.at, routine_kind(reader.script, reader.at) is not None
+    node = _definition(reader)
+    is_empty = isinstance(node, Routine) and not (node.body or node.language or node.trigger)
+    if node is not None and not (is_created and is_empty):
+        return node
+    reader.at = start
+    return reader.plain()
+
+
+def _definition(reader: "Reader") -> Node | None:
     script, line = reader.script, reader.script[reader.at : reader.at + 1].line
     reader.at = routine_kind(script, reader.at) or reader.at
     kind = reader.word()
     reader.at += 1
     reader.take("BODY")
     reader.take("IF NOT EXISTS")
+    if not script.is_name(reader.at):
+        return None
     start, reader.at = reader.at, script.after_name(reader.at)
     name = tuple(script[start : reader.at].name_parts())
     if kind == "PACKAGE":
@@ -79,9 +92,10 @@ def read_routine(reader: "Reader") -> Node:
     return _body(reader, _result(reader, replace(routine, parameters=_parameters(reader))))
 
 
-def _package(reader: "Reader", name: tuple[str, ...]) -> Block:
+def _package(reader: "Reader", name: tuple[str, ...]) -> Block | None:
     reader.up_to(("AS", "IS"))
-    reader.at += 1
+    if not (reader.take("AS") or reader.take("IS")):
+        return None
     members = reader.declarations()
     shared = [member for member in members if isinstance(member, Declaration)]
     routines: list[Node] = [
@@ -147,7 +161,7 @@ def _body(reader: "Reader", routine: Routine) -> Routine:
     has_as = reader.take("AS") or reader.take("IS")
     if script.kind(reader.at) is Kind.STRING and has_as and (family != "duckdb"):
         text, line = script.value(reader.at), script[reader.at : reader.at + 1].line
-        language = _language(options) or _language(reader.plain())
+        language = _language(reader.plain()) or _language(options)
         return (
             replace(routine, language=language)
             if language
@@ -191,7 +205,7 @@ def _in_string(text: str, line: int, reader: "Reader", routine: Routine) -> list
 def _statements(reader: "Reader", routine: Routine, has_as: bool) -> list[Node]:
     script, family = reader.script, reader.script.family
     if family == "tsql":  # The body is the rest of the batch.
-        return reader.sequence()
+        return reader.sequence() or [Block([])]
     if family == "oracle":
         return [reader.block(reader.declarations())]
     if family == "teradata" and reader.word() == "(":
@@ -236,6 +250,8 @@ def _trigger(reader: "Reader", routine: Routine, kind: str) -> Node:
         return replace(
             routine, trigger=replace(trigger, function=tuple(call[1 : call.after_name(1)].name_parts()))
         )
+    if reader.take("COMPOUND TRIGGER"):
+        return replace(routine, trigger=trigger, body=[reader.block(reader.declarations())])
     while reader.word() in ("AS", "DO", "INSTEAD", "ALSO"):
         reader.at += 1
     was_in_body, reader.in_body = reader.in_body, True

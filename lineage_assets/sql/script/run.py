@@ -53,6 +53,7 @@ def _run_as_one_query(sql: str, context: SqlContext, session: Session) -> bool:
     text = sql.rstrip("; \t\n")
     if (
         session.rules.family in ("tsql", "teradata", "oracle")
+        or "-- COMMAND --" in text
         or has_templates(text)
         or not _ONE_QUERY.match(text)
     ):
@@ -138,7 +139,7 @@ def _report(error: Exception, line: int, session: Session) -> None:
 def _run_routine(routine: Routine, interpreter: Interpreter) -> None:
     session = interpreter.session
     session.memory.variables = calls.parameters_of(routine, {})
-    interpreter.variables.trigger_table = None
+    interpreter.variables.trigger = None
     if routine.language:
         message = f"{'.'.join(routine.name)} is written in {routine.language}, which is not read. Declare its lineage."
         if not routine.is_function:  # A function is traced where it is called, from its arguments.
@@ -146,14 +147,15 @@ def _run_routine(routine: Routine, interpreter: Interpreter) -> None:
     elif routine.trigger:
         _run_trigger(routine, routine.trigger, interpreter)
     else:
-        interpreter.running = [routine]
+        # What a function returns becomes lineage where it is called.
+        interpreter.running, interpreter.results = [routine], [] if routine.is_function else None
         calls.run_body(interpreter, routine)
-        interpreter.running = []
+        interpreter.running, interpreter.results = [], None
 
 
 def _run_trigger(routine: Routine, trigger: Trigger, interpreter: Interpreter) -> None:
     session = interpreter.session
-    if trigger.table.word(0) in ("DATABASE", "SCHEMA", "ALL", "") and len(trigger.table) < 2:
+    if trigger.table.text.upper() in ("DATABASE", "SCHEMA", "ALL", ""):
         return calls.run_body(interpreter, routine)
     with interpreter.scope_for(trigger.table) as scope:
         rows = named_target(trigger.table, scope, session).contents
@@ -162,7 +164,7 @@ def _run_trigger(routine: Routine, trigger: Trigger, interpreter: Interpreter) -
         fired = constant("fired")
         fired.over = rows.tables
         conditions = [interpreter.variables.condition(trigger.condition, scope)] if trigger.condition else []
-        interpreter.variables.trigger_table = trigger.table
+        interpreter.variables.trigger = trigger
         known = interpreter.library.find(trigger.function)
         if trigger.function and (known is None or known.routine.language):
             message = f"The trigger runs {'.'.join(trigger.function)}, whose SQL is not known. Scan its definition too."

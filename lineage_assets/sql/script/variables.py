@@ -1,7 +1,7 @@
 """Declarations, assignments, cursors and INTO: how values get into variables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
@@ -23,6 +23,7 @@ from lineage_assets.sql.query.columns import field as field_of
 from lineage_assets.sql.query.columns import variable
 from lineage_assets.sql.query.scope import Scope
 from lineage_assets.sql.query.walk import scalar
+from lineage_assets.sql.script.nodes import Trigger
 from lineage_assets.sql.statements.execute import execute, named_target
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.strings import possible_texts
@@ -59,14 +60,24 @@ STATUS_NAMES = [
 _QUERY = ("SELECT", "WITH", "SEL", "VALUES")
 
 
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """A cursor or a prepared statement. Its query is resolved when it is used."""
+
+    query: Fragment
+    parameters: Sequence[str]
+    unit: int
+
+
 @dataclass
 class Variables:
     session: Session
-    cursors: dict[str, tuple[Fragment, list[str]]] = field(default_factory=dict)
-    """Each cursor's query and parameters. The query is resolved when rows are fetched."""
+    cursors: dict[str, Cursor] = field(default_factory=dict)
     records: dict[str, list[str] | None] = field(default_factory=dict)
     """The variables that hold a row, with its columns where the declaration gives them."""
-    trigger_table: Fragment | None = None
+    types: dict[str, list[str]] = field(default_factory=dict)
+    """The fields of each declared record type."""
+    trigger: Trigger | None = None
     """In a trigger, assigning to a field of NEW writes to the table."""
 
     def rows(self, query: Fragment, scope: Scope) -> Relation:
@@ -115,12 +126,18 @@ class Variables:
             ):
                 has_field = test.word(index + 1) == "." and test.is_name(index + 2)
                 inputs.append((COMPUTED, field_of(held, test.value(index + 2), scope) if has_field else held))
+            elif test.has("UPDATE (", index - 1) and (row := variable("new", scope)):
+                inputs.append((COMPUTED, field_of(row, test.value(index + 1), scope)))
         words = " ".join(token.word or test.value(n) for n, token in enumerate(test.tokens))
         return Variable(derive(words, inputs), scope.reading.notes)
 
     def declare(self, text: Fragment, scope: Scope) -> list[str]:
         """Returns the names that it declares."""
         if text.word(0) in ("TYPE", "SUBTYPE", "PRAGMA") and text.word(1) not in ASSIGNS:
+            if text.has("IS RECORD (", 2):
+                self.types[text.value(1).lower()] = [item.value(0) for item in text.inside(4).split()]
+            elif text.has("IS TABLE OF", 2) and (columns := self._row_type(text[4:], scope)):
+                self.types[text.value(1).lower()] = columns
             return []
         if text.word(0) in ("VARIABLE", "VAR") or text.has("OR REPLACE"):
             return self.declare(text[2 if text.word(0) == "OR" else 1 :], scope)
@@ -148,11 +165,20 @@ class Variables:
         for name in names:
             self.session.memory.variables[name] = held
             self.records.pop(name, None)
-            if (row_type := item.find(("ROWTYPE", "RECORD"), 1)) is not None:
-                table_name = item[1 : row_type - 1]
-                self.records[name] = (
-                    named_target(table_name, scope, self.session).columns if len(table_name) else None
-                )
+            if (columns := self._row_type(item, scope)) is not None:
+                self.records[name] = columns
+                if columns and start is None:
+                    empty_row = struct(dict.fromkeys(columns, held.trace))
+                    self.session.memory.variables[name] = replace(held, trace=empty_row)
+
+    def _row_type(self, item: Fragment, scope: Scope) -> list[str] | None:
+        """The fields of the type after the first word: none if they are not known, None if it is no row."""
+        at = item.find(("ROWTYPE", "RECORD"), 1)
+        if at is None:
+            return self.types.get(item.value(1).lower())
+        table = item[1 : at - 1]
+        is_table = len(table) and table.value(0).lower() not in self.cursors
+        return (named_target(table, scope, self.session).columns or []) if is_table else []
 
     def _declare_cursor(self, text: Fragment, at: int) -> None:
         name = text.value(1 if at == 0 else 0).lower()
@@ -166,13 +192,26 @@ class Variables:
             query = query.inside(0)
         if len(query):
             ends = (query.find_phrase(phrase) for phrase in ("FOR UPDATE", "FOR READ", "FOR FETCH"))
-            self.cursors[name] = (query[: min(end or len(query) for end in ends)], list(parameters))
+            query = query[: min(end or len(query) for end in ends)]
+            self.cursors[name] = Cursor(query, parameters, self.session.frame.unit)
+
+    def cursor(self, name: str, scope: Scope) -> Fragment | None:
+        found = self.cursors.get(name.lower())
+        scope.reading.notes.units.update([found.unit] if found else [])
+        return found.query if found else None
 
     def bind_cursor(self, call: Fragment, scope: Scope) -> None:
         """`name(arguments)`"""
-        _, parameters = self.cursors.get(call.value(0).lower(), (call, []))
+        found = self.cursors.get(call.value(0).lower())
+        if found and call.word(1) == "USING":  # Snowflake fills the query's `?` marks.
+            marks = [n for n in range(len(found.query)) if found.query.word(n) == "?"]
+            values = call.inside(2).split()
+            query = found.query.edited(
+                Edit(n, n + 1, f":{v.text.lstrip(':')}") for n, v in zip(marks, values, strict=False)
+            )
+            self.cursors[call.value(0).lower()] = replace(found, query=query)
         arguments = call.inside(1).split() if call.word(1) == "(" else []
-        for name, argument in zip(parameters, arguments, strict=False):
+        for name, argument in zip(found.parameters if found else (), arguments, strict=False):
             self.session.memory.variables[name] = self.value(argument, scope)
 
     def assign(self, target: Fragment, held: Variable, scope: Scope) -> None:
@@ -185,8 +224,8 @@ class Variables:
         trace = derive("assigned", [(COPY, held.trace), *steering]) if steering else held.trace
         before = variables.get(name)
         notes = Notes.of([held.notes, *(condition.notes for condition in self.session.frame.conditions)])
-        if len(parts) > 1 and self.trigger_table and name == "new":
-            table = named_target(self.trigger_table, scope, self.session)
+        if len(parts) > 1 and self.trigger and name in self.trigger.row_names:
+            table = named_target(self.trigger.table, scope, self.session)
             table.add(
                 Relation([table.column(target.name_parts()[1], held.trace, self.session.line(target.line))])
             )
@@ -194,8 +233,12 @@ class Variables:
             trace = derive("element", [(CHOSEN, before.trace), (CHOSEN, trace)])
         elif before and len(parts) > 1:
             trace = _with_field(before.trace, parts[1], trace)
-        if before and len(target) > 1:
-            notes.absorb(before.notes)
+        if before:
+            notes.absorb(
+                before.notes
+                if len(target) > 1
+                else Notes(units={min(before.notes.units)} if before.notes.units else set())
+            )
         variables[name] = Variable(trace, notes, held.texts if len(parts) == 1 else ())
 
     def assign_row(
@@ -228,6 +271,12 @@ class Variables:
             known = texts[index] if index < len(texts) else ()
             self.assign(target, Variable(_picked(value, relation), notes, known), scope)
         return None
+
+    def note_found(self, rows: Relation, scope: Scope) -> None:
+        if self.session.rules.family in ("postgres", "redshift"):
+            self.session.memory.variables["found"] = Variable(
+                scalar(rows.with_entries([])), scope.reading.notes
+            )
 
     def assignment(self, item: Fragment, scope: Scope) -> None:
         """`target := value`, `target += value`, or `(a, b) = row`."""

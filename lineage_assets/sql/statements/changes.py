@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, row_step, shaped
-from lineage_assets.sql.flow.trace import COMPUTED, COPY, JOIN, Trace, derive, struct, unknown
+from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, JOIN, Trace, derive, struct, unknown
 from lineage_assets.sql.memory import Variable, unite
 from lineage_assets.sql.query.clauses import after_select, apply_filter, conjuncts
 from lineage_assets.sql.query.columns import among, column_parts
@@ -18,6 +18,7 @@ from lineage_assets.sql.query.queries import with_ctes
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.select import select_list
 from lineage_assets.sql.query.sources import add_from_item, add_joins
+from lineage_assets.sql.query.stars import struct_entries
 from lineage_assets.sql.query.walk import scalar, unwrap
 from lineage_assets.sql.statements.session import Changer, Session
 from lineage_assets.sql.statements.targets import Target, file_target, find_target
@@ -76,8 +77,8 @@ def inserted(node: exp.Expr, source: Relation, target: Target, scope: Scope) -> 
         head, tail = source.entries[: -len(dynamic)], source.entries[-len(dynamic) :]
         keys = target.by_position(Relation(tail), dynamic)
         return [*target.by_position(source.with_entries(head), None), *keys, *constants]
-    elif not names and target.table and target.table.generated and target.columns:
-        supplied = [name for name in target.columns if name.lower() not in target.table.generated]
+    elif not names and target.columns and (generated := target.session.generated.get(target.label)):
+        supplied = [name for name in target.columns if name.lower() not in generated]
         names = list(supplied) if len(supplied) == len(source.entries) else []
     return [*target.by_position(source, names or None), *constants]
 
@@ -152,6 +153,10 @@ def _assignments(
                 _assign(name, value, targets, scope)
                 for name, value in zip(left.expressions, values, strict=False)
             ]
+        elif left.name.upper() == "ROW" and scope.reading.rules.family == "oracle":
+            owner, target = next(iter(targets.items()))
+            row = Relation(struct_entries(trace_expression(right, scope), right, scope))
+            found += [(owner, entry) for entry in target.by_position(row, None) if isinstance(entry, Output)]
         elif isinstance(left, exp.Parameter):
             value = trace_step(right.expression if isinstance(right, exp.EQ) else right, item, scope)
             scope.reading.script.memory.variables[f"@{left.name.lower()}"] = Variable(
@@ -160,6 +165,8 @@ def _assignments(
             found += [_assign(right.this, value, targets, scope)] if isinstance(right, exp.EQ) else []
         else:
             found.append(_assign(left, trace_step(right, item, scope), targets, scope))
+            if scope.reading.rules.family == "mysql" and len(scope.sources) == 1:  # It assigns left to right.
+                scope.bound[found[-1][1].name.lower()] = found[-1][1].trace
     return found
 
 
@@ -224,12 +231,17 @@ def _behind_cte(name: exp.Expr, owner: Source, scope: Scope) -> exp.Expr:
     return item.this.this if item and isinstance(item.this, exp.Column) else name
 
 
-def _target_of(source: Source, scope: Scope, session: Session) -> Target:
+def _target_of(source: Source, scope: Scope, session: Session, column: exp.Expr | None = None) -> Target:
     body = _cte_body(source, scope)
     node = source.node
     if body is not None:
-        clause = body.args.get("from_")
-        node = clause.this if clause and not body.args.get("joins") else None
+        tables = [item.this for item in (body.args.get("from_"), *(body.args.get("joins") or ())) if item]
+        item = next(
+            (e for e in body.expressions if column and e.alias_or_name.lower() == column.name.lower()), None
+        )
+        owner = item.unalias().text("table").lower() if item else ""
+        tables = tables if len(tables) == 1 else [t for t in tables if t.alias_or_name.lower() == owner]
+        node = tables[0] if tables else None
     if isinstance(node, exp.Table) and (
         body is None or not scope.cte(scope.reading.name(node.this)) or node.db
     ):
@@ -294,7 +306,8 @@ def _update(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
     writable = [
         source for source in sources if source.node is not None and isinstance(source.node, exp.Table)
     ]
-    targets = {source: _target_of(source, scope, session) for source in writable or sources[:1]}
+    first_set = node.expressions[0].this if node.expressions else None
+    targets = {source: _target_of(source, scope, session, first_set) for source in writable or sources[:1]}
     assigned = _assignments(node.expressions, targets, scope)
     for source, target in targets.items():
         columns = [column for owner, column in assigned if owner is source]
@@ -305,6 +318,11 @@ def _update(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
             ]
             target.replace(target.contents.with_entries([*kept, *new.values()]))
         elif columns:
+            if target.held:  # Nothing else would say that the conditions decide which value a row has.
+                columns = [
+                    replace(c, trace=derive("updated", [(COPY, c.trace), (CONDITIONAL, scope.rows)]))
+                    for c in columns
+                ]
             target.add(
                 _changed_rows(unite([Relation([column]) for column in columns]).entries, source, scope)
             )
@@ -358,7 +376,7 @@ def _merge(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
         action = when.args["then"]
         label = f"WHEN {'MATCHED' if when.args.get('matched') else 'NOT MATCHED'}"
         scope.rows = derive(
-            f"{label} {when.args.get('source')} {action.name or action.key}", [(COPY, scope.rows)]
+            f"{label} {when.args.get('source')} {action.name.upper() or action.key}", [(COPY, scope.rows)]
         )
         for test in (when.args.get("condition"), action.args.get("where")):
             if test:

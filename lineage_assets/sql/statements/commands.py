@@ -95,7 +95,7 @@ _NO_LINEAGE = frozenset(
         "DISABLE",
         "QUIT",
         "SECURITY",
-        "UNDROP",
+        "UNDROP AWAIT",
     ]
 )
 _HOLD_DATA = ("TABLE", "VIEW", "MODEL")
@@ -184,7 +184,11 @@ def _ddl_command(statement: Fragment) -> Command | None:
     if verb == "CREATE":
         if kind in ("STREAM", "SYNONYM"):
             return _second_name
-        return _nothing if kind in _HOLD_NO_DATA and not statement.find(("CLONE",)) else None
+        if kind in _HOLD_NO_DATA:
+            return (
+                _clone_of_many if kind in ("SCHEMA", "DATABASE") and statement.find(("CLONE",)) else _nothing
+            )
+        return None
     if kind not in ("TABLE", "VIEW") or at is None:
         return _nothing
     if any(statement.find_phrase(phrase) for phrase in ("APPEND FROM", "SWITCH", "EXCHANGE", "SET SCHEMA")):
@@ -200,10 +204,15 @@ def _nothing(statement: Fragment, scope: Scope, session: Session) -> None:
     """It moves no data and changes no name."""
 
 
+def _clone_of_many(statement: Fragment, scope: Scope, session: Session) -> None:
+    message = "The tables that this clones are not listed here. Scan the warehouse, or declare their lineage."
+    scope.reading.gap(GapKind.UNSUPPORTED, message, None)
+
+
 def _sets_schema(statement: Fragment) -> bool:
     words = {statement.word(n) for n in range(1, 4)}
     return statement.word(0) in ("SET", "ALTER") and (
-        bool(words & {"SEARCH_PATH", "CURRENT_SCHEMA"})
+        bool(words & {"SEARCH_PATH", "CURRENT_SCHEMA", "@@DATASET_ID", "@@DATASET_PROJECT_ID"})
         or statement.has("SET SCHEMA")
         or statement.has("SET CATALOG")
     )
@@ -213,12 +222,17 @@ def _use(statement: Fragment, scope: Scope, session: Session) -> None:
     tables, family, kind = session.tables, statement.family, statement.word(1)
     if kind in ("ROLE", "WAREHOUSE", "SECONDARY") and len(statement) > 2:
         return
-    if kind in ("SEARCH_PATH", "LOCAL", "SESSION") and statement.word(0) != "USE":
+    if kind == "@@DATASET_PROJECT_ID":
+        tables.database = statement.value(3)
+        return
+    if kind in ("@@DATASET_ID", "SEARCH_PATH", "LOCAL", "SESSION") and statement.word(0) != "USE":
         values = statement[statement.until(("TO", "=")) + 1 :].split()
         names = [name.strip().strip('"') for value in values for name in value.value(0).split(",")]
         tables.schemas = tuple(
             n for n in names if n.lower() not in ("$user", "pg_catalog", "pg_temp", "default", "")
         )
+        if len(tables.schemas) > 1:  # A definition keeps only the first.
+            session.frame.inherited.units.add(session.frame.unit)
         return
     start = 2 if kind in ("SCHEMA", "DATABASE", "CATALOG", "NAMESPACE") and len(statement) > 2 else 1
     start += statement.word(start) in ("=", "TO")

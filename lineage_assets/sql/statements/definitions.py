@@ -9,7 +9,7 @@ from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation
 from lineage_assets.sql.flow.trace import constant
 from lineage_assets.sql.query.expressions import trace_step
-from lineage_assets.sql.query.named_tables import file_source, named_table
+from lineage_assets.sql.query.named_tables import file_source, named_table, table_parts
 from lineage_assets.sql.query.queries import with_ctes
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.sources import renamed
@@ -29,6 +29,9 @@ def create(node: exp.Expr, scope: Scope, session: Session) -> None:
     marker = first(exp.TemporaryProperty) or first(exp.VolatileProperty)
     volatile = scope.reading.rules.family == "teradata" and first(exp.StabilityProperty)
     temporary = bool(marker or volatile) or isinstance(node, exp.Cache)
+    is_like = scope.reading.rules.family == "clickhouse" and isinstance(node.expression, exp.Table)
+    if is_like and table_parts(node.expression):
+        properties = [*properties, exp.LikeProperty(this=node.expression.pop())]
     source = _contents(node, scope, session)
     if sink := first(exp.ToTableProperty):  # ClickHouse's materialized view feeds another table.
         target = find_target(sink.this, scope.reading, session)
@@ -56,7 +59,10 @@ def create(node: exp.Expr, scope: Scope, session: Session) -> None:
     if no_data and no_data.args.get("no") and not first(exp.MaterializedProperty) and target.key:
         target.create(source, kind)
         return target.empty()
-    return target.create(source, kind)
+    target.create(source, kind)
+    if kind is DatasetKind.VIEW and node.expression:
+        target.follow(lambda: renamed(session.relation(node.expression, scope), names, scope))
+    return None
 
 
 def _contents(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
@@ -89,16 +95,18 @@ def _create_empty(
         )
     for column in columns:
         text, stored = scope.reading.name(column.this if isinstance(column, exp.ColumnDef) else column)
-        entries.append(Output(text, constant("null"), scope.reading.line(column), stored))
         kind = column.args.get("kind")
         types.append(scope.reading.script.render(kind.copy()) if kind else None)
+        # Values are cast to a column's type on their way through a temporary table.
+        entries.append(Output(text, constant(f"null {types[-1]}"), scope.reading.line(column), stored))
     target.create(Relation(entries), DatasetKind.TABLE, types, empty=True)
-    if target.table:
-        target.table.generated = frozenset(column.name.lower() for column in columns if _is_generated(column))
+    target.session.generated[target.label] = {
+        c.name.lower(): _formula(c) for c in columns if _is_generated(c)
+    }
     if locations := _locations(properties):
         _read_from_files(locations, target, scope)
     elif target.table:
-        _computed_columns(columns, target, scope)
+        _computed_columns(columns, target)
 
 
 def _is_generated(column: exp.Expr) -> bool:
@@ -110,19 +118,16 @@ def _is_generated(column: exp.Expr) -> bool:
     return column.find(*kinds) is not None
 
 
-def _computed_columns(columns: Sequence[exp.Expr], target: Target, outer: Scope) -> None:
-    formulas = []
-    for column in columns:
-        constraint = column.find(exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
-        formula = constraint and (constraint.expression or constraint.this)
-        if isinstance(formula, exp.Expr):
-            formulas.append((column, formula))
+def _formula(column: exp.Expr) -> exp.Expr | None:
+    constraint = column.find(exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
+    formula = constraint and (constraint.expression or constraint.this)
+    return formula if isinstance(formula, exp.Expr) else None
+
+
+def _computed_columns(columns: Sequence[exp.Expr], target: Target) -> None:
+    formulas = {column.name: formula for column in columns if (formula := _formula(column))}
     if formulas:
-        scope = outer.child()
-        scope.add(Source((), target.contents, table=target.table))
-        target.add(
-            Relation([target.column(c.this, trace_step(formula, formula, scope)) for c, formula in formulas])
-        )
+        target.add(Relation(target.computed(target.contents, formulas)))
 
 
 def _locations(properties: Sequence[exp.Expr]) -> list[str]:
@@ -230,8 +235,14 @@ def _add_columns(target: Target, columns: Sequence[exp.Expr], scope: Scope) -> N
             c.name: scope.reading.script.render(c.args["kind"].copy()) if c.args.get("kind") else None
             for c in columns
         }
-        _altered(target.table, {**target.table.columns, **kinds}, target.session)
-        _computed_columns(columns, target, scope)
+        names = [name for name in target.table.columns if name not in kinds]
+        for column in columns:
+            place = column.args.get("position")
+            after = [n + 1 for n, name in enumerate(names) if place and name.lower() == place.name.lower()]
+            names.insert(after[0] if after else 0 if place and not place.this else len(names), column.name)
+        kinds = {**target.table.columns, **kinds}
+        _altered(target.table, {name: kinds[name] for name in names}, target.session)
+        _computed_columns(columns, target)
     elif target.held:
         added = [Output(column.name, constant("null")) for column in columns]
         target.replace(target.contents.with_entries([*target.contents.entries, *added]))

@@ -17,7 +17,8 @@ from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import Target, find_target
 from lineage_assets.sql.text import repairs
 from lineage_assets.sql.text.fragment import Edit, Fragment
-from lineage_assets.sql.text.parsing import UnparsedError
+from lineage_assets.sql.text.parsing import BareJoinsError, UnparsedError
+from lineage_assets.sql.text.query_repairs import bare_join_edits
 
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.LockingStatement)
 _BEFORE_TARGET = frozenset(
@@ -99,6 +100,8 @@ def parse(statement: Fragment, scope: Scope, session: Session) -> exp.Expr:
         return session.syntax.parse(statement.text)
     except UnparsedError as error:
         repaired = repairs.after_failure(statement)
+        if isinstance(error, BareJoinsError):
+            repaired = repaired.edited(bare_join_edits(repaired))
         if repaired is statement:
             raise
         try:
@@ -127,7 +130,9 @@ def apply(tree: exp.Expr, scope: Scope, session: Session) -> Relation | None:
         return relation if relation.entries else None
     if isinstance(tree, exp.MultitableInserts):
         _insert_into_several(tree, scope, session)
-    elif isinstance(tree, exp.Create | exp.Cache):
+    elif isinstance(tree, exp.Cache) or (
+        isinstance(tree, exp.Create) and tree.text("kind").upper() in ("TABLE", "VIEW", "MODEL")
+    ):
         definitions.create(tree, scope, session)
     elif isinstance(tree, exp.Alter):
         definitions.alter(tree, scope, session)
@@ -145,7 +150,7 @@ def _query(tree: exp.Expr, scope: Scope, session: Session) -> Relation | None:
     first = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
         first = first.this
-    into = first.args.get("into")
+    into = first.args.get("into") if isinstance(first, exp.Select) else None
     if not into or not into.this:
         return relation
     temporary = bool(into.args.get("temporary"))

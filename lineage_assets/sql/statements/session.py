@@ -79,6 +79,10 @@ class Session:
         self.holes = Holes()
         self.syntax = Syntax(rules)
         self.frame = Frame(context.job)
+        self.changes = 0
+        """How often a temporary table has been changed."""
+        self.generated: dict[str, dict[str, exp.Expr | None]] = {}
+        """For each table, its identity and computed columns in lower case, with any formula."""
         self.writes: list[Write] = []
         self.undecided: list[tuple[str, Sequence[Unlisted]]] = []
         self.functions: Functions | None = None

@@ -52,7 +52,7 @@ class _Evaluator:
             return self._built(operands, lambda *pieces: "".join(pieces)) if is_text else ()
         if isinstance(node, exp.Select) and len(node.expressions) == 1 and not node.args.get("from_"):
             return self.known(node.expressions[0])
-        if isinstance(node, exp.Case | exp.If | exp.Coalesce):
+        if isinstance(node, exp.Case | exp.If | exp.Coalesce | exp.Array):
             return self._any_of(_results(node))
         return self._function(node)
 
@@ -106,7 +106,7 @@ def _longest(pieces: Sequence[str]) -> int:
 
 
 def _results(node: exp.Expr) -> list[exp.Expr]:
-    if isinstance(node, exp.Coalesce):
+    if isinstance(node, exp.Coalesce | exp.Array):
         return list(node.iter_expressions())
     branches = node.args["ifs"] if isinstance(node, exp.Case) else [node]
     otherwise = node.args.get("default") or node.args.get("false")

@@ -1,6 +1,6 @@
 """What a statement writes to, and how its values are matched with that table's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -9,8 +9,9 @@ from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.names import CaseRule, best_spelled
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
-from lineage_assets.sql.flow.trace import COPY, GUESSED, Trace, constant, derive, stand_in, unknown
+from lineage_assets.sql.flow.trace import COPY, GUESSED, Trace, constant, derive, digest, stand_in, unknown
 from lineage_assets.sql.memory import Notes, Temporary, unite
+from lineage_assets.sql.query.expressions import trace_step
 from lineage_assets.sql.query.named_tables import (
     file_location,
     file_ref,
@@ -21,6 +22,7 @@ from lineage_assets.sql.query.named_tables import (
     temporary_key,
 )
 from lineage_assets.sql.query.reading import Reading, opaque
+from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.tables import Permanent
 
@@ -89,7 +91,11 @@ class Target:
         if width > len(listed) or (len(values) < len(listed) and not may_be_short):
             message = f"{width} values are given for the {len(listed)} columns of {self.label}."
             gap = self.reading.refuse(message, self.node, source.tables)
-            return [self.column(name, unknown(gap, "width")) for name in listed]
+            paired = [[(COPY, value)] for value in values] + [[]] * len(listed)
+            return [
+                self.column(name, unknown(gap, "width", value))
+                for name, value in zip(listed, paired, strict=False)
+            ]
         lines = [None if source.unlisted else output.line for output in source.outputs] + [None] * len(listed)
         return [
             self.column(name, value, line) for name, value, line in zip(listed, values, lines, strict=False)
@@ -130,6 +136,7 @@ class Target:
     ) -> None:
         """Defines the table anew. An empty one teaches its columns and writes nothing."""
         relation = relation.with_entries(distinctly_named(relation.entries, self.reading, refuse=True))
+        self.session.generated.pop(self.label, None)
         if self.table is None:
             return self.replace(relation)
         outputs = relation.outputs
@@ -139,6 +146,7 @@ class Target:
         )
         self.table.created_as = kind
         self.session.tables.created[self.table.ref] = self.table
+        self.table.unit = self.session.frame.unit if empty else None
         if not empty:
             self.session.write(self.table.ref, relation, self.reading, creates=True)
         return None
@@ -162,17 +170,44 @@ class Target:
 
     def empty(self) -> None:
         if held := self.held:
-            columns = [replace(output, trace=constant("null")) for output in held.relation.outputs]
+            columns = [
+                replace(output, trace=constant(digest(output.trace.fingerprint)))
+                for output in held.relation.outputs
+            ]
             runs = [run.mapped(lambda _: constant("null")) for run in held.relation.unlisted]
             self.reading.notes.units |= held.notes.units
             self._hold(Relation([*columns, *runs]))
+
+    def follow(self, resolve: Callable[[], Relation]) -> None:
+        """A temporary view shows what the temporary tables under it hold when it is read."""
+        notes = self.reading.notes
+        if self.key is None or (held := self.held) is None:
+            return
+        changes, latest = self.session.changes, held
+
+        def refresh() -> Temporary:
+            nonlocal changes, latest
+            if changes != self.session.changes:
+                changes = self.session.changes
+                latest = Temporary(resolve(), Notes.of([notes]))
+            return latest
+
+        self.session.memory.temporaries[self.key] = replace(held, refresh=refresh)
 
     def drop(self) -> None:
         if self.key:
             self.session.memory.temporaries.pop(self.key, None)
 
+    def computed(self, rows: Relation, formulas: Mapping[str, exp.Expr | None]) -> list[Output]:
+        scope = Scope(self.reading)
+        scope.add(Source((), rows, table=self.table))
+        return [self.column(name, trace_step(node, node, scope)) for name, node in formulas.items() if node]
+
     def _hold(self, relation: Relation) -> None:
         assert self.key is not None
+        if self.held and (formulas := self.session.generated.get(self.label)):
+            relation = unite([relation, Relation(self.computed(relation, formulas), relation.rows)])
+        self.session.changes += self.held is not None and self.held.refresh is None
         self.session.budget.spend(len(relation.entries) + len(self.reading.notes.reads) // 20)
         self.session.memory.temporaries[self.key] = Temporary(relation, Notes.of([self.reading.notes]))
 
@@ -193,6 +228,7 @@ def find_target(
     if location := file_location(name, reading):
         return file_target(location, reading, session)
     table = session.tables.find(name, creating)
+    reading.notes.units.update([] if table.unit is None or creating else [table.unit])
     note_doubts(name, table.complete or creating, table_node, reading)
     return Target(session, reading, table_node, table)
 
@@ -207,7 +243,7 @@ def _named_by_string(node: exp.Expr, reading: Reading) -> list[exp.Expr]:
         isinstance(call, exp.Anonymous) and call.name.lower() != "identifier"
     ):
         return []
-    text = reading.script.constant(next(iter(call.iter_expressions()), call))
+    text = reading.constant(next(iter(call.iter_expressions()), call))
     return reading.identifiers(text) if text else []
 
 

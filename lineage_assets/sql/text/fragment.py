@@ -167,6 +167,14 @@ class Fragment:
         pieces.append(source[position : self.tokens[-1].end])
         return Fragment.of("".join(pieces), self.line, self.document.rules)
 
+    def without_comments(self) -> "Fragment":
+        source, pieces = self.document.text, []
+        for token, following in zip(self.tokens, [*self.tokens[1:], None], strict=False):
+            between = source[token.end : following.start] if following else ""
+            pieces += [source[token.start : token.end], "\n" * between.count("\n") or " " * bool(between)]
+        text = "".join(pieces)
+        return self if text == self.text else Fragment.of(text, self.line, self.document.rules)
+
     def prefixed(self, text: str) -> "Fragment":
         return self.edited([Edit(0, 0, text)])
 

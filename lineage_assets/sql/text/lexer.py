@@ -41,7 +41,13 @@ _GO = r"(?P<BATCH>go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?$)"
 _SLASH = r"(?P<BATCH>/[ \t]*$)"
 _PSQL = r"(?P<COPY>\\copy\b.*)|(?P<UNREAD>\\(?:ir?|include\w*|gexec)\b.*)|(?P<BATCH>\\(?:g|gx|gset)\b.*)|\\.*"
 _DOT = r"(?P<UNREAD>\.(?:run|read|import)\b.*)|\.[a-z].*"
-_ANYWHERE = {"tsql": rf"{_GO}|(?P<UNREAD>:r\s.*)|:(?:setvar|connect|on)\s.*", "oracle": _SLASH, "": _GO}
+_NOTEBOOK = r"(?P<BATCH>-- COMMAND -{5,}$)|(?P<UNREAD>-- MAGIC %(?:python|scala|r|run|sh)\b.*)"
+_ANYWHERE = {
+    "tsql": rf"{_GO}|(?P<UNREAD>:r\s.*)|:(?:setvar|connect|on)\s.*",
+    "oracle": _SLASH,
+    "": _GO,
+    "spark": _NOTEBOOK,
+}
 _AT_STATEMENT_START = {
     "oracle": r"(?P<UNREAD>(?:@|start\s).*)|(?P<COPY>exec(?:ute)?\s(?!\s*immediate)[^;\n]*$)|(?:prompt|rem|remark)\b.*"
     r"|(?:set|spool|whenever|define|undefine|show|column|connect|variable|accept|print|pause)\b[^;\n]*$",

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Container
 from contextvars import ContextVar
 
 from sqlglot import exp
@@ -9,10 +10,14 @@ from sqlglot.errors import ErrorLevel, ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_assets.sql.dialects import Rules
-from lineage_assets.sql.limits import MAX_NESTING, MAX_STATEMENT_CHARACTERS, LimitError
+from lineage_assets.sql.limits import MAX_NESTING, MAX_STATEMENT_CHARACTERS, MAX_TYPE_NESTING, LimitError
 
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END)
+_CONTAINERS = (TokenType.ARRAY, TokenType.STRUCT, TokenType.MAP)
+_JOIN_WORDS = (TokenType.JOIN, TokenType.ON, TokenType.USING, TokenType.CROSS, TokenType.NATURAL)
+_WATCHED = frozenset((*_OPENING, *_CLOSING, *_JOIN_WORDS, TokenType.LT))
+_MAX_BARE_JOINS = 10
 _MAX_SHOWN = 2000
 
 _ours: ContextVar[bool] = ContextVar("ours", default=False)
@@ -26,9 +31,14 @@ class UnparsedError(Exception):
         self.line = line
 
 
+class BareJoinsError(UnparsedError):
+    pass
+
+
 class Syntax:
     def __init__(self, rules: Rules) -> None:
         self._dialect = rules.dialect
+        self._type_words = rules.dialect.parser_class.TYPE_TOKENS
         self._generator = rules.dialect.generator(
             comments=False, unsupported_level=ErrorLevel.IGNORE, normalize_functions="upper"
         )
@@ -40,8 +50,7 @@ class Syntax:
         reset = _ours.set(True)
         try:
             tokens = self._dialect.tokenize(text)
-            if text.count("(") + text.count("[") + len(tokens) // 5 > MAX_NESTING:
-                _check_nesting(tokens)
+            _check_shape(tokens, self._type_words)
             trees = [tree for tree in self._dialect.parser().parse(tokens, text) if _is_statement(tree)]
         except ParseError as error:
             raise _explained(error) from None
@@ -69,20 +78,50 @@ class Syntax:
         return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]} ..."
 
 
+def spelled(node: exp.Expr) -> str:
+    """One spelling for a fingerprint, whatever the comments, spacing and case of names."""
+    return node.sql(comments=False, normalize=True, unsupported_level=ErrorLevel.IGNORE)
+
+
 def _is_statement(tree: exp.Expr | None) -> bool:
     return tree is not None and not isinstance(tree, exp.Semicolon)
 
 
-def _check_nesting(tokens: list[Token]) -> None:
-    depth = 0
-    for token in tokens:
-        kind = token.token_type
+def _check_shape(tokens: list[Token], type_words: Container[TokenType]) -> None:
+    """Refuses the few shapes on which the parser overflows the stack, or backtracks without end."""
+    opened: list[bool] = []  # For each open bracket, whether a type's name opened it.
+    typed = bare_joins = run = 0
+    kinds = [token.token_type for token in tokens]
+    for index in [index for index, kind in enumerate(kinds) if kind in _WATCHED]:
+        kind, before = kinds[index], kinds[index - 1]
         if kind in _OPENING:
-            depth += 1
-            if depth > MAX_NESTING:
-                raise LimitError(f"it is nested more than {MAX_NESTING} deep")
+            opened.append(before in type_words and kind is not TokenType.CASE)
+            typed += opened[-1]
+            run = run + 1 if before is TokenType.R_BRACKET else 0
         elif kind in _CLOSING:
-            depth -= 1
+            typed -= opened.pop() if opened else 0
+        elif kind is TokenType.LT:
+            run = run + 1 if before in _CONTAINERS and not _closed_since(kinds, index) else 0
+        else:
+            bare_joins = max(
+                -2, bare_joins + (before is not TokenType.ARRAY if kind is TokenType.JOIN else -1)
+            )
+        if len(opened) > MAX_NESTING or run > MAX_NESTING:
+            raise LimitError(f"it is nested more than {MAX_NESTING} deep")
+        if typed > MAX_TYPE_NESTING:
+            raise LimitError(
+                f"its arrays, structs or conversions are nested more than {MAX_TYPE_NESTING} deep"
+            )
+        if bare_joins > _MAX_BARE_JOINS:
+            raise BareJoinsError("too many of its joins have no condition")
+
+
+def _closed_since(kinds: list[TokenType], index: int) -> bool:
+    """Whether a `>` lies between this `<` and the one before it."""
+    position = index - 1
+    while position > 0 and kinds[position] not in (TokenType.LT, TokenType.GT):
+        position -= 1
+    return kinds[position] is not TokenType.LT
 
 
 def _explained(error: ParseError) -> UnparsedError:

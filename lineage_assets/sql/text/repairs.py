@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from lineage_assets.sql.text.fragment import Edit, Fragment
 from lineage_assets.sql.text.lexer import Kind
+from lineage_assets.sql.text.query_repairs import query_edits
 from lineage_assets.sql.text.templates import is_hole
 
 QUERY_STARTS = ("SELECT", "SEL", "WITH", "VALUES", "TABLE", "FROM", "PIVOT", "UNPIVOT", "(")
 
+_HINTS = ("TABLOCK", "HOLDLOCK", "ROWLOCK", "KEEP")
 _TERADATA_VERBS = {"SEL": "SELECT", "INS": "INSERT", "UPD": "UPDATE", "DEL": "DELETE"}
 _TERADATA_PHRASES = frozenset(
     [
@@ -121,6 +123,8 @@ def always(statement: Fragment) -> Fragment:
 
 
 def after_failure(statement: Fragment) -> Fragment:
+    statement = statement.without_comments()  # One between GROUP and BY is too much for the tokenizer.
+    statement = statement.edited(query_edits(statement))
     statement = statement.edited(_parameters(statement))
     return statement.edited(_plain_create(statement)) if statement.word(0) == "CREATE" else statement
 
@@ -187,10 +191,53 @@ def _clauses(statement: Fragment) -> Iterator[Edit]:
         elif word == "DELETE" and statement.word(index + 1) == "WHERE" and before != "THEN" and index:
             yield Edit(index, index + 2, "WHEN MATCHED AND")  # Oracle's MERGE ... UPDATE ... DELETE WHERE.
             yield Edit(stop := statement.until(("WHEN", "LOG"), index), stop, "THEN DELETE")
+        elif (
+            word == "WITH" and statement.has("(", index + 1) and statement.word(index + 2).startswith(_HINTS)
+        ):
+            yield Edit(index, statement.after_brackets(index + 1))
+        elif word == "OUTPUT" and statement.word(statement.until(("DELETE", "MERGE"))) == "DELETE":
+            stop = statement.until(("FROM", "WHERE"), index)  # The parser wants it last.
+            if statement.family == "tsql":
+                yield from (
+                    Edit(index, stop),
+                    Edit(len(statement), len(statement), statement[index:stop].text),
+                )
+        elif word == "SET" and before == ")" and statement.has("UPDATE ("):
+            yield Edit(index, index, "changed_rows")
+        elif word == "WITH" and statement.has("SCHEMA EVOLUTION", index + 1):
+            yield Edit(index, index + 3)
+        elif word == "RENAME" and statement.word(index + 2) == "TO" and statement.word(0) == "ALTER":
+            yield Edit(index + 1, index + 1, "COLUMN")
+        elif word == "SNAPSHOT" and before == "CREATE":
+            yield from (Edit(index, index + 1), Edit(statement.until(("FOR", "OPTIONS")), len(statement)))
+        elif word == "FROM" and before == "DELETE":
+            yield from _delete_from(statement, index)
+        elif word == "INTO" and before == "INSERT" and statement.family == "oracle":
+            yield from _insert_alias(statement, statement.after_name(index + 1))
+        elif word == "DEEP" and statement.word(index + 1) == "CLONE":
+            yield Edit(index, index + 1)
         elif word == "LOG" and statement.word(index + 1) == "ERRORS":
             yield Edit(index, len(statement))
         elif word == "INSERT" and before == "THEN" and statement.has("BY NAME", index + 1):
             yield Edit(index + 1, index + 3, "*")
+
+
+def _delete_from(statement: Fragment, index: int) -> Iterator[Edit]:
+    """T-SQL's `DELETE FROM t FROM ...` and MySQL's `DELETE FROM a, b USING ...` are `DELETE t FROM ...`."""
+    second = statement.find(("FROM", "USING", "WHERE"), index + 1)
+    if second and statement.word(second) == {"tsql": "FROM", "mysql": "USING"}.get(statement.family):
+        yield from (Edit(index, index + 1), Edit(second, second + 1, "FROM"))
+
+
+def _insert_alias(statement: Fragment, alias: int) -> Iterator[Edit]:
+    if (
+        statement.is_name(alias)
+        and statement.word(alias) not in QUERY_STARTS
+        and statement.word(alias + 1) == "("
+    ):
+        for at in range(alias + 2, statement.after_brackets(alias + 1)):
+            if statement.word(at) == ".":
+                yield Edit(at - 1, at + 1)
 
 
 def _teradata_words(statement: Fragment) -> Iterator[Edit]:
@@ -226,10 +273,9 @@ def _is_teradata_phrase(statement: Fragment, index: int) -> bool:
 def _teradata_statements(statement: Fragment) -> Iterator[Edit]:
     verb, assignments, sources = statement.word(0), statement.find(("SET",)), statement.find(("FROM",))
     if verb == "UPDATE" and assignments and sources and sources < assignments:
-        yield Edit(sources, assignments)
-        yield Edit(
-            where := statement.until(("WHERE",), assignments), where, statement[sources:assignments].text
-        )
+        last = (statement[sources + 1 : assignments].split() or [statement])[-1]
+        if last.after_name(0) == len(last):  # The parser would take SET for its alias.
+            yield Edit(assignments, assignments, f"AS {last[-1:].text}")
     elif verb in ("UPDATE", "DELETE") and statement.word(len(statement) - 1) == "ALL":
         yield Edit(len(statement) - 1, len(statement))
 
@@ -281,7 +327,11 @@ def _plain_create(statement: Fragment) -> Iterator[Edit]:
     has_list = bracket is not None and (bracket == stop or statement.word(stop) == ",")
     columns = _column_names(statement.inside(bracket or 0)) if has_list else ""
     if not opens:
-        yield Edit(stop, query, columns)
+        if (
+            has_list
+            and statement.find(("SELECT", "AS", "CLONE", "LIKE", "LOCATION", "INHERITS"), stop) is None
+        ):
+            yield Edit(stop, query, columns)
         return
     end = min(statement.find_phrase(phrase, query + 1) or len(statement) for phrase in _AFTER_QUERY)
     name = statement[stop - 1 : stop].text

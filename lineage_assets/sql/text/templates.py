@@ -8,7 +8,7 @@ _HOLE = re.compile(r"__hole[0-9a-f]{16}__", re.IGNORECASE)
 _TEMPLATE = re.compile(
     r"(?P<comment>\{#(?:(?!\{#).)*?#\})"
     r"|\{%[-+]?\s*(?P<tag>[a-z]+)\b(?P<rest>(?:(?!\{%).)*?)[-+]?%\}"
-    r"|\{\{-?(?P<expression>(?:\s*[A-Za-z_]|\s+['\"(\d])(?:(?!\{\{).)*?)-?\}\}"
+    r"|\{\{-?(?P<expression>(?:\s*[A-Za-z_]|\s+['\"(\d])(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*?)-?\}\}"
     r"|\$\{[^{}\n]{1,200}\}|\{[A-Za-z_][\w.]{0,100}\}|<%\s*\w+\s*%>",
     re.DOTALL,
 )
@@ -16,6 +16,11 @@ _CLIENT_VARIABLES = {
     "tsql": re.compile(r"\$\(\w+\)"),
     "oracle": re.compile(r"(?<![\w&])&&?[A-Za-z_]\w*\.(?=\.)|(?<![\w&])&&?\w+"),
 }
+_SETTING = re.compile(
+    r"^[ \t]*+(?::setvar[ \t]+|set[ \t]+hive(?:var|conf):|define[ \t]+)"
+    r"(?P<name>[\w.]++)[ \t=]++(?P<value>\"?[\w.-]+\"?)[ \t]*+(?:;|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _DBT_CALL = re.compile(r"\s*(ref|source)\s*\(\s*['\"]([\w.-]+)['\"]\s*(?:,\s*['\"]([\w.-]+)['\"]\s*)?\)\s*")
 _MYSQL_VERSIONED = re.compile(r"/\*!\d*((?:(?!/\*).)*?)\*/", re.DOTALL)
 _SILENT_BLOCKS = ("macro", "set", "call", "comment")
@@ -25,6 +30,7 @@ class Holes:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._dynamic: set[str] = set()
+        self._settings: dict[str, set[str]] = {}
         self.skipped: list[tuple[str, int]] = []
         """Template logic that was not followed, and its line."""
 
@@ -51,10 +57,12 @@ class Holes:
 
     def fill(self, sql: str, family: str, first_line: int) -> str:
         """Lines stay where they are. Of an `{% if %}`, the first branch is kept."""
+        for match in _SETTING.finditer(sql):
+            self._settings.setdefault(match["name"].lower(), set()).add(match["value"].strip('"'))
         if family == "mysql":
             sql = _MYSQL_VERSIONED.sub(r" \1 ", sql)
         if pattern := _CLIENT_VARIABLES.get(family):
-            sql = pattern.sub(lambda match: self.add(match[0]), sql)
+            sql = pattern.sub(lambda match: self._value(match[0]), sql)
         pieces, position, line = [], 0, first_line
         blocks: list[bool] = []  # For each open block, whether its text is kept.
         hidden = 0
@@ -92,7 +100,12 @@ class Holes:
             return ""
         if call := _DBT_CALL.fullmatch(expression):
             return f"{call[2]}.{call[3]}" if call[1] == "source" else call[3] or call[2]
-        return self.add(match[0])
+        return self._value(match[0])
+
+    def _value(self, reference: str) -> str:
+        """The value of a client's variable, if the script sets it to one value only."""
+        values = self._settings.get(reference.strip("$&(){}.").rpartition(":")[2].lower(), ())
+        return next(iter(values)) if len(values) == 1 and reference[0] in "$&" else self.add(reference)
 
 
 def _assigns(match: re.Match[str]) -> bool:
