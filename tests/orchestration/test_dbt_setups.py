@@ -56,6 +56,7 @@ def test_the_component(tmp_path, monkeypatch):
     (defs / "__init__.py").touch()
     settings = f"type: dagster_dbt.DbtProjectComponent\nattributes: {{project: '{project}'}}"
     (defs / "models" / "defs.yaml").write_text(settings)
+    (tmp_path / "dg.toml").write_text('directory_type = "project"\n[project]\nroot_module = "shop_defs"\n')
     monkeypatch.syspath_prepend(tmp_path)
     ran = run(dg.ComponentTree(defs_module=import_module("shop_defs"), project_root=tmp_path).build_defs())
     assert ran.result.success
