@@ -1,7 +1,5 @@
 """Other ways to run dbt: stock metadata, the component, another target, and PostgreSQL."""
 
-from importlib import import_module
-
 import dagster as dg
 import duckdb
 import psycopg
@@ -49,16 +47,17 @@ def test_stock_lineage_is_replaced_and_row_counts_stay(tmp_path):
 
 @pytest.mark.integration
 def test_the_component(tmp_path, monkeypatch):
-    project, defs = tmp_path / "shop", tmp_path / "shop_defs"
+    project, defs = tmp_path / "shop", tmp_path / "shop_code" / "defs"
     project.mkdir()
     (defs / "models").mkdir(parents=True)
     on_duckdb(project, {"type": "duckdb", "path": str(project / "db.duckdb")})
     (defs / "__init__.py").touch()
+    (defs.parent / "__init__.py").touch()
     settings = f"type: dagster_dbt.DbtProjectComponent\nattributes: {{project: '{project}'}}"
     (defs / "models" / "defs.yaml").write_text(settings)
-    (tmp_path / "dg.toml").write_text('directory_type = "project"\n[project]\nroot_module = "shop_defs"\n')
+    (tmp_path / "dg.toml").write_text('directory_type = "project"\n[project]\nroot_module = "shop_code"\n')
     monkeypatch.syspath_prepend(tmp_path)
-    ran = run(dg.ComponentTree(defs_module=import_module("shop_defs"), project_root=tmp_path).build_defs())
+    ran = run(dg.load_from_defs_folder(path_within_project=tmp_path))
     assert ran.result.success
     assert ran.columns("staged") == STAGED
 
