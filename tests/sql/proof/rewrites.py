@@ -69,5 +69,6 @@ def mutated(sql, random):
     groups.append([(token, "") for token in tokens if token[0] in _OPTIONAL])
     groups.append([(token, "SELECT DISTINCT") for token in tokens if token[0] == "SELECT"])
     groups.append([(token, "LEFT JOIN") for token in tokens if token[0] == "JOIN"])
+    groups.append([(token, "dest WHERE x > 1") for token in tokens[-1:] if token[0] == "dest"])
     token, text = random.choice(random.choice([group for group in groups if group]))
     return sql[: token.start()] + text + sql[token.end() :]

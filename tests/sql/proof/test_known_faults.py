@@ -53,6 +53,7 @@ def test_through_a_temporary_table(sql):
         "SELECT k9 FROM (SELECT * FROM t3 CROSS JOIN UNNEST(l) AS r4(k5)) AS r2(k7, k8, k9)",
         "WITH w1(k1, k2, k3) AS (SELECT COLUMNS('^(b|c)$'), a, id FROM t1) SELECT k2 FROM w1",
         "SELECT unnest(s) FROM t2",
+        "SELECT d FROM (SELECT * FROM t3 CROSS JOIN (SELECT b AS d FROM t1) AS r1) AS r2(k1)",
         "SELECT k5 FROM (SELECT *, b AS k5 FROM t1) AS r1(k6, k7)",
         "INSERT INTO dest SELECT e AS k1, (SELECT max(b) FROM t1) AS k2, id AS k3 FROM t3",
         "SELECT id, d AS b FROM t2 QUALIFY rank() OVER (ORDER BY b) <= 2",
