@@ -70,6 +70,8 @@ def test_a_bad_statement_costs_only_itself(dialect, seed):
         ("postgres", "CREATE TRIGGER", ""),
         ("tsql", "CREATE TRIGGER ON", ""),
         ("oracle", "DECLARE", ""),
+        ("tsql", "CREATE PROCEDURE p AS", "CASE"),
+        ("databricks", "DECLARE owed INT64 DEFAULT (SELECT sum(total) FROM ``)", ""),
         ("redshift", "CREATE PROCEDURE p AS DECLARE", ""),
         ("tsql", "CREATE PROCEDURE p AS BEGIN DECLARE /*", ""),
         ("postgres", "END$$", "$$"),

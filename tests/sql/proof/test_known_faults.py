@@ -19,6 +19,9 @@ TYPED = "CREATE TEMP TABLE w1 (a BIGINT); INSERT INTO w1 SELECT a FROM t1; INSER
         "SELECT e FROM t1 AS r1 JOIN (t2 JOIN t3 ON b <> 1) ON true",
         "SELECT e FROM t3 JOIN ((VALUES (1, 2)) AS r2(k3, k4) JOIN t1 ON r2.k4 = t1.a) ON true",
         "SELECT d, c FROM t2 JOIN (UNNEST([1]) AS r1(k2) CROSS JOIN t1) ON true",
+        "SELECT r1.* FROM t3 CROSS JOIN (SELECT b, c FROM t1) PIVOT (max(c) FOR b IN (1 AS k1)) AS r1",
+        "WITH w1(k1, k2) AS (SELECT a FROM t1) FROM w1",
+        "SELECT k1 FROM t1 JOIN (t2 JOIN (VALUES (id)) AS r1(k1) ON true) ON true",
         "SELECT max(s).g AS k1 FROM t2",
         "SELECT nullif({'f': 1, 'g': a}, {'f': 1, 'g': b}).f AS k1 FROM t1",
         "SELECT a_1 FROM (SELECT * FROM t1, t3)",
@@ -53,6 +56,7 @@ def test_through_a_temporary_table(sql):
         "SELECT k9 FROM (SELECT * FROM t3 CROSS JOIN UNNEST(l) AS r4(k5)) AS r2(k7, k8, k9)",
         "WITH w1(k1, k2, k3) AS (SELECT COLUMNS('^(b|c)$'), a, id FROM t1) SELECT k2 FROM w1",
         "SELECT unnest(s) FROM t2",
+        "SELECT c % 2 AS a, min(b) AS k1 FROM t1 GROUP BY c % 2, a",
         "SELECT d FROM (SELECT * FROM t3 CROSS JOIN (SELECT b AS d FROM t1) AS r1) AS r2(k1)",
         "SELECT k5 FROM (SELECT *, b AS k5 FROM t1) AS r1(k6, k7)",
         "INSERT INTO dest SELECT e AS k1, (SELECT max(b) FROM t1) AS k2, id AS k3 FROM t3",
@@ -80,6 +84,15 @@ def test_without_a_schema(sql):
 def test_a_change_of_form(sql, old, new):
     assert p.engine(sql).gaps == ()
     assert p.meaning(p.engine(sql.replace(old, new))) == p.meaning(p.engine(sql))
+
+
+def test_renaming_a_column_of_a_temporary_table():
+    sql = (
+        "CREATE TEMP TABLE w1 AS SELECT a AS k1, b AS d FROM t1; "
+        "MERGE INTO w1 USING t3 ON d = e WHEN MATCHED THEN UPDATE SET k1 = 1, d = 2; "
+        "INSERT INTO dest (x) SELECT k1 FROM w1"
+    )
+    p.form_does_not_matter(p.Case(sql))
 
 
 @pytest.mark.parametrize(
