@@ -19,22 +19,11 @@ from lineage_assets.cli.report.blocks import (
     section,
     tree,
 )
+from lineage_assets.cli.report.edges import SUBTYPE_WORDS
 from lineage_assets.cli.report.gaps import gap_section
 from lineage_assets.cli.report.output import NAME_HELP, AtOption, Format, FormatOption, Rows, show
-from lineage_assets.model.definition import Origin, Subtype
+from lineage_assets.model.definition import Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
-
-_WORDS = {
-    Subtype.IDENTITY: "copied",
-    Subtype.TRANSFORMATION: "transformed",
-    Subtype.AGGREGATION: "aggregated",
-    Subtype.CONDITIONAL: "condition",
-    Subtype.WINDOW: "window",
-    Subtype.JOIN: "join",
-    Subtype.FILTER: "filter",
-    Subtype.GROUP_BY: "grouping",
-    Subtype.SORT: "sort",
-}
 
 
 def command(
@@ -122,7 +111,7 @@ class _ColumnTree:
 
 def _use(hop: Hop) -> str:
     if hop.subtype:
-        return _WORDS[hop.subtype]
+        return SUBTYPE_WORDS[hop.subtype]
     return "table level" if hop.target.column else "input"
 
 

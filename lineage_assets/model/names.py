@@ -116,22 +116,4 @@ def location_ref(location: str) -> DatasetRef:
 
 def is_location(ref: DatasetRef) -> bool:
     scheme = (ref.namespace or "").partition("://")[0]
-    return scheme in [
-        "file",
-        "s3",
-        "gs",
-        "abfs",
-        "abfss",
-        "wasb",
-        "wasbs",
-        "az",
-        "azure",
-        "adl",
-        "hdfs",
-        "dbfs",
-        "http",
-        "https",
-        "ftp",
-        "sftp",
-        "r2",
-    ]
+    return scheme in "file s3 gs abfs abfss wasb wasbs az azure adl hdfs dbfs http https ftp sftp r2".split()

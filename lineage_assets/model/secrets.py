@@ -11,8 +11,9 @@ _NAME = (
 _GIVEN = rf"(?:{_NAME}['\"]?\s{{0,20}}(?:=>|:=|=|:|\s)\s{{0,20}}|identified\s+(?:with\s+\w+\s+)?by\s+)[NE]?"
 _QUOTED = r"""(?P<quote>''(?=[^'\s,;)])|['"])(?P<secret>(?:(?!(?P=quote)).|(?P=quote){2})+)(?P=quote)"""
 _HINTS = (
-    "://", "passw", "pwd", "secret", "token", "api", "access", "key_id", "accountkey", "account_key", "private_key",
-    "master_", "credentials", "connection_string", "identified", "bearer", "authorization", "'akia", "'asia",
+    "://", "passw", "pwd", "secret", "token", "api", "access", "key_id", "accountkey", "account_key",
+    "private_key", "master_", "credentials", "connection_string", "identified", "bearer", "authorization",
+    "'akia", "'asia",
 )  # fmt: skip
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)

@@ -82,7 +82,8 @@ _HIDDEN_COLUMNS = {
     "hive": "input__file__name block__offset__inside__file",
     "oracle": "rowid ora_rowscn",
     "postgres": "ctid xmin xmax cmin cmax tableoid",
-    "snowflake": "metadata$action metadata$isupdate metadata$row_id metadata$filename metadata$file_row_number",
+    "snowflake": "metadata$action metadata$isupdate metadata$row_id metadata$filename "
+    "metadata$file_row_number",
     "spark": "_metadata",
     "sqlite": "rowid oid _rowid_",
     "trino": "$path $bucket $partition $file_size $file_modified_time",

@@ -9,14 +9,14 @@ from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.secrets import redact_code
 from lineage_assets.sql.flow.flatten import Flat, flatten
 from lineage_assets.sql.flow.relation import Entry, Output, Relation
-from lineage_assets.sql.flow.trace import Trace, unknown
+from lineage_assets.sql.flow.trace import COPY, Trace, derive, unknown
 from lineage_assets.sql.limits import LimitError
 from lineage_assets.sql.memory import Notes, unite
+from lineage_assets.sql.query.duplicates import distinctly_named
 from lineage_assets.sql.query.reading import Reading
 from lineage_assets.sql.request import SqlContext
 from lineage_assets.sql.script.run import Ran
 from lineage_assets.sql.statements.session import Session, Write
-from lineage_assets.sql.statements.targets import distinctly_named
 
 
 def collect(ran: Ran, context: SqlContext, session: Session) -> Lineage:
@@ -111,7 +111,7 @@ def _definition(writes: Sequence[Write], ran: Ran, context: SqlContext, session:
     first = writes[0]
     notes = first.notes if len(writes) == 1 else Notes.of(write.notes for write in writes)
     try:
-        flat = flatten(unite([write.relation for write in writes]), session.budget, notes.gaps)
+        flat = flatten(_in_turn(writes, session), session.budget, notes.gaps)
     except LimitError as error:
         gap = Gap(GapKind.LIMIT, f"This was not read: {error}. Split it into smaller parts.", line=first.line)
         flat = Flat((), (), (gap,), Logic())
@@ -133,6 +133,18 @@ def _definition(writes: Sequence[Write], ran: Ran, context: SqlContext, session:
         file=context.file,
         line=first.line,
     )
+
+
+def _in_turn(writes: Sequence[Write], session: Session) -> Relation:
+    """With several writes, which one sets which column, and in what order, also decides the rows."""
+    relation = unite([write.relation for write in writes])
+    emptied = writes[0].dataset in session.emptied
+    if len(writes) == 1 and not emptied:
+        return relation
+    turns = [
+        (w.relation.rows.fingerprint, sorted(o.name.lower() for o in w.relation.outputs)) for w in writes
+    ]
+    return Relation(relation.entries, derive(f"{emptied} {turns}", [(COPY, relation.rows)]), relation.tables)
 
 
 def _leftover(

@@ -11,7 +11,7 @@ _SHAPE = 'It should look like {"db.schema.table": {"column": "TYPE"}}.'
 
 
 class SchemaCatalog:
-    """Looks closely only at the tables that a query names, so a whole warehouse can be passed with each call."""
+    """Looks closely only at the tables that a query names, so each call can pass a whole warehouse."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
         if not isinstance(schema, Mapping) or not _all_text(schema):
@@ -23,6 +23,12 @@ class SchemaCatalog:
         self._text = (
             ("\0".join(self._names) + "\0").lower().replace('"', "").replace("`", "").replace("]", "")
         )
+
+    def checked(self) -> "SchemaCatalog":
+        """Raises LineageError now for any table of the wrong shape, not only when a query names it."""
+        for name in self._names:
+            self._table(name)
+        return self
 
     def tables_named(self, name: str) -> Sequence[Table]:
         tables, at = [], -1

@@ -29,8 +29,8 @@ class Permanent:
     seen: set[str]
     """The names, in lower case, that the code proves it has, where `columns` is not complete."""
     created_as: DatasetKind | None = None
-    unit: int | None = None
-    """The top-level statement that created it empty."""
+    units: frozenset[int] = frozenset()
+    """The top-level statements that created it empty, and altered it."""
     _leaves: dict[str, Trace] = field(default_factory=dict)
     _listed: Relation | None = None
 

@@ -100,7 +100,7 @@ class _Walk:
                 self.tables.update(dict.fromkeys(node.over, through(hop, node.over_hop)))
             if node.member is not None:
                 path = (node.member, *path)[:_MAX_PATH]
-            elif node.fields is not None and hop & IMPLIED and not path:
+            elif node.fields is not None and hop & IMPLIED and not (path or node.holds_arrays):
                 continue  # What is in an array's structs does not change its length.
             elif node.fields is not None and (fields := _fields(node, hop, path, target)):
                 stack += [(field, through(hop, CHOSEN), path[1:], into, line) for field, into in fields]

@@ -65,6 +65,8 @@ class Trace:
     fields: "dict[str, Trace] | None" = None
     other_field: "Callable[[str], Trace] | None" = None
     """For a row whose columns cannot all be listed in `fields`."""
+    holds_arrays = False
+    """Its fields are arrays, the longest of which decides how many rows it unnests to."""
     member: str | None = None
     """This is that field of its input."""
     over: frozenset[DatasetRef] = frozenset()

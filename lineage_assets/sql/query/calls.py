@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_assets.sql.flow.shape import schema_fields
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
     COMPUTED,
@@ -133,11 +132,6 @@ def named_function(walk: Walk, node: exp.Expr, hop: Hop, qualifiers: Sequence[st
         return _struct_with(walk, arguments, hop)
     if name == "identity" and scope.reading.rules.family == "tsql":
         return walk.tokens.append(spelled(node))
-    if name in ("from_json", "from_csv") and len(arguments) > 1 and arguments[1].is_string:
-        layout = arguments[1].name
-        parsed = derive(f"{name} {layout}", [(CHOSEN, walk.apart(arguments[0]))])
-        parsed.type = f"STRUCT<{layout}>" if schema_fields(layout) else layout
-        return walk.use(parsed, through(hop, CHOSEN))
     walk.tokens.append(".".join([*qualifiers, name]).lower())
     if (
         functions.DATE_PART_FIRST.fullmatch(name)
@@ -221,7 +215,9 @@ def method(walk: Walk, left: exp.Expr, parts: Sequence[exp.Expr], call: exp.Expr
         if isinstance(call, exp.Anonymous):
             return named_function(walk, call, hop, [part.name for part in parts])
         return walk.stack.append((call, hop))
-    receiver = resolve_parts(parts, walk.scope).trace if parts else walk.apart(left)
+    receiver = (
+        resolve_parts(parts, walk.scope).trace if parts else walk.apart(_with_columns(left, walk.scope))
+    )
     name = functions.function_name(call)
     arguments = list(call.iter_expressions())
     hops, aggregates = functions.roles_by_name(name, 1, name in ("sum", "min", "max", "avg", "list"))
@@ -236,6 +232,22 @@ def method(walk: Walk, left: exp.Expr, parts: Sequence[exp.Expr], call: exp.Expr
         else:
             walk.push([argument], [COMPUTED], hop)
     return None
+
+
+def _with_columns(receiver: exp.Expr, scope: Scope) -> exp.Expr:
+    """Before a method call, the parser turns every column into a bare identifier. This turns them back."""
+    for name in list(receiver.find_all(exp.Identifier)):
+        around = name.parent
+        is_label = (
+            isinstance(around, exp.Column | exp.Table | exp.TableAlias | exp.Lambda | exp.ColumnDef)
+            or name.arg_key == "alias"
+        )
+        is_field = name.arg_key == ("expression" if isinstance(around, exp.Dot) else "this") and isinstance(
+            around, exp.Dot | exp.PropertyEQ
+        )
+        if not (is_label or is_field):
+            name.replace(exp.Column(this=name.copy()))
+    return receiver
 
 
 def is_receiver(parts: Sequence[exp.Expr], call: exp.Expr, scope: Scope) -> bool:

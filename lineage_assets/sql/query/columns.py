@@ -1,6 +1,7 @@
 """Decides what a name in an expression means. Where two meanings remain, it gives a gap."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from sqlglot import exp
 
@@ -115,7 +116,7 @@ def _head(parts: Sequence[exp.Expr], scope: Scope) -> tuple[Output, Sequence[exp
         for size in range(min(len(parts) - 1, 4), 0, -1):
             source = level.source_named(parts[:size])
             if source and not _shadowed_by_struct(source, parts, level):
-                return in_source(source, parts[size], level), parts[size + 1 :]
+                return _seen_from(scope, level, in_source(source, parts[size], level)), parts[size + 1 :]
     if rules.family == "clickhouse" and is_listed(dotted := ".".join(part.name for part in parts), scope):
         return unqualified(exp.to_identifier(dotted), scope), ()
     if parts[-1].name.lower() in ("nextval", "currval") or (
@@ -134,6 +135,17 @@ def _head(parts: Sequence[exp.Expr], scope: Scope) -> tuple[Output, Sequence[exp
     message = f"{name} names no table of this query. Correct it, or give the code that defines {head.name}."
     gap = scope.reading.gap(GapKind.UNKNOWN_SCHEMA, message, head, scope.tables)
     return Output(parts[-1].name, unknown(gap, name.lower())), ()
+
+
+def _seen_from(scope: Scope, level: Scope, found: Output) -> Output:
+    """An outer query's column is another value than the same column of the subquery's own table."""
+    between = takewhile(lambda inner: inner is not level, scope.outward())
+    distance = sum(not inner.tables.isdisjoint(level.tables) for inner in between)
+    if not distance:
+        return found
+    return Output(
+        found.name, stand_in(found.trace, f"{found.trace.fingerprint}^{distance}"), found.line, found.stored
+    )
 
 
 def _shadowed_by_struct(source: Source, parts: Sequence[exp.Expr], scope: Scope) -> bool:
@@ -157,7 +169,7 @@ def in_source(source: Source, name: exp.Expr, scope: Scope) -> Output:
         return _one_of([(source, output) for output in listed], name, scope)
     if source.element is not None:
         return Output(name.name, source.marked(field(source.element, name.name, scope)))
-    if candidates := _unlisted([source], name.name):
+    if candidates := [(source, run) for run in source.relation.unlisted if run.admits(name.name)]:
         return _supply(candidates, name, scope, certain=True)
     return _missing([source], name, scope)
 
@@ -192,6 +204,8 @@ def unqualified(name: exp.Expr, scope: Scope) -> Output:
         return found
     if scope.reading.rules.family == "mysql" and (held := variable(folded, scope)):
         return Output(name.name, held)
+    if scope.nearest and (found := listed_in(scope.sources[scope.nearest :], name, scope)):
+        return found
     return listed_in(scope.sources, name, scope) or _not_listed(name, scope)
 
 
@@ -260,7 +274,7 @@ def _not_listed(name: exp.Expr, scope: Scope) -> Output:
         return Output(name.name, bound)
     for level in scope.outward():
         if level is not scope and (listed := listed_in(level.sources, name, level)):
-            return listed
+            return _seen_from(scope, level, listed)
         candidates = _unlisted([source for source in level.sources if not source.only_qualified], name.name)
         if any(folded in run.seen for _, run in candidates):
             return _supply(candidates, name, level, certain=False)
@@ -280,7 +294,7 @@ def _other_meaning(
             return None
         if candidates:
             scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
-        if candidates and level.alias_rule is Aliases.LATERAL:
+        if candidates and (level.alias_rule is Aliases.LATERAL or name.find_ancestor(exp.Window)):
             message = f"{name.name} is taken to be the alias, but a column of that name would win. "
             gap = scope.reading.gap(
                 GapKind.AMBIGUOUS_COLUMN, f"{message}Give the schemas.", name, level.tables

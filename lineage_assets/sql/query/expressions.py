@@ -175,6 +175,7 @@ _BY_NAME: dict[str, Handler] = {
     "In": _in,
     "Struct": structs.struct_literal,
     "Array": structs.array,
+    "FromJson": structs.parsed_text,
     "ArraysZip": structs.zipped,
     "Tuple": structs.tuple_literal,
     "Cast": structs.cast,

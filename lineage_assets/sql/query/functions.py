@@ -35,13 +35,13 @@ def _each(names: str, default: Hop, aggregates: bool = False, **special: Hop) ->
 _BY_CLASS = {
     **_each("If Nvl2 Case", CHOSEN, this=CONDITIONAL),
     **_each("Coalesce Array List ArrayConcat ArrayDistinct ArrayCompact ArrayReverse Flatten", CHOSEN),
-    **_each("Nullif ArraySlice ArrayFirst ArrayLast SortArray", COMPUTED, this=CHOSEN),
+    **_each("ArraySlice ArrayFirst ArrayLast", COMPUTED, this=CHOSEN),
     **_each("IgnoreNulls RespectNulls Distinct Where Ordered Any All Prior ConnectByRoot SafeFunc", COPY),
     **_each("Filter HavingMax Limit", CONDITIONAL, this=COPY),
     **_each("Order", WINDOW, this=COPY),
     **_each("Lag Lead FirstValue LastValue NthValue", CHOSEN, offset=WINDOW),
     **_each("Rank DenseRank PercentRank CumeDist Ntile Grouping GroupingId", WINDOW),
-    **_each("ArrayAgg ArrayConcatAgg ArrayUniqueAgg AnyValue First Last Min Max", COLLECTED, True),
+    **_each("ArrayAgg ArrayConcatAgg ArrayUniqueAgg AnyValue First Last", COLLECTED, True),
     **_each("ArgMax ArgMin", CONDITIONAL, True, this=COLLECTED),
     **_each("Count CountIf ApproxDistinct Hll HashAgg RegrCount Minhash", COUNTED, True),
     **_each("MD5 MD5Digest MD5NumberLower64 MD5NumberUpper64 SHA SHA1Digest SHA2 SHA2Digest", HASHED),
@@ -72,39 +72,10 @@ DATE_PART_FIRST = re.compile(
     r"(?:date|time|timestamp|datetime)_?(?:add|sub|diff|part|name|trunc|bucket)(?:_big)?"
 )
 DATE_PARTS = frozenset(
-    [
-        "year",
-        "yy",
-        "yyyy",
-        "quarter",
-        "qq",
-        "month",
-        "mm",
-        "week",
-        "wk",
-        "ww",
-        "day",
-        "dd",
-        "dayofyear",
-        "dy",
-        "weekday",
-        "dw",
-        "hour",
-        "hh",
-        "minute",
-        "mi",
-        "second",
-        "ss",
-        "millisecond",
-        "ms",
-        "microsecond",
-        "mcs",
-        "nanosecond",
-        "ns",
-        "isoweek",
-        "iso_week",
-        "isoyear",
-    ]
+    (
+        "year yy yyyy quarter qq month mm week wk ww day dd dayofyear dy weekday dw hour hh minute mi "
+        "second ss millisecond ms microsecond mcs nanosecond ns isoweek iso_week isoyear"
+    ).split()
 )
 
 

@@ -167,9 +167,7 @@ def _cell_names(
     names = []
     for values in itertools.product(*(field.expressions for field in fields)):
         stem = "_".join(_value_name(value, family) for value in values)
-        label = " ".join(
-            spelled(value.unalias()) if isinstance(value, exp.Alias) else spelled(value) for value in values
-        )
+        label = " ".join(spelled(_unaliased(value)) for value in values)
         for index, aggregate in enumerate(aggregates):
             suffix = aggregate.alias if len(aggregates) > 1 or family not in ("spark", "hive") else ""
             suffix = suffix or (reading.script.render(aggregate).lower() if len(aggregates) > 1 else "")
@@ -291,3 +289,9 @@ def match_recognize(node: exp.Expr, scope: Scope) -> None:
     relation = Relation([*kept, *measures], shaped(scope.rows, steps), scope.tables)
     scope.aggregated = False
     scope.start_over(_aliased(relation, node, scope.sources[0], scope))
+
+
+def _unaliased(value: exp.Expr) -> exp.Expr:
+    is_repaired = isinstance(value, exp.Anonymous) and value.name == ALIASED_VALUE
+    inner: exp.Expr = value.expressions[0] if is_repaired else value.unalias()
+    return inner

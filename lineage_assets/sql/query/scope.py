@@ -104,6 +104,8 @@ class Scope:
     looks_ahead = False
     """It also sees the aliases of select items that are not resolved yet."""
     aggregated = False
+    nearest = 0
+    """Inside a parenthesised join, the first of its own sources, which hide those before them."""
     first_own_serial = 0
     """Traces made before this one come from the FROM clause."""
     current_column: Trace | None = None

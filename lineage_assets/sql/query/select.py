@@ -9,7 +9,17 @@ from sqlglot import exp
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step, shaped
 from lineage_assets.sql.flow.shape import shape_of
-from lineage_assets.sql.flow.trace import COMPUTED, EXPANDS, FILTER, JOIN, Trace, constant, derive, unknown
+from lineage_assets.sql.flow.trace import (
+    COMPUTED,
+    EXPANDS,
+    FILTER,
+    GUESSED,
+    JOIN,
+    Trace,
+    constant,
+    derive,
+    unknown,
+)
 from lineage_assets.sql.query.clauses import after_select, apply_filter, group_rows
 from lineage_assets.sql.query.columns import pending_aliases, resolve_column
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
@@ -24,40 +34,11 @@ from lineage_assets.sql.query.walk import unwrap
 from lineage_assets.sql.text.parsing import spelled
 
 _READ = frozenset(
-    [
-        "with_",
-        "kind",
-        "expressions",
-        "distinct",
-        "into",
-        "from_",
-        "exclude",
-        "match",
-        "laterals",
-        "joins",
-        "connect",
-        "pivots",
-        "prewhere",
-        "where",
-        "group",
-        "having",
-        "qualify",
-        "windows",
-        "distribute",
-        "sort",
-        "cluster",
-        "order",
-        "limit",
-        "offset",
-        "sample",
-        "operation_modifiers",
-        "hint",
-        "locks",
-        "settings",
-        "format",
-        "options",
-        "for_",
-    ]
+    (
+        "with_ kind expressions distinct into from_ exclude match laterals joins connect pivots prewhere "
+        "where group having qualify windows distribute sort cluster order limit offset sample "
+        "operation_modifiers hint locks settings format options for_"
+    ).split()
 )
 
 
@@ -198,7 +179,7 @@ def _other_item(item: exp.Expr, position: int, scope: Scope) -> Sequence[Entry]:
 
 
 def _generated(item: exp.Expr, call: exp.Expr, scope: Scope) -> Sequence[Entry] | None:
-    """A select item that gives several columns: a generator in Spark and Hive, UNNEST of a struct in DuckDB."""
+    """An item that gives several columns: a generator in Spark and Hive, UNNEST of a struct in DuckDB."""
     family = scope.reading.rules.family
     names = item.expressions if isinstance(item, exp.Aliases) else []
     if isinstance(call, exp.QueryTransform):
@@ -217,6 +198,14 @@ def _generated(item: exp.Expr, call: exp.Expr, scope: Scope) -> Sequence[Entry] 
         if (shape.fields and (recursive or not shape.in_array)) if shape else recursive:
             scope.expansions += [value] if shape is None or shape.in_array else []
             return struct_entries(value, call, scope)
+        if item is call and value.source is not None and shape is None:
+            message = "If this is a struct, UNNEST gives a column for each field. Give an alias, or its type."
+            gap = scope.reading.gap(GapKind.UNKNOWN_SCHEMA, message, call, scope.tables)
+            return [
+                Output(
+                    "unnest", unknown(gap, "unnest", [(GUESSED, trace_step(call, call, scope))]), named=False
+                )
+            ]
     if isinstance(item, exp.Alias) or not (names or family in ("spark", "hive")):
         return None
     return generator_columns(call, [name.name for name in names], scope, in_select=True)

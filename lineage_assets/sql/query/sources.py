@@ -11,6 +11,7 @@ from lineage_assets.sql.flow.shape import shape_of
 from lineage_assets.sql.flow.trace import CHOSEN, COPY, FILTER, JOIN, Trace, derive, either, stand_in, unknown
 from lineage_assets.sql.query.clauses import conjuncts
 from lineage_assets.sql.query.columns import among, is_listed, resolve_parts
+from lineage_assets.sql.query.duplicates import distinctly_named
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.named_tables import named_table, table_parts
 from lineage_assets.sql.query.pivots import apply_pivots, pivoted
@@ -25,7 +26,9 @@ def add_from_item(node: exp.Expr, scope: Scope) -> list[Source]:
     while isinstance(node, exp.Final | exp.Stream):
         node = node.this
     if _is_join_tree(node) and not node.args.get("alias") and not node.args.get("pivots"):
+        outer, scope.nearest = scope.nearest, len(scope.sources)
         sources = add_from_item(node.this, scope)
+        scope.nearest = outer
     else:
         source = _source(node, scope)
         for pivot in node.args.get("pivots") or ():
@@ -55,6 +58,9 @@ def _is_join_tree(node: exp.Expr) -> bool:
 
 
 def _source(node: exp.Expr, scope: Scope) -> Source:
+    if isinstance(node, exp.Table) and isinstance(node.this, exp.Values | exp.Unnest):
+        node.this.set("alias", node.this.args.get("alias") or node.args.get("alias"))
+        node = node.this
     alias = node.args.get("alias")
     alias = alias if isinstance(alias, exp.TableAlias) else None
     names: Sequence[exp.Expr] = alias.columns if alias else ()
@@ -100,9 +106,12 @@ def _nested_collection(node: exp.Table, parts: Sequence[exp.Expr], scope: Scope)
 
 def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Relation:
     """Applies a column list, which names the first columns by position."""
+    reading = scope.reading
+    if reading.rules.family == "duckdb":
+        entries_now = distinctly_named(relation.entries, reading, refuse=False)
+        relation = relation if entries_now is relation.entries else relation.with_entries(entries_now)
     if not names:
         return relation
-    reading = scope.reading
     may_be_short = reading.rules.family in ("postgres", "duckdb", "redshift", "")
     values = relation.by_position(len(names), exact=not may_be_short)
     if len(values) < len(names):
@@ -118,7 +127,7 @@ def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     listed = next((n for n, entry in enumerate(relation.entries) if isinstance(entry, Unlisted)), len(names))
     rest = relation.entries[min(listed, len(names)) :]
     if listed < len(names):  # Which columns the list has renamed is not known.
-        rest = relation.unlisted if may_be_short else []
+        rest = relation.entries[listed:] if may_be_short else []
     return relation.with_entries([*entries, *rest])
 
 

@@ -96,6 +96,8 @@ def _renamed(
     items: Sequence[exp.Expr], entries: Sequence[Entry], sources: Sequence[Source], scope: Scope
 ) -> list[Entry]:
     """All at once, so that two names can be swapped."""
+    if scope.reading.rules.family == "duckdb" and not Relation(entries).unlisted:  # It ignores a missing one.
+        items = [item for item in items if any(s.relation.named(item.this.name.lower()) for s in sources)]
     new = {
         item.this.name.lower(): Output(
             item.alias, _named(item.this, sources, scope).trace, scope.reading.line(item)

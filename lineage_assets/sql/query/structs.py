@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from lineage_assets.sql.flow.relation import Relation
+from lineage_assets.sql.flow.shape import schema_fields
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
     COMPUTED,
@@ -116,4 +117,16 @@ def zipped(walk: Walk, node: exp.Expr, hop: Hop) -> None:
     if walk.scope.reading.rules.family != "spark":
         return generic(walk, node, hop)
     walk.tokens.append(node.key)
-    return struct_literal(walk, node, through(hop, CHOSEN))
+    struct_literal(walk, node, through(hop, CHOSEN))
+    walk.inputs[-1][1].holds_arrays = True
+    return None
+
+
+def parsed_text(walk: Walk, node: exp.Expr, hop: Hop) -> None:
+    """`FROM_JSON(text, 'a INT, b STRING')` has the fields that its schema lists."""
+    if not (node.expression and node.expression.is_string):
+        return generic(walk, node, hop)
+    layout = node.expression.name
+    parsed = derive(f"{node.key} {layout}", [(CHOSEN, walk.apart(node.this))])
+    parsed.type = f"STRUCT<{layout}>" if schema_fields(layout) else layout
+    return walk.use(parsed, through(hop, CHOSEN))

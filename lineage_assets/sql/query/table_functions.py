@@ -1,4 +1,4 @@
-"""Functions that give rows: UNNEST and its kin, JSON and XML tables, file readers, and known SQL functions."""
+"""Functions that give rows: UNNEST and its kin, JSON and XML tables, file readers, SQL functions."""
 
 import re
 from collections.abc import Sequence
@@ -87,9 +87,8 @@ def function_source(node: exp.Expr, scope: Scope) -> Source:
     is_value = (
         len(entries) == 1 and isinstance(entries[0], Output) and scope.reading.rules.family == "postgres"
     )
-    rows = expansion_rows(
-        arguments, f"{name} {[spelled(a) for a in call.iter_expressions() if not a.find(exp.Column)]}"
-    )
+    constants = [spelled(item) for item in call.iter_expressions() if not item.find(exp.Column)]
+    rows = expansion_rows(arguments, f"{name} {call.args.get('is_end_exclusive')} {constants}")
     return Source(label, Relation(entries, rows), element=Relation(entries).values[0] if is_value else None)
 
 

@@ -119,6 +119,9 @@ class Reader:
         word, is_tsql = self.word(), self.script.family == "tsql"
         if routine_kind(self.script, self.at):
             return read_routine(self)
+        if self.script.family == "oracle" and word == "WITH" and self.word(1) in ("FUNCTION", "PROCEDURE"):
+            self.at += 1
+            return read_routine(self)
         if word == "BEGIN" and (
             self.word(1) not in _TRANSACTION or self.script.kind(self.at + 1) is Kind.NAME
         ):
@@ -186,6 +189,14 @@ class Reader:
                 nodes.append(self.block(self.declarations()))
                 self.up_to(())
                 continue
+            if self.word() in (
+                "INSERT",
+                "UPDATE",
+                "DELETE",
+                "MERGE",
+                "CREATE",
+            ):  # The section was never closed.
+                break
             is_routine = self.word() in ("PROCEDURE", "FUNCTION")
             nodes.append(read_routine(self) if is_routine else Declaration(self.plain()))
         return nodes

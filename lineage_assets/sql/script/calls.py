@@ -31,48 +31,17 @@ if TYPE_CHECKING:
     from lineage_assets.sql.script.interpreter import Interpreter
 
 _HARMLESS = frozenset(
-    [
-        "dbms_output",
-        "dbms_stats",
-        "dbms_lock",
-        "dbms_application_info",
-        "dbms_mview",
-        "dbms_sql",
-        "raise_application_error",
-        "sp_addextendedproperty",
-        "sp_updateextendedproperty",
-        "sp_updatestats",
-        "sp_refreshview",
-        "sp_recompile",
-        "sp_getapplock",
-        "sp_releaseapplock",
-        "system$log",
-        "system$log_info",
-    ]
+    (
+        "dbms_output dbms_stats dbms_lock dbms_application_info dbms_mview dbms_sql "
+        "raise_application_error sp_addextendedproperty sp_updateextendedproperty sp_updatestats "
+        "sp_refreshview sp_recompile sp_getapplock sp_releaseapplock system$log system$log_info"
+    ).split()
 )
 _SQL_VERBS = frozenset(
-    [
-        "SELECT",
-        "WITH",
-        "INSERT",
-        "UPDATE",
-        "DELETE",
-        "MERGE",
-        "CREATE",
-        "ALTER",
-        "DROP",
-        "TRUNCATE",
-        "COMMIT",
-        "ROLLBACK",
-        "NULL",
-        "RAISE",
-        "CLOSE",
-        "SAVEPOINT",
-        "VALUES",
-        "END",
-        "BEGIN",
-        "GOTO",
-    ]
+    (
+        "SELECT WITH INSERT UPDATE DELETE MERGE CREATE ALTER DROP TRUNCATE COMMIT ROLLBACK NULL RAISE "
+        "CLOSE SAVEPOINT VALUES END BEGIN GOTO"
+    ).split()
 )
 
 
@@ -223,7 +192,15 @@ def invoke(
             memory.temporaries[(parameter.name,)] = held
     inherited = Notes(units={known.unit} if known.unit is not None else set())
     with _inside(interpreter, routine, scope, inherited, pinned=known.unit is None) as results:
-        run_body(interpreter, routine)
+        was_repeating, interpreter.is_repeating = (
+            interpreter.is_repeating,
+            routine in session.frame.called and len(interpreter.running) > 2,
+        )
+        session.frame.called.add(routine)
+        try:
+            run_body(interpreter, routine)
+        finally:
+            interpreter.is_repeating = was_repeating
     inner = memory.variables
     memory.variables = {
         **outer,
@@ -338,7 +315,7 @@ def _run_texts(
         or len(interpreter.running) >= MAX_CALL_DEPTH
         or any(session.holes.dynamic_in(session.holes.restore(t)) for t in texts)
     ):
-        message = "This SQL is built from values that are only known when it runs. Declare what it reads and writes."
+        message = "This SQL is built from values that are only known when it runs. Declare its lineage."
         inherited.gaps.add(gap := reading.gap(GapKind.DYNAMIC_SQL, message, None))
         if not texts or len(interpreter.running) >= MAX_CALL_DEPTH:
             return [opaque(gap, expression.text.lower())]

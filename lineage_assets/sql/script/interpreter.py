@@ -24,7 +24,7 @@ from lineage_assets.sql.text.fragment import Fragment
 from lineage_assets.sql.text.lexer import Kind
 from lineage_assets.sql.text.repairs import QUERY_STARTS
 
-_COST_OF_A_REPEAT = 400
+_COST_OF_A_REPEAT = 2000
 _RUN = ("EXECUTE", "CALL", "INSERT", "UPDATE", "DELETE")
 _LEAVES = ("EXIT", "BREAK", "LEAVE", "CONTINUE", "ITERATE")
 
@@ -39,6 +39,8 @@ class Interpreter:
         self.results: list[Relation] | None = None
         """Collects the rows that statements give back, while a caller is waiting for them."""
         self.result_columns: Sequence[str] = ()
+        self.is_repeating = False
+        """The job has already run this routine once. Calls of calls can make that exponential."""
         self._exits: list[Memory] = []
         self._blocks = 0
 
@@ -58,7 +60,7 @@ class Interpreter:
     @contextmanager
     def scope_for(self, text: Fragment) -> Iterator[Scope]:
         scope = self.session.begin(text.text, text.line)
-        self.session.budget.spend(len(text) + _COST_OF_A_REPEAT * (len(self.running) > 1))
+        self.session.budget.spend(len(text) + _COST_OF_A_REPEAT * self.is_repeating)
         yield scope
         self.session.frame.seen.absorb(scope.reading.notes)
 
@@ -212,7 +214,7 @@ class Interpreter:
 
     def _unread(self, text: Fragment, scope: Scope) -> None:
         scope.reading.read_from(text.text, text.line)
-        if text.text.startswith(("/*", "$")):
+        if text.text.startswith(("/*", "$", "'", '"', "`")):
             scope.reading.gap(GapKind.UNPARSED, "A comment or a quoted body is never closed. Close it.", None)
         else:
             message = f"The client command {text.text.split()[0]} runs other code. Scan that code too."
@@ -315,7 +317,7 @@ class Interpreter:
         at = rest.find(("FOR", "FROM", "AS"))
         if at is None:
             return self.variables.bind_cursor(rest, scope)
-        self.variables.set_cursor(rest[:at].name_parts()[0].lower(), rest[at + 1 :])
+        self.variables.set_cursor(".".join(rest[:at].name_parts()[:1]).lower(), rest[at + 1 :])
         if rest.word(at) == "FOR" and self.running:  # A caller may be the one who fetches.
             self.give_back(self._rows_of(rest[at + 1 :], scope), scope)
         return None

@@ -30,7 +30,7 @@ class Library:
             self._known.setdefault(routine.name[-1].lower(), []).append(Known(routine, unit))
 
     def find(self, name: Sequence[str], arguments: int | None = None) -> Known | None:
-        """Of several with one name, the last one here that takes so many arguments. Never one of two schemas."""
+        """Of several with one name, the last that takes so many arguments; never one of two schemas."""
         wanted = [part.lower() for part in name]
         if not wanted:
             return None

@@ -12,34 +12,9 @@ if TYPE_CHECKING:
 
 _KINDS = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "MACRO", "PACKAGE", "EVENT", "TASK", "PIPE", "RULE")
 _MODIFIERS = frozenset(
-    [
-        "OR",
-        "REPLACE",
-        "ALTER",
-        "TEMP",
-        "TEMPORARY",
-        "SECURE",
-        "EDITIONABLE",
-        "NONEDITIONABLE",
-        "CONSTRAINT",
-        "AGGREGATE",
-        "EXTERNAL",
-    ]
+    "OR REPLACE ALTER TEMP TEMPORARY SECURE EDITIONABLE NONEDITIONABLE CONSTRAINT AGGREGATE EXTERNAL".split()
 )
-_STATEMENTS = (
-    "BEGIN",
-    "DECLARE",
-    "RETURN",
-    "INSERT",
-    "UPDATE",
-    "DELETE",
-    "SELECT",
-    "WITH",
-    "SET",
-    "CALL",
-    "IF",
-    "REPLACE",
-)
+_STATEMENTS = frozenset("BEGIN DECLARE RETURN INSERT UPDATE DELETE SELECT WITH SET CALL IF REPLACE".split())
 _MODES = ("IN", "OUT", "INOUT", "VARIADIC", "NOCOPY")
 _SQL_LANGUAGES = ("", "sql", "plpgsql", "plpgsql_check")
 
@@ -221,9 +196,11 @@ def _statements(reader: "Reader", routine: Routine, has_as: bool) -> list[Node]:
     return body
 
 
-def _trigger(reader: "Reader", routine: Routine, kind: str) -> Node:
+def _trigger(reader: "Reader", routine: Routine, kind: str) -> Node | None:
     script = reader.script
     reader.up_to(("TO",) if kind == "RULE" else ("ON",))
+    if reader.word() not in ("ON", "TO") or not script.is_name(reader.at + 1):
+        return None
     start, reader.at = reader.at + 1, script.after_name(reader.at + 1)
     table, start = script[start : reader.at], reader.at
     openers = (

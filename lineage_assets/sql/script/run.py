@@ -141,7 +141,7 @@ def _run_routine(routine: Routine, interpreter: Interpreter) -> None:
     session.memory.variables = calls.parameters_of(routine, {})
     interpreter.variables.trigger = None
     if routine.language:
-        message = f"{'.'.join(routine.name)} is written in {routine.language}, which is not read. Declare its lineage."
+        message = f"{'.'.join(routine.name)} is in {routine.language}, which is not read. Declare it."
         if not routine.is_function:  # A function is traced where it is called, from its arguments.
             session.report(Gap(GapKind.OPAQUE_CODE, message, line=routine.line))
     elif routine.trigger:
@@ -167,7 +167,7 @@ def _run_trigger(routine: Routine, trigger: Trigger, interpreter: Interpreter) -
         interpreter.variables.trigger = trigger
         known = interpreter.library.find(trigger.function)
         if trigger.function and (known is None or known.routine.language):
-            message = f"The trigger runs {'.'.join(trigger.function)}, whose SQL is not known. Scan its definition too."
+            message = f"The SQL of {'.'.join(trigger.function)} is not known. Scan its definition too."
             scope.reading.gap(GapKind.OPAQUE_CODE, message, None)
     if known is not None:
         session.frame.call_line = routine.line if known.unit is None else None

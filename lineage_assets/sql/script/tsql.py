@@ -5,55 +5,17 @@ from lineage_assets.sql.text.lexer import Kind
 
 _VERBS = ("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE")
 _STARTERS = frozenset(
-    [
-        "SELECT",
-        "INSERT",
-        "UPDATE",
-        "DELETE",
-        "MERGE",
-        "WITH",
-        "CREATE",
-        "ALTER",
-        "DROP",
-        "TRUNCATE",
-        "DECLARE",
-        "SET",
-        "IF",
-        "ELSE",
-        "WHILE",
-        "BEGIN",
-        "END",
-        "EXEC",
-        "EXECUTE",
-        "RETURN",
-        "PRINT",
-        "RAISERROR",
-        "THROW",
-        "COMMIT",
-        "ROLLBACK",
-        "SAVE",
-        "OPEN",
-        "CLOSE",
-        "FETCH",
-        "DEALLOCATE",
-        "USE",
-        "GOTO",
-        "BREAK",
-        "CONTINUE",
-        "WAITFOR",
-        "GRANT",
-        "DENY",
-        "REVOKE",
-        "BULK",
-        "DBCC",
-        "CHECKPOINT",
-    ]
+    (
+        "SELECT INSERT UPDATE DELETE MERGE WITH CREATE ALTER DROP TRUNCATE DECLARE SET IF ELSE WHILE "
+        "BEGIN END EXEC EXECUTE RETURN PRINT RAISERROR THROW COMMIT ROLLBACK SAVE OPEN CLOSE FETCH "
+        "DEALLOCATE USE GOTO BREAK CONTINUE WAITFOR GRANT DENY REVOKE BULK DBCC CHECKPOINT"
+    ).split()
 )
 _BEFORE_QUERY = ("UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "RETURN")
 
 
 def statement_end(script: Fragment, start: int) -> int:
-    """Also ends a condition: then `start` is its first token, and what follows is the statement that it guards."""
+    """Also finds the end of an IF or WHILE condition, where the statement that it guards starts."""
     first = script.word(start)
     verb = first if first in _VERBS else ""
     has_source = has_set = False

@@ -32,30 +32,11 @@ from lineage_assets.sql.text.lexer import Kind
 from lineage_assets.sql.text.parsing import UnparsedError
 
 ASSIGNS = (":=", "=", "+=", "-=", "*=", "/=")
-STATUS_NAMES = [
-    "found",
-    "not_found",
-    "row_count",
-    "sqlstate",
-    "sqlerrm",
-    "sqlcode",
-    "sqlrowcount",
-    "sqlfound",
-    "sqlnotfound",
-    "sqlid",
-    "activity_count",
-    "inserting",
-    "updating",
-    "deleting",
-    "tg_op",
-    "tg_name",
-    "tg_when",
-    "tg_level",
-    "tg_table_name",
-    "tg_table_schema",
-    "tg_relname",
-    "tg_argv",
-]
+STATUS_NAMES = (
+    "found not_found row_count sqlstate sqlerrm sqlcode sqlrowcount sqlfound sqlnotfound sqlid "
+    "activity_count inserting updating deleting tg_op tg_name tg_when tg_level tg_table_name "
+    "tg_table_schema tg_relname tg_argv"
+).split()
 
 _QUERY = ("SELECT", "WITH", "SEL", "VALUES")
 
@@ -114,7 +95,7 @@ class Variables:
         )
 
     def condition(self, test: Fragment, scope: Scope) -> Variable:
-        """Without a query in it, a condition depends only on the variables that it names, whatever its syntax."""
+        """With no query in it, a condition depends only on the variables it names, whatever its syntax."""
         if any(token.word in _QUERY for token in test.tokens):
             return Variable(scalar(self.evaluate(test, scope)), scope.reading.notes)
         inputs = []

@@ -8,7 +8,17 @@ from sqlglot import exp
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, row_step, shaped
-from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, JOIN, Trace, derive, struct, unknown
+from lineage_assets.sql.flow.trace import (
+    COMPUTED,
+    CONDITIONAL,
+    COPY,
+    FILTER,
+    JOIN,
+    Trace,
+    derive,
+    struct,
+    unknown,
+)
 from lineage_assets.sql.memory import Variable, unite
 from lineage_assets.sql.query.clauses import after_select, apply_filter, conjuncts
 from lineage_assets.sql.query.columns import among, column_parts
@@ -47,6 +57,8 @@ def _insert(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
         _add_target(node.this, target, scope)
         apply_filter(condition, "REPLACE WHERE", scope)
         new = new.shaped([scope.rows])
+    if target.key and _may_skip_duplicates(node):
+        new = new.shaped([row_step(FILTER, "unique", new.values)])  # Any column may be the table's key.
     if conflict := node.args.get("conflict"):
         new = _on_conflict(conflict, node, new, target, scope)
     target.replace(new) if node.args.get("overwrite") and not _partition(node, scope) else target.add(new)
@@ -54,6 +66,15 @@ def _insert(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
         return None
     scope = (scope.parent or scope).child()
     return _returned(node, _add_target(node.this, target, scope), scope, new.rows)
+
+
+def _may_skip_duplicates(insert: exp.Expr) -> bool:
+    conflict = insert.args.get("conflict")
+    return bool(
+        insert.args.get("alternative")
+        or insert.args.get("ignore")
+        or (conflict and not conflict.args.get("conflict_keys"))
+    )
 
 
 def inserted(node: exp.Expr, source: Relation, target: Target, scope: Scope) -> list[Entry]:
@@ -252,7 +273,7 @@ def _target_of(source: Source, scope: Scope, session: Session, column: exp.Expr 
 
 
 def _changed_sources(named: Sequence[exp.Expr], others: Sequence[exp.Expr], scope: Scope) -> list[Source]:
-    """Builds the scope of an UPDATE or DELETE. Its target may be only a name for an item of the FROM clause."""
+    """Builds the scope of an UPDATE or DELETE, whose target may only name an item of the FROM clause."""
     rows = []
     for item in others:
         add_from_item(item, scope)
@@ -382,6 +403,9 @@ def _merge(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
             if test:
                 apply_filter(test.this if isinstance(test, exp.Where) else test, f"{label} AND", scope)
         written.append(Relation(_merge_action(action, own, incoming, target, scope)))
+        scope.rows = derive(
+            " ".join(sorted(o.name.lower() for o in written[-1].outputs)), [(COPY, scope.rows)]
+        )
     target.add(_changed_rows(unite(written).entries, own, scope))
     for source in scope.sources:
         source.only_qualified = False

@@ -19,143 +19,27 @@ from lineage_assets.sql.text.repairs import QUERY_STARTS
 Command = Callable[[Fragment, Scope, Session], None]
 
 _NO_LINEAGE = frozenset(
-    [
-        "GRANT",
-        "REVOKE",
-        "DENY",
-        "COMMIT",
-        "ROLLBACK",
-        "SAVEPOINT",
-        "SAVE",
-        "RELEASE",
-        "BEGIN",
-        "START",
-        "END",
-        "ABORT",
-        "BT",
-        "ET",
-        "ANALYZE",
-        "ANALYSE",
-        "VACUUM",
-        "OPTIMIZE",
-        "REINDEX",
-        "CLUSTER",
-        "COMMENT",
-        "SHOW",
-        "DESCRIBE",
-        "DESC",
-        "EXPLAIN",
-        "HELP",
-        "LOCK",
-        "UNLOCK",
-        "CHECKPOINT",
-        "RESET",
-        "UNSET",
-        "DISCARD",
-        "LISTEN",
-        "NOTIFY",
-        "UNLISTEN",
-        "PRAGMA",
-        "INSTALL",
-        "ATTACH",
-        "DETACH",
-        "MSCK",
-        "REFRESH",
-        "UNCACHE",
-        "COLLECT",
-        "DBCC",
-        "WAITFOR",
-        "FLUSH",
-        "SYSTEM",
-        "LIST",
-        "LS",
-        "REMOVE",
-        "RM",
-        "PURGE",
-        "ADD",
-        "CLEAR",
-        "COMPUTE",
-        "INVALIDATE",
-        "SUMMARIZE",
-        "SET",
-        "DEALLOCATE",
-        "CLOSE",
-        "NULL",
-        "PRINT",
-        "RAISE",
-        "RAISERROR",
-        "THROW",
-        "SIGNAL",
-        "RESIGNAL",
-        "GOTO",
-        "GET",
-        "MOVE",
-        "REVERT",
-        "ENABLE",
-        "DISABLE",
-        "QUIT",
-        "SECURITY",
-        "UNDROP AWAIT",
-    ]
+    (
+        "GRANT REVOKE DENY COMMIT ROLLBACK SAVEPOINT SAVE RELEASE BEGIN START END ABORT BT ET ANALYZE "
+        "ANALYSE VACUUM OPTIMIZE REINDEX CLUSTER COMMENT SHOW DESCRIBE DESC EXPLAIN HELP LOCK UNLOCK "
+        "CHECKPOINT RESET UNSET DISCARD LISTEN NOTIFY UNLISTEN PRAGMA INSTALL ATTACH DETACH MSCK REFRESH "
+        "UNCACHE COLLECT DBCC WAITFOR FLUSH SYSTEM LIST LS REMOVE RM PURGE ADD CLEAR COMPUTE INVALIDATE "
+        "SUMMARIZE SET DEALLOCATE CLOSE NULL PRINT RAISE RAISERROR THROW SIGNAL RESIGNAL GOTO GET MOVE "
+        "REVERT ENABLE DISABLE QUIT SECURITY UNDROP AWAIT"
+    ).split()
 )
 _HOLD_DATA = ("TABLE", "VIEW", "MODEL")
 _HOLD_NO_DATA = frozenset(
-    [
-        "INDEX",
-        "SCHEMA",
-        "DATABASE",
-        "SEQUENCE",
-        "ROLE",
-        "USER",
-        "LOGIN",
-        "GROUP",
-        "TYPE",
-        "DOMAIN",
-        "EXTENSION",
-        "WAREHOUSE",
-        "STAGE",
-        "FORMAT",
-        "POLICY",
-        "TAG",
-        "STATISTICS",
-        "INTEGRATION",
-        "SECRET",
-        "SERVER",
-        "TABLESPACE",
-        "CATALOG",
-        "VOLUME",
-        "SHARE",
-        "AGGREGATE",
-        "OPERATOR",
-        "CAST",
-        "COLLATION",
-        "PUBLICATION",
-        "SESSION",
-        "SYSTEM",
-        "ACCOUNT",
-        "DEFAULT",
-        "LANGUAGE",
-        "CREDENTIAL",
-        "SOURCE",
-        "KEY",
-        "CERTIFICATE",
-        "DIRECTORY",
-        "LINK",
-    ]
+    (
+        "INDEX SCHEMA DATABASE SEQUENCE ROLE USER LOGIN GROUP TYPE DOMAIN EXTENSION WAREHOUSE STAGE "
+        "FORMAT POLICY TAG STATISTICS INTEGRATION SECRET SERVER TABLESPACE CATALOG VOLUME SHARE AGGREGATE "
+        "OPERATOR CAST COLLATION PUBLICATION SESSION SYSTEM ACCOUNT DEFAULT LANGUAGE CREDENTIAL SOURCE "
+        "KEY CERTIFICATE DIRECTORY LINK"
+    ).split()
 )
 _ALTER_WITH_LINEAGE = ("RENAME", "SWAP", "ADD", "DROP", "USING", "UPDATE", "DELETE", "AS")
-_NOT_COLUMNS = (
-    "CONSTRAINT",
-    "PRIMARY",
-    "FOREIGN",
-    "UNIQUE",
-    "CHECK",
-    "INDEX",
-    "KEY",
-    "PARTITION",
-    "DEFAULT",
-    "ROW",
-    "NOT",
+_NOT_COLUMNS = frozenset(
+    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PARTITION DEFAULT ROW NOT".split()
 )
 
 
@@ -201,7 +85,19 @@ def _ddl_command(statement: Fragment) -> Command | None:
 
 
 def _nothing(statement: Fragment, scope: Scope, session: Session) -> None:
-    """It moves no data and changes no name."""
+    """It moves no data, unless a forgotten semicolon has joined the next statement to it."""
+    if statement.word(0) in ("GRANT", "REVOKE", "DENY", "EXPLAIN", "SHOW", "DESCRIBE", "DESC", "HELP"):
+        return
+    if any(
+        statement.find_phrase(phrase, 1)
+        for phrase in ("INSERT INTO", "DELETE FROM", "MERGE INTO", "CREATE TABLE", "CREATE VIEW")
+    ) or (
+        (update := statement.find(("UPDATE",), 1))
+        and statement.word(statement.after_name(update + 1)) == "SET"
+    ):
+        scope.reading.gap(
+            GapKind.UNPARSED, "Two statements seem to run together here. Add the semicolon.", None
+        )
 
 
 def _clone_of_many(statement: Fragment, scope: Scope, session: Session) -> None:
@@ -219,6 +115,7 @@ def _sets_schema(statement: Fragment) -> bool:
 
 
 def _use(statement: Fragment, scope: Scope, session: Session) -> None:
+    _nothing(statement, scope, session)
     tables, family, kind = session.tables, statement.family, statement.word(1)
     if kind in ("ROLE", "WAREHOUSE", "SECONDARY") and len(statement) > 2:
         return

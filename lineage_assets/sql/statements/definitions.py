@@ -16,6 +16,7 @@ from lineage_assets.sql.query.sources import renamed
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import Target, find_target
 from lineage_assets.sql.tables import Permanent
+from lineage_assets.sql.text.parsing import spelled
 
 _LOCATION_OPTIONS = ("uris", "path", "location", "external_location")
 
@@ -97,8 +98,15 @@ def _create_empty(
         text, stored = scope.reading.name(column.this if isinstance(column, exp.ColumnDef) else column)
         kind = column.args.get("kind")
         types.append(scope.reading.script.render(kind.copy()) if kind else None)
-        # Values are cast to a column's type on their way through a temporary table.
-        entries.append(Output(text, constant(f"null {types[-1]}"), scope.reading.line(column), stored))
+        # A temporary table's types and defaults change the values that pass through it.
+        entries.append(
+            Output(
+                text,
+                constant(" ".join(map(spelled, list(column.iter_expressions())[1:]))),
+                scope.reading.line(column),
+                stored,
+            )
+        )
     target.create(Relation(entries), DatasetKind.TABLE, types, empty=True)
     target.session.generated[target.label] = {
         c.name.lower(): _formula(c) for c in columns if _is_generated(c)
@@ -238,7 +246,11 @@ def _add_columns(target: Target, columns: Sequence[exp.Expr], scope: Scope) -> N
         names = [name for name in target.table.columns if name not in kinds]
         for column in columns:
             place = column.args.get("position")
-            after = [n + 1 for n, name in enumerate(names) if place and name.lower() == place.name.lower()]
+            after = [
+                n + 1
+                for n, name in enumerate(names)
+                if place and place.this and name.lower() == place.this.name.lower()
+            ]
             names.insert(after[0] if after else 0 if place and not place.this else len(names), column.name)
         kinds = {**target.table.columns, **kinds}
         _altered(target.table, {name: kinds[name] for name in names}, target.session)
@@ -250,5 +262,6 @@ def _add_columns(target: Target, columns: Sequence[exp.Expr], scope: Scope) -> N
 
 def _altered(table: Permanent, columns: dict[str, str | None], session: Session) -> None:
     table.learn(columns, table.complete)
+    table.units |= {session.frame.unit} if table.units else set()
     table.created_as = table.created_as or DatasetKind.TABLE
     session.tables.created[table.ref] = table

@@ -22,39 +22,15 @@ from lineage_assets.sql.text.query_repairs import bare_join_edits
 
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.LockingStatement)
 _BEFORE_TARGET = frozenset(
-    [
-        "INTO",
-        "TABLE",
-        "VIEW",
-        "OVERWRITE",
-        "FROM",
-        "OR",
-        "REPLACE",
-        "ALTER",
-        "IF",
-        "NOT",
-        "EXISTS",
-        "ONLY",
-        "IGNORE",
-        "TEMP",
-        "TEMPORARY",
-        "MATERIALIZED",
-        "TRANSIENT",
-        "SECURE",
-        "DYNAMIC",
-        "GLOBAL",
-        "LOCAL",
-        "VOLATILE",
-        "MULTISET",
-        "SET",
-        "UNLOGGED",
-        "EXTERNAL",
-    ]
+    (
+        "INTO TABLE VIEW OVERWRITE FROM OR REPLACE ALTER IF NOT EXISTS ONLY IGNORE TEMP TEMPORARY "
+        "MATERIALIZED TRANSIENT SECURE DYNAMIC GLOBAL LOCAL VOLATILE MULTISET SET UNLOGGED EXTERNAL"
+    ).split()
 )
 
 
 def execute(statement: Fragment, scope: Scope, session: Session) -> Relation | None:
-    """Returns the rows that it gives back. Whatever goes wrong becomes a gap on what it would have written."""
+    """Returns the rows that it gives back. A failure becomes a gap on what it would have written."""
     try:
         return apply(parse(statement, scope, session), scope, session)
     except (UnparsedError, LimitError, RecursionError) as error:

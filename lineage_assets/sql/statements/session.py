@@ -48,6 +48,7 @@ class Frame:
     """Stands for every line of code that is not in this file, or that was built as a string."""
     inherited: Notes = field(default_factory=Notes)
     """Goes with every statement of called code."""
+    called: set[object] = field(default_factory=set)
     seen: Notes = field(default_factory=Notes)
     """All that the job's statements noted, so that nothing is lost if it reaches no write."""
 
@@ -83,6 +84,7 @@ class Session:
         """How often a temporary table has been changed."""
         self.generated: dict[str, dict[str, exp.Expr | None]] = {}
         """For each table, its identity and computed columns in lower case, with any formula."""
+        self.emptied: set[DatasetRef] = set()
         self.writes: list[Write] = []
         self.undecided: list[tuple[str, Sequence[Unlisted]]] = []
         self.functions: Functions | None = None

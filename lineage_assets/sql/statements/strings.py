@@ -14,18 +14,7 @@ Texts = tuple[str, ...]
 
 _MAX_LENGTH = 1_000_000
 _FORMAT_FIELD = re.compile(r"%(?:(\d+)\$)?-?\d*([sILtTd%])")
-_SAME = (
-    "paren",
-    "cast",
-    "trim",
-    "ltrim",
-    "rtrim",
-    "to_char",
-    "to_varchar",
-    "subquery",
-    "alias",
-    "identifier",
-)
+_SAME = frozenset("paren cast trim ltrim rtrim to_char to_varchar subquery alias identifier".split())
 
 
 def possible_texts(node: exp.Expr, memory: Memory, holes: Holes) -> Texts:

@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import Gap, GapKind
-from lineage_assets.model.names import CaseRule, best_spelled
+from lineage_assets.model.names import best_spelled
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
-from lineage_assets.sql.flow.trace import COPY, GUESSED, Trace, constant, derive, digest, stand_in, unknown
+from lineage_assets.sql.flow.trace import COPY, GUESSED, Trace, constant, digest, stand_in, unknown
 from lineage_assets.sql.memory import Notes, Temporary, unite
+from lineage_assets.sql.query.duplicates import distinctly_named
 from lineage_assets.sql.query.expressions import trace_step
 from lineage_assets.sql.query.named_tables import (
     file_location,
@@ -117,10 +118,15 @@ class Target:
     def _by_own_names(self, source: Relation) -> list[Entry]:
         if source.tables or source.unlisted or any(value.anchored for value in source.values):
             message = (
-                f"The columns of {self.label} are not known, so they are taken to have the select list's names. "
+                f"The columns of {self.label} are not known, so the select list's names are used. "
                 "Give its schema, or a column list."
             )
-            self.reading.gap(GapKind.UNKNOWN_SCHEMA, message, self.node, source.tables)
+            self.reading.gap(
+                GapKind.UNKNOWN_SCHEMA,
+                message,
+                self.node,
+                source.tables.union(read.dataset for read in self.reading.notes.reads),
+            )
         entries: list[Entry] = []
         for entry in source.entries:
             if isinstance(entry, Unlisted):
@@ -146,7 +152,7 @@ class Target:
         )
         self.table.created_as = kind
         self.session.tables.created[self.table.ref] = self.table
-        self.table.unit = self.session.frame.unit if empty else None
+        self.table.units = frozenset([self.session.frame.unit] if empty else [])
         if not empty:
             self.session.write(self.table.ref, relation, self.reading, creates=True)
         return None
@@ -169,6 +175,8 @@ class Target:
         return self._hold(self.session.conditioned(relation, self.reading))
 
     def empty(self) -> None:
+        if self.table:
+            self.session.emptied.add(self.table.ref)
         if held := self.held:
             columns = [
                 replace(output, trace=constant(digest(output.trace.fingerprint)))
@@ -228,7 +236,7 @@ def find_target(
     if location := file_location(name, reading):
         return file_target(location, reading, session)
     table = session.tables.find(name, creating)
-    reading.notes.units.update([] if table.unit is None or creating else [table.unit])
+    reading.notes.units.update(() if creating else table.units)
     note_doubts(name, table.complete or creating, table_node, reading)
     return Target(session, reading, table_node, table)
 
@@ -245,28 +253,6 @@ def _named_by_string(node: exp.Expr, reading: Reading) -> list[exp.Expr]:
         return []
     text = reading.constant(next(iter(call.iter_expressions()), call))
     return reading.identifiers(text) if text else []
-
-
-def distinctly_named(entries: Sequence[Entry], reading: Reading, refuse: bool) -> Sequence[Entry]:
-    """A second `id` becomes `id_1`. Most databases show it in a result, but refuse it in a table."""
-    names = [entry.name.lower() for entry in entries if isinstance(entry, Output)]
-    if len(set(names)) == len(names):
-        return entries
-    taken: dict[str, int] = {}
-    result: list[Entry] = []
-    for entry in entries:
-        if isinstance(entry, Output):
-            key = entry.name.lower() if reading.rules.case is CaseRule.IGNORE else entry.stored or entry.name
-            taken[key] = count = taken.get(key, -1) + 1
-            if count:
-                trace = entry.trace
-                if refuse and not reading.rules.renames_duplicates:
-                    message = f"More than one column is called {entry.name}, which a table cannot hold."
-                    trace = derive("twice", [(COPY, trace)])
-                    trace.gap = Gap(GapKind.AMBIGUOUS_COLUMN, message, line=entry.line, invalid=True)
-                entry = replace(entry, name=f"{entry.name}_{count}", trace=trace, named=False)
-        result.append(entry)
-    return result
 
 
 def _nameless(value: Trace) -> Unlisted:

@@ -34,6 +34,7 @@ class Token(NamedTuple):
     end: int
 
 
+_MAX_STRAY_QUOTES = 8
 _GROUPS = {kind.name: kind for kind in Kind}
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 _COPY_DATA_END = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
@@ -49,7 +50,8 @@ _ANYWHERE = {
     "spark": _NOTEBOOK,
 }
 _AT_STATEMENT_START = {
-    "oracle": r"(?P<UNREAD>(?:@|start\s).*)|(?P<COPY>exec(?:ute)?\s(?!\s*immediate)[^;\n]*$)|(?:prompt|rem|remark)\b.*"
+    "oracle": r"(?P<UNREAD>(?:@|start\s).*)|(?P<COPY>exec(?:ute)?\s(?!\s*immediate)[^;\n]*$)"
+    r"|(?:prompt|rem|remark)\b.*"
     r"|(?:set|spool|whenever|define|undefine|show|column|connect|variable|accept|print|pause)\b[^;\n]*$",
     "mysql": r"delimiter[ \t]+(?P<DELIMITER>\S+).*|(?P<UNREAD>source\s.*)",
     "snowflake": r"(?P<UNREAD>!(?:source|load)\b.*)|![a-z].*",
@@ -72,6 +74,7 @@ class _Lexer:
         self.delimiter = ""
         self.previous = Token(Kind.BATCH, ";", 0, 0)
         self.reads_stdin = False
+        self.stray_quotes = 0
 
     def run(self) -> Iterator[Token]:
         text, pattern = self.text, _token_pattern(self.rules)
@@ -98,6 +101,9 @@ class _Lexer:
             end = self._comment_end(end) if group == "BLOCK" else self._dollar_end(match[group], end)
             group = "UNREAD" if end < 0 else "STRING" if group == "DOLLAR" else "LINE"
             end = len(text) if end < 0 else end
+        if group == "SYMBOL" and text[start] in "'\"`":
+            self.stray_quotes += 1  # Each costs a search to the end of the text.
+            group, end = ("UNREAD", len(text)) if self.stray_quotes > _MAX_STRAY_QUOTES else (group, end)
         self.position = end
         if group == "LINE":
             return []

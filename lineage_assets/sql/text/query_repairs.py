@@ -60,6 +60,18 @@ def _pivot_aliases(statement: Fragment, index: int) -> Iterator[Edit]:
             yield Edit(at - 1, at + 2, f"{ALIASED_VALUE}({value}, '{alias}')")
 
 
+def _unpivot_values(statement: Fragment, index: int) -> Iterator[Edit]:
+    if statement.word(index - 2) == "NAME":
+        yield Edit(index, index + 1, "VALUE")
+
+
+def _unnest_first(statement: Fragment, index: int) -> Iterator[Edit]:
+    """The parser does not let a parenthesised join start with UNNEST, though it may with a subquery."""
+    if statement.word(index - 1) == "(" and statement.word(index - 2) in ("JOIN", "FROM"):
+        yield Edit(index, index, "(SELECT * FROM")
+        yield Edit(stop := statement.after_brackets(index + 1), stop, ")")
+
+
 def _with_expression(statement: Fragment, index: int) -> Iterator[Edit]:
     """BigQuery's `WITH(n AS a + b, n * c)` binds names as a lambda does."""
     if (
@@ -97,6 +109,8 @@ _REPAIRS = {
     "OPENROWSET": _openrowset,
     "|": _pipe_operator,
     "PIVOT": _pivot_aliases,
+    "VALUES": _unpivot_values,
+    "UNNEST": _unnest_first,
     "WITH": _with_expression,
     "WINDOW": _time_window,
 }

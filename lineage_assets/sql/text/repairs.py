@@ -12,91 +12,18 @@ QUERY_STARTS = ("SELECT", "SEL", "WITH", "VALUES", "TABLE", "FROM", "PIVOT", "UN
 _HINTS = ("TABLOCK", "HOLDLOCK", "ROWLOCK", "KEEP")
 _TERADATA_VERBS = {"SEL": "SELECT", "INS": "INSERT", "UPD": "UPDATE", "DEL": "DELETE"}
 _TERADATA_PHRASES = frozenset(
-    [
-        "FORMAT",
-        "TITLE",
-        "NAMED",
-        "CASESPECIFIC",
-        "CS",
-        "UPPERCASE",
-        "UC",
-        "NOT",
-        "INTEGER",
-        "INT",
-        "SMALLINT",
-        "BIGINT",
-        "BYTEINT",
-        "DECIMAL",
-        "DEC",
-        "FLOAT",
-        "CHAR",
-        "VARCHAR",
-        "DATE",
-        "TIMESTAMP",
-    ]
+    (
+        "FORMAT TITLE NAMED CASESPECIFIC CS UPPERCASE UC NOT INTEGER INT SMALLINT BIGINT BYTEINT DECIMAL "
+        "DEC FLOAT CHAR VARCHAR DATE TIMESTAMP"
+    ).split()
 )
 _BEFORE_OPERAND = frozenset(
-    [
-        "SELECT",
-        "FROM",
-        "JOIN",
-        "WHERE",
-        "AND",
-        "OR",
-        "NOT",
-        "ON",
-        "BY",
-        "AS",
-        "IN",
-        "IS",
-        "LIKE",
-        "ILIKE",
-        "BETWEEN",
-        "CASE",
-        "WHEN",
-        "THEN",
-        "ELSE",
-        "SET",
-        "INTO",
-        "UPDATE",
-        "TABLE",
-        "VIEW",
-        "USING",
-        "HAVING",
-        "QUALIFY",
-        "LIMIT",
-        "OFFSET",
-        "TOP",
-        "INTERVAL",
-        "DISTINCT",
-        "ALL",
-        "EXISTS",
-        "VALUES",
-        "DATE",
-        "TIMESTAMP",
-        "MERGE",
-        "DELETE",
-        "INSERT",
-        "OVERWRITE",
-        "TRUNCATE",
-        "USE",
-        "SCHEMA",
-        "DATABASE",
-        "CALL",
-        "EXEC",
-        "EXECUTE",
-        "WITH",
-        "ZONE",
-        "TO",
-        "FIRST",
-        "NEXT",
-        "SEL",
-        "OVER",
-        "UNION",
-        "EXCEPT",
-        "INTERSECT",
-        "CREATE",
-    ]
+    (
+        "SELECT FROM JOIN WHERE AND OR NOT ON BY AS IN IS LIKE ILIKE BETWEEN CASE WHEN THEN ELSE SET INTO "
+        "UPDATE TABLE VIEW USING HAVING QUALIFY LIMIT OFFSET TOP INTERVAL DISTINCT ALL EXISTS VALUES DATE "
+        "TIMESTAMP MERGE DELETE INSERT OVERWRITE TRUNCATE USE SCHEMA DATABASE CALL EXEC EXECUTE WITH ZONE "
+        "TO FIRST NEXT SEL OVER UNION EXCEPT INTERSECT CREATE"
+    ).split()
 )
 _AFTER_QUERY = (
     "WITH DATA",
@@ -206,7 +133,12 @@ def _clauses(statement: Fragment) -> Iterator[Edit]:
             yield Edit(index, index, "changed_rows")
         elif word == "WITH" and statement.has("SCHEMA EVOLUTION", index + 1):
             yield Edit(index, index + 3)
-        elif word == "RENAME" and statement.word(index + 2) == "TO" and statement.word(0) == "ALTER":
+        elif (word == "RENAME" and statement.word(index + 2) == "TO" and statement.word(0) == "ALTER") or (
+            word == "DROP"
+            and statement.has("ALTER TABLE")
+            and statement.word(index + 2) in ("", ",")
+            and statement.word(index + 1) not in ("DEFAULT", "IDENTITY")
+        ):
             yield Edit(index + 1, index + 1, "COLUMN")
         elif word == "SNAPSHOT" and before == "CREATE":
             yield from (Edit(index, index + 1), Edit(statement.until(("FOR", "OPTIONS")), len(statement)))

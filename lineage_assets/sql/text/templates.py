@@ -1,4 +1,4 @@
-"""Stands a plain name in for each template, and for each unknown piece of dynamic SQL, so that the rest parses."""
+"""Stands a plain name in for each template and each unknown piece of dynamic SQL, so the rest parses."""
 
 import re
 

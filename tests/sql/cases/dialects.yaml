@@ -132,7 +132,7 @@ tsql-linked-server:
 oracle-outer-join-and-pseudocolumns:
   with: oracle
   sql: SELECT a.x, ROWNUM AS n, SYSDATE AS d, USER AS u, ids.NEXTVAL AS k FROM a, b WHERE a.k = b.k(+) AND ROWNUM < 5
-  want: x = a.x; n =; d =; u =; k =; rows a.k b.k
+  want: x = a.x; n = ? a.* b.*; d =; u =; k =; rows a.k b.k
 oracle-dual:
   with: oracle
   sql: SELECT (SELECT MAX(a) FROM t) AS m FROM dual
@@ -180,7 +180,7 @@ clickhouse-alias-inside-an-expression:
 teradata-expressions:
   with: teradata
   sql: SEL a (FORMAT 'YYYY-MM-DD') AS x, b MOD 2 AS y, y + c AS z, DATE AS d FROM t QUALIFY RANK() OVER (ORDER BY e) = 1
-  want: x = t.a; y = t.b; z = t.b,c; d =; rows t.e
+  want: x = t.a; y = t.b; z = t.b,c; d =; rows t.e; gaps ambiguous_column
 teradata-cast-and-named:
   with: teradata
   sql: SELECT a (DECIMAL(9,2)) AS x, b + 1 (NAMED y) FROM t
@@ -208,7 +208,7 @@ doris:
 exasol-local-alias:
   with: exasol
   sql: SELECT a + 1 AS x FROM t WHERE LOCAL.x > 2
-  want: x = t.a; rows t.a
+  want: x = t.a; rows t.a; gaps ambiguous_column
 risingwave:
   with: risingwave
   sql: CREATE MATERIALIZED VIEW v AS SELECT a FROM s

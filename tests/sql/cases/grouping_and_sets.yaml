@@ -38,7 +38,7 @@ order-by-all:
 a-number-in-a-window-is-no-ordinal:
   with: postgres
   sql: SELECT a, row_number() OVER (ORDER BY 1) AS n FROM t
-  want: a = t.a; n =
+  want: a = t.a; n = ? t.*
 count-star-over-a-join:
   with: duckdb
   sql: SELECT COUNT(*) AS n FROM orders o JOIN items i ON i.order_id = o.id

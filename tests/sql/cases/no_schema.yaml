@@ -151,7 +151,7 @@ qualifier-that-names-nothing:
 column-missing-from-a-known-table:
   with: postgres shop
   sql: SELECT id, nope FROM orders
-  want: id = orders.id; nope =; gaps unknown_schema
+  want: id = orders.id; nope = orders.nope; gaps unknown_schema
 short-name-matches-one-known-table:
   with: postgres qualified
   sql: SELECT * FROM totals

@@ -12,7 +12,7 @@ branches:
       END IF;
       INSERT INTO c (x) SELECT q FROM s;
     END $body$;
-  want: into a by etl.load; x = s.p; rows s.d ctl.v; into b by etl.load; y = ? b.z; rows ctl.v; into c by etl.load; x = s.q
+  want: into a by etl.load; x = s.p; rows s.d ctl.v; into b by etl.load; y = ? b.z; rows ctl.v; into c by etl.load; x = s.q; rows ctl.v
 exception-handler:
   with: postgres
   sql: |
@@ -77,7 +77,7 @@ inner-block-hides-a-variable:
 foreach:
   with: postgres
   sql: DO $$ DECLARE l int[]; e int; BEGIN SELECT array_agg(a) FROM s INTO l; FOREACH e IN ARRAY l LOOP INSERT INTO t (x) VALUES (e); END LOOP; END $$
-  want: into t; x = s.a
+  want: into t; x = s.a; rows s.a
 case-statement:
   with: postgres
   sql: |

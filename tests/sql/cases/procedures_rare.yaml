@@ -8,7 +8,7 @@ postgres-dump-of-a-function:
     <<main>> DECLARE k ALIAS FOR $1; stamp CONSTANT timestamp with time zone NOT NULL DEFAULT now();
     BEGIN total = 0; INSERT INTO public.t (x, y) SELECT a, stamp FROM public.s WHERE id = k; END main $_$;
     ALTER FUNCTION public.f(integer, text[]) OWNER TO etl;
-  want: into public.t by public.f; x = public.s.a; y =; rows public.s.id
+  want: _col0 =; into public.t by public.f; x = public.s.a; y =; rows public.s.id
 postgres-parameter-named-as-a-column:
   with: postgres
   sql: CREATE PROCEDURE p(id int, name text) LANGUAGE plpgsql AS $$ BEGIN UPDATE t SET name = p.name WHERE t.id = p.id; END $$

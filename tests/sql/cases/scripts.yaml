@@ -74,7 +74,7 @@ temp-table-updated-and-pruned:
     UPDATE w SET amount = r.amount FROM #w w JOIN refunds r ON r.order_id = w.id
     DELETE FROM #w WHERE amount < 0
     INSERT INTO t (x) SELECT amount FROM #w
-  want: into t; x = orders.amount refunds.amount; rows orders.amount,id refunds.amount,order_id
+  want: into t; x = orders.amount refunds.amount ? orders.id refunds.order_id; rows orders.amount,id refunds.amount,order_id
 temp-like-then-insert-star:
   with: redshift shop
   sql: BEGIN; CREATE TEMP TABLE stage (LIKE audit); INSERT INTO stage SELECT id, name FROM customers; DELETE FROM audit USING stage WHERE audit.ref = stage.ref; INSERT INTO audit SELECT * FROM stage; END;
