@@ -3,6 +3,7 @@
 Every scalar stays text, so `no` is not false and the commit `123e456` is not a number.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,7 +37,7 @@ class YamlText:
 
 def parse_yaml(text: str, file: str) -> YamlText:
     """Raises LineageError, which never quotes a value: the line may hold a password."""
-    text = text.translate(_BLANKS)
+    text = _unfenced(text.translate(_BLANKS))
     try:
         nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]
     except yaml.MarkedYAMLError as error:
@@ -51,6 +52,12 @@ def parse_yaml(text: str, file: str) -> YamlText:
         raise LineageError(f"{file}:{line}: a second YAML document starts here; remove the `---` above it")
     builder = _Builder(file)
     return YamlText(file, builder.build(nodes[0], ()) if nodes else None, builder.lines)
+
+
+def _unfenced(text: str) -> str:
+    """As it is pasted from Markdown. No line moves."""
+    fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 class _Builder:
@@ -108,7 +115,9 @@ def _explained(error: yaml.MarkedYAMLError, text: str, file: str) -> str:
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     number = mark.line + 1 if mark else 1
     line = "".join(text.split("\n")[number - 1 : number])
-    if "\\t" in problem:
+    if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
+        number, advice = text.count("\n", 0, conflict.start()) + 1, "a merge conflict is not resolved"
+    elif "\\t" in problem:
         advice = "it holds a tab; use spaces"
     elif "escape" in problem:
         advice = "a backslash in double quotes starts an escape; use single quotes, or forward slashes"

@@ -25,7 +25,7 @@ MAX_BYTES = 2**20
 SECTIONS: tuple[type[Options], ...] = (NameOptions,)
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
-_NAME_RULE = "must be a word of letters, digits, `_`, `-` and `.`"
+_NAME_RULE = "may hold only letters, digits, `_`, `-` and `.`, with no spaces"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,8 +133,8 @@ def _top_problems(top: Mapping[str, Any]) -> Iterator[Problem]:
     yield from (((key,), unknown("key", key, known)) for key in strange)
     if top.get("project") and not _is_name(top["project"]):
         yield ("project",), f"`project` {_NAME_RULE}"
-    if not isinstance(top.get("sources"), list) and ("sources" in top or not strange):
-        yield ("sources",), "`sources` must be a list, each starting with `- name:`. For none, write `[]`"
+    if not isinstance(top.get("sources") or [], list) or not ("sources" in top or strange):
+        yield ("sources",), "`sources` must be a list, each starting with `- name:`"
 
 
 def _heading_problems(value: Any, keys: Keys) -> Iterator[Problem]:

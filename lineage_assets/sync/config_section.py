@@ -63,7 +63,7 @@ class Section(Generic[M]):
     def read(self) -> M:
         """Raises LineageError if a variable is not set, or its value does not fit."""
         try:
-            return self.model.model_validate(_without_nulls(filled(self.document, self.value, self.keys)))
+            return self.model.model_validate(without_nulls(filled(self.document, self.value, self.keys)))
         except ValidationError as error:
             problems = [self._problem(found) for found in error.errors()]
             raise LineageError(self.scrubbed(described(self.document, problems))) from None
@@ -76,8 +76,12 @@ class Section(Generic[M]):
                 yield (*self.keys, *keys), problem
             if uses_variables(text):
                 open_.add(keys)
+        yield from self.misfits(open_)
+
+    def misfits(self, open_: Collection[Keys] = ()) -> Iterator[Problem]:
+        """Where it does not fit its model, but for the values that are still open."""
         try:
-            self.model.model_validate(_without_nulls(self.value))
+            self.model.model_validate(without_nulls(self.value))
         except ValidationError as error:
             for found in error.errors():
                 at = found["loc"]
@@ -128,11 +132,11 @@ def described(document: YamlText, problems: Collection[Problem]) -> str:
     return "\n".join(f"{document.place(keys)}: {message}" for keys, message in ordered)
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
     """A key with nothing after it is as good as absent."""
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _types_at(model: type[BaseModel], keys: Keys) -> list[Any]:

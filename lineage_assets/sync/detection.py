@@ -16,6 +16,7 @@ class Found:
     kind: str
     path: Path
     listing: Listing
+    is_empty: bool = False
 
 
 def detect(path: Path) -> list[Found]:
@@ -30,14 +31,12 @@ def detect(path: Path) -> list[Found]:
     files = defaultdict(list)
     for file in listing.files:
         files[_kind_of_file(file)].append(file)
-    return [
-        *(found for project in listing.projects for found in detect(project.resolve())),
-        *(
-            Found(kind, path, Listing(files[kind], unlisted=listing.unlisted))
-            for kind in KINDS
-            if files[kind]
-        ),
-    ]
+    found = [one for project in listing.projects for one in detect(project.resolve())]
+    # A folder is always a source of SQL, so that the deletion of its last file is noticed.
+    for kind in (kind for kind in KINDS if files[kind] or kind == "sql"):
+        is_empty = not files[kind] and not listing.unlisted
+        found.append(Found(kind, path, Listing(files[kind], unlisted=listing.unlisted), is_empty))
+    return found
 
 
 def files_of(kind: str, path: Path, options: SourceOptions | None = None) -> Listing:
@@ -51,7 +50,8 @@ def files_of(kind: str, path: Path, options: SourceOptions | None = None) -> Lis
 
     def is_skipped(folder: Path) -> bool:
         name = folder.relative_to(path).as_posix()
-        return _matches(name, exclude) or (not include and _kind_of_folder(folder) not in (None, kind))
+        is_named = any(f"{pattern.removeprefix('./')}/".startswith(f"{name}/") for pattern in include)
+        return _matches(name, exclude) or (not is_named and _kind_of_folder(folder) not in (None, kind))
 
     listing = list_folder(path, suffixes, is_skipped)
     names = {file: file.relative_to(path).as_posix() for file in listing.files}

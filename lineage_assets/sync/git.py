@@ -1,22 +1,15 @@
-"""The little that a scan asks of git."""
+"""The little that a scan of a working tree, and a check, ask of git."""
 
-import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lineage_assets.connectors.git.command import git, without_filters
+from lineage_assets.connectors.git.repository import commit_at, repository_of
 from lineage_assets.model.errors import LineageError
 
-# Reading a repository must not run its hooks.
-_GIT = ("git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "--no-optional-locks")
-# Git sets these for its hooks, from which a check may run. They would point us at the user's own index.
-_INHERITED = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
-
-
-def repository_of(path: Path) -> Path | None:
-    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
+__all__ = ["checked_out", "commit_of", "repository_of"]
 
 
 def commit_of(path: Path) -> str | None:
@@ -25,8 +18,9 @@ def commit_of(path: Path) -> str | None:
     if repository is None:
         return None
     try:
-        commit = _git(repository, "rev-parse", "--verify", "HEAD")
-        changes = _git(repository, "--literal-pathspecs", "status", "--porcelain", "--", str(path))
+        commit = commit_at(repository)
+        status = ("status", "--porcelain", "--ignore-submodules=dirty", "--", str(path))
+        changes = commit and git(repository, *status, settings=without_filters(repository))
     except LineageError:
         return None
     return f"{commit}-dirty" if changes else commit
@@ -39,40 +33,18 @@ def checked_out(revision: str, within: Path) -> Iterator[Path]:
     if repository is None:
         raise LineageError(f"{revision} is not a path, and {within} is not in a git repository")
     try:
-        commit = _git(
-            repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-        )
+        commit, reason = commit_at(repository, revision), "in a shallow clone, fetch it first"
     except LineageError as error:
-        reason = str(error) or "in a shallow clone, fetch it first"
-        raise LineageError(
-            f"{revision} is neither a path nor a git revision of {repository}: {reason}"
-        ) from None
+        commit, reason = None, str(error)
+    if commit is None:
+        raise LineageError(f"{revision} is neither a path nor a git revision of {repository}: {reason}")
     with tempfile.TemporaryDirectory(prefix="lineage-revision-") as folder:
-        tree = Path(folder).resolve() / repository.name
-        _git(repository, "worktree", "add", "--quiet", "--detach", str(tree), commit)
+        tree, settings = Path(folder).resolve() / repository.name, without_filters(repository)
+        git(repository, "worktree", "add", "--quiet", "--detach", str(tree), commit, settings=settings)
         try:
             place = tree / within.relative_to(repository)
             if not place.exists():
                 raise LineageError(f"{within.relative_to(repository)} does not exist in {revision}")
             yield place
         finally:
-            _git(repository, "worktree", "remove", "--force", str(tree))
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    try:
-        done = subprocess.run(
-            [*_GIT, *arguments],
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-    except FileNotFoundError:
-        raise LineageError("git is not installed") from None
-    if done.returncode:
-        raise LineageError(done.stderr.strip())
-    return done.stdout.strip()
+            git(repository, "worktree", "remove", "--force", str(tree), settings=settings)

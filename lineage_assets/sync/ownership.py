@@ -118,7 +118,7 @@ def _is_note(dataset: Dataset) -> bool:
 
 
 def _with(item: T, facts: _Facts) -> T:
-    properties = (*item.properties, *facts.properties)
+    properties: tuple[tuple[str, str], ...] = (*item.properties, *facts.properties)
     if facts.owners and not item.owners:
         properties = (*properties, ("owners_from", facts.owners_from))
     return replace(item, owners=item.owners or facts.owners, properties=properties)

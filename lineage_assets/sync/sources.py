@@ -22,6 +22,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting, SourceOptions
 from lineage_assets.model.source import Plan, Source, digest_of
 from lineage_assets.sync.config import Config, Entry
+from lineage_assets.sync.config_values import filled
 from lineage_assets.sync.detection import files_of
 from lineage_assets.sync.git import commit_of
 from lineage_assets.sync.ownership import Checkout, Ownership
@@ -36,6 +37,7 @@ class OpenSource:
     ownership: Ownership
     commit: str | None
     warnings: tuple[str, ...]
+    local_path: Path | None
 
     @property
     def name(self) -> str:
@@ -62,13 +64,14 @@ def open_source(config: Config, entry: Entry) -> Iterator[OpenSource]:
                 setting = _setting(config, entry, options, checkout.path, checkout.root)
                 commit, place = checkout.commit, checkout
             else:
-                setting = _local_setting(config, entry, options)
+                setting = local_setting(config, entry, options)
                 commit, warnings = commit_of(setting.path) if setting.path else None, []
                 place = _working_tree(setting.path, commit)
             if setting.path and options.suffixes and not setting.files:
                 warnings.append(f"{entry.place}: {options.path or '.'} holds no files of kind {entry.kind}")
             ownership = Ownership(options.owners, place)
-            source = OpenSource(entry, options.source(setting), ownership, commit, tuple(warnings))
+            path = None if options.git else setting.path
+            source = OpenSource(entry, options.source(setting), ownership, commit, tuple(warnings), path)
         yield source
 
 
@@ -79,7 +82,7 @@ def fingerprint(config: Config, entry: Entry) -> str:
         if options.git:
             setting, tip = Setting(entry.id, config.folder), _repository(config, entry, options).tip()
         else:
-            setting, tip = _local_setting(config, entry, options), ""
+            setting, tip = local_setting(config, entry, options), ""
             with suppress(LineageError):
                 repository = setting.path and repository_of(setting.path)
                 tip = (repository and commit_at(repository)) or ""
@@ -87,10 +90,16 @@ def fingerprint(config: Config, entry: Entry) -> str:
         return digest_of(entry.section.value, tip, files, options.fingerprint(setting))
 
 
-def local_path(config: Config, options: SourceOptions) -> Path | None:
-    if options.git or not options.path:
+def local_path(config: Config, entry: Entry) -> Path | None:
+    """None if it has none on this machine, or that takes a variable which is not set."""
+    section = entry.section
+    if section.value.get("git") or not section.value.get("path"):
         return None
-    return (config.folder / Path(options.path.replace("\\", "/")).expanduser()).resolve()
+    try:
+        given = filled(section.document, section.value["path"], section.keys)
+    except LineageError:
+        return None
+    return (config.folder / Path(given.replace("\\", "/")).expanduser()).resolve()
 
 
 @contextmanager
@@ -103,8 +112,8 @@ def _guarded(entry: Entry) -> Iterator[None]:
         raise LineageError(entry.section.scrubbed(f"{type(error).__name__}: {error}")) from None
 
 
-def _local_setting(config: Config, entry: Entry, options: SourceOptions) -> Setting:
-    path = local_path(config, options)
+def local_setting(config: Config, entry: Entry, options: SourceOptions) -> Setting:
+    path = local_path(config, entry)
     if path is None:
         return Setting(entry.id, config.folder)
     folder = config.folder.resolve()

@@ -1,6 +1,8 @@
 import pytest
 
+from lineage_assets.analysis.check import check
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.sync.harvest import harvest
 from tests.store.samples import arrows
 from tests.sync.folders import commit, git, put
@@ -35,3 +37,10 @@ def test_an_unknown_revision_is_explained(repository, revision):
 def test_an_empty_side_is_refused_rather_than_found_safe(tmp_path):
     with pytest.raises(LineageError, match="nothing to read"):
         harvest(str(tmp_path))
+
+
+@pytest.mark.parametrize("statement", ["drop table t", "truncate table t"])
+def test_a_statement_that_leaves_no_lineage_is_not_called_safe(tmp_path, statement):
+    files = {"1.sql": "create table t (x int)", "view.sql": "create view v as select x from t"}
+    sides = put(tmp_path / "base", files), put(tmp_path / "head", {**files, "2.sql": statement})
+    assert check(*(MemoryGraph.of(harvest(str(side)).lineage) for side in sides)).verdict != "safe"

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import field_validator
+
 from lineage_assets.connectors.dbt.artifacts import is_dbt, locate
 from lineage_assets.connectors.dbt.source import DbtSource
 from lineage_assets.model.options import Setting, SourceOptions
@@ -14,6 +16,11 @@ class DbtOptions(SourceOptions):
     )
 
     compile: bool = False
+
+    @field_validator("include", "exclude", "database", "default_schema")
+    @classmethod
+    def _settled_by_dbt(cls, value: object) -> object:
+        raise ValueError("a dbt project's manifest settles this; remove the key")
 
     def source(self, setting: Setting) -> Source:
         assert setting.path

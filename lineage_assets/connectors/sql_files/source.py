@@ -12,10 +12,11 @@ from lineage_assets.connectors.sql_files.outline import Name, Outline, may_be_sa
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.canonical import at_step, step_of
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
-from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import split_name
+from lineage_assets.model.secrets import redact_code
 from lineage_assets.model.source import Plan, Unit, digest_of
 from lineage_assets.model.text import decode_text
 from lineage_assets.sql import SqlContext, analyze, known_dialect, routines_in
@@ -81,6 +82,7 @@ class SqlFiles:
             routines,
             library.steps(key),
             self.search_path,
+            self.for_check,
         )
         after = library.definers(key, names)
         return Unit(key, digest_of(sql, task), partial(_read, sql, task), after, len(sql), file=file)
@@ -153,6 +155,7 @@ class _Task:
     routines: dict[str, str]
     steps: dict[str, int]
     search_path: tuple[str, ...]
+    for_check: bool
 
 
 def _read(sql: str, task: _Task, upstream: Sequence[Dataset]) -> Lineage:
@@ -168,7 +171,11 @@ def _read(sql: str, task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     )
     lineage = analyze(sql, context)
     datasets = (at_step(found, task.steps.get(last_part(found.ref.name), 0)) for found in lineage.datasets)
-    return replace(lineage, datasets=tuple(datasets))
+    jobs = lineage.jobs
+    if task.for_check:  # A DROP or a TRUNCATE leaves no trace in lineage, so a check compares the text too.
+        script = ("script", redact_code(sql)), ("dialect", known_dialect(task.dialect or "") or "")
+        jobs = (*jobs, Job(task.job, properties=script))
+    return replace(lineage, datasets=tuple(datasets), jobs=jobs)
 
 
 def _refuse(message: str, upstream: Sequence[Dataset]) -> Lineage:
