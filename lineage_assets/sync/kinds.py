@@ -8,7 +8,10 @@ from lineage_assets.model.options import SourceOptions
 # Where two kinds claim one path, the first has it.
 KINDS = {
     "dbt": "dbt.options:DbtOptions",
+    "airflow": "airflow.options:AirflowOptions",
+    "openlineage": "openlineage.options:OpenLineageOptions",
     "sql": "sql_files.options:SqlOptions",
+    "kafka": "kafka.options:KafkaOptions",
 }
 
 

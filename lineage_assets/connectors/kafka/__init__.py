@@ -1,0 +1,1 @@
+"""Kafka: topics from their schemas, and the tables that Kafka Connect joins to them."""
