@@ -32,7 +32,7 @@ class SchemaCatalog:
 
     def tables_named(self, name: str) -> Sequence[Table]:
         tables, at = [], -1
-        while (at := self._text.find(f"{name}\0", at + 1)) >= 0:
+        while name and (at := self._text.find(f"{name}\0", at + 1)) >= 0:
             if at == 0 or self._text[at - 1] in "\0.[":
                 tables.append(self._table(self._names[self._text.count("\0", 0, at)]))
         return tables

@@ -162,3 +162,8 @@ def test_the_collector_is_left_as_it_was_found():
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_typographic_quotes_are_not_taken_for_a_column():
+    (gap,) = analyze_sql("SELECT a FROM t\nWHERE b = \u2018paid\u2019").gaps
+    assert (gap.kind, gap.line, "typographic quote" in gap.message) == ("unparsed", 2, True)

@@ -204,9 +204,12 @@ def unqualified(name: exp.Expr, scope: Scope) -> Output:
         return found
     if scope.reading.rules.family == "mysql" and (held := variable(folded, scope)):
         return Output(name.name, held)
-    if scope.nearest and (found := listed_in(scope.sources[scope.nearest :], name, scope)):
-        return found
-    return listed_in(scope.sources, name, scope) or _not_listed(name, scope)
+    return _listed(name, scope) or _not_listed(name, scope)
+
+
+def _listed(name: exp.Expr, scope: Scope) -> Output | None:
+    nearest = listed_in(scope.sources[scope.nearest :], name, scope) if scope.nearest else None
+    return nearest or listed_in(scope.sources, name, scope)
 
 
 def listed_in(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output | None:
@@ -273,7 +276,7 @@ def _not_listed(name: exp.Expr, scope: Scope) -> Output:
     if bound := next((level.bound[folded] for level in scope.outward() if folded in level.bound), None):
         return Output(name.name, bound)
     for level in scope.outward():
-        if level is not scope and (listed := listed_in(level.sources, name, level)):
+        if level is not scope and (listed := _listed(name, level)):
             return _seen_from(scope, level, listed)
         candidates = _unlisted([source for source in level.sources if not source.only_qualified], name.name)
         if any(folded in run.seen for _, run in candidates):
@@ -294,7 +297,7 @@ def _other_meaning(
             return None
         if candidates:
             scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
-        if candidates and (level.alias_rule is Aliases.LATERAL or name.find_ancestor(exp.Window)):
+        if candidates and _may_be_a_column(name, level):
             message = f"{name.name} is taken to be the alias, but a column of that name would win. "
             gap = scope.reading.gap(
                 GapKind.AMBIGUOUS_COLUMN, f"{message}Give the schemas.", name, level.tables
@@ -311,6 +314,21 @@ def _other_meaning(
     if family == "oracle" and (called := script.call_function([folded], exp.Anonymous(this=folded), scope)):
         return Output(name.name, derive(folded, [(COMPUTED, called.values[0]), (CONDITIONAL, called.rows)]))
     return None
+
+
+def _may_be_a_column(name: exp.Expr, scope: Scope) -> bool:
+    """Whether the query would be as plausible if this alias's name were a source column's."""
+    group = name.find_ancestor(exp.Group, exp.Select)
+    if not isinstance(group, exp.Group) or scope.select is None:
+        return scope.alias_rule is Aliases.LATERAL or name.find_ancestor(exp.Window) is not None
+    # It would be valid only if the other keys already cover the aliased expression.
+    items, folded = scope.select.expressions, name.name.lower()
+    ordinals = [
+        items[int(k.name) - 1] for k in group.expressions if is_position(k) and 0 < int(k.name) <= len(items)
+    ]
+    covered = {column.name.lower() for key in (group, *ordinals) for column in key.find_all(exp.Column)}
+    own = (column for item in items if item.alias.lower() == folded for column in item.find_all(exp.Column))
+    return all(column.name.lower() in covered for column in own)
 
 
 def _from_unlisted(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope) -> Output:

@@ -10,6 +10,7 @@ from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step, shaped
 from lineage_assets.sql.flow.shape import shape_of
 from lineage_assets.sql.flow.trace import (
+    CHOSEN,
     COMPUTED,
     EXPANDS,
     FILTER,
@@ -201,11 +202,8 @@ def _generated(item: exp.Expr, call: exp.Expr, scope: Scope) -> Sequence[Entry] 
         if item is call and value.source is not None and shape is None:
             message = "If this is a struct, UNNEST gives a column for each field. Give an alias, or its type."
             gap = scope.reading.gap(GapKind.UNKNOWN_SCHEMA, message, call, scope.tables)
-            return [
-                Output(
-                    "unnest", unknown(gap, "unnest", [(GUESSED, trace_step(call, call, scope))]), named=False
-                )
-            ]
+            scope.expansions.append(element := unknown(gap, "unnest", [(CHOSEN | GUESSED, value)]))
+            return [Output("unnest", element, named=False)]
     if isinstance(item, exp.Alias) or not (names or family in ("spark", "hive")):
         return None
     return generator_columns(call, [name.name for name in names], scope, in_select=True)

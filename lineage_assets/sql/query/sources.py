@@ -114,6 +114,8 @@ def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
         return relation
     may_be_short = reading.rules.family in ("postgres", "duckdb", "redshift", "")
     values = relation.by_position(len(names), exact=not may_be_short)
+    if reading.rules.family == "duckdb" and isinstance(names[0].find_ancestor(exp.CTE, exp.Query), exp.CTE):
+        names = names[: len(values)]  # It ignores the spare names.
     if len(values) < len(names):
         message = f"{len(names)} column names are given for {len(values)} columns."
         values += [unknown(reading.refuse(message, names[0], relation.tables), "width")] * (
@@ -202,6 +204,10 @@ def add_joins(left: list[Source], joins: Sequence[exp.Expr], scope: Scope) -> li
         if join.text("kind").upper() == "ARRAY":
             _array_join(join, left, scope)
             continue
+        if scope.reading.rules.family == "duckdb" and (join.args.get("kind") or join.args.get("method")):
+            join.set(
+                "pivots", join.args.get("pivots") or join.this.args.pop("pivots", None)
+            )  # It takes the whole join.
         right = add_from_item(join.this, scope)
         step = _join(join, left, right, scope)
         scope.rows = derive("join", [(COPY, left_rows), (COPY, scope.rows), (COPY, step)])

@@ -128,7 +128,7 @@ class Reader:
             return self.block([])
         if word == "DECLARE" and self.word(1) != "GLOBAL":
             return self._declare()
-        if word in ("IF", "CASE"):
+        if word == "IF" or (word == "CASE" and not is_tsql):
             return self._tsql_if() if is_tsql else self._choice()
         if word == "WHILE" and is_tsql:
             return Loop(self.plain(), [self.statement()])

@@ -61,6 +61,8 @@ class Interpreter:
     def scope_for(self, text: Fragment) -> Iterator[Scope]:
         scope = self.session.begin(text.text, text.line)
         self.session.budget.spend(len(text) + _COST_OF_A_REPEAT * self.is_repeating)
+        if len(unread := text[_unread_from(text) :]):
+            self._unread(unread, scope)
         yield scope
         self.session.frame.seen.absorb(scope.reading.notes)
 
@@ -206,9 +208,7 @@ class Interpreter:
         if not len(statement):
             return
         with self.scope_for(statement) as scope:
-            if unread := [n for n in range(len(statement)) if statement.kind(n) is Kind.UNREAD]:
-                self._unread(statement[unread[0] :], scope)
-                statement = statement[: unread[0]]
+            statement = statement[: _unread_from(statement)]
             if len(statement) and not self._procedural(statement, scope):
                 self._sql(statement, scope)
 
@@ -400,3 +400,7 @@ def _stops(node: Node) -> bool:
     return isinstance(node, Fragment) and (
         node.word(0) in ("RETURN", "THROW", "SIGNAL", *_LEAVES) or node.has("RAISE EXCEPTION")
     )
+
+
+def _unread_from(text: Fragment) -> int:
+    return next((n for n, token in enumerate(text.tokens) if token.kind is Kind.UNREAD), len(text))

@@ -79,13 +79,14 @@ def _read_units(sql: str, context: SqlContext, session: Session, ran: Ran) -> li
     script = Fragment.of(
         session.holes.fill(sql, session.rules.family, context.first_line), context.first_line, session.rules
     )
-    reader, units = Reader(script), []
+    reader, units, done = Reader(script), [], 0
     try:
         for node, text in reader.units():
+            done = reader.at
             units.append((node, text.line))
             ran.units.append(session.holes.restore(text.text))
     except (LimitError, RecursionError) as error:
-        _report(error, script[reader.at : reader.at + 1].line, session)
+        _report(error, script[done : done + 2].line, session)
     if len(units) <= 1:
         ran.units = [sql]
     for tag, line in session.holes.skipped:

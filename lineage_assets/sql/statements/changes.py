@@ -403,9 +403,9 @@ def _merge(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
             if test:
                 apply_filter(test.this if isinstance(test, exp.Where) else test, f"{label} AND", scope)
         written.append(Relation(_merge_action(action, own, incoming, target, scope)))
-        scope.rows = derive(
-            " ".join(sorted(o.name.lower() for o in written[-1].outputs)), [(COPY, scope.rows)]
-        )
+        places = {name: str(n) for n, name in enumerate(target.columns or ())} if target.key else {}
+        filled = sorted(places.get(output.name, output.name.lower()) for output in written[-1].outputs)
+        scope.rows = derive(" ".join(filled), [(COPY, scope.rows)])
     target.add(_changed_rows(unite(written).entries, own, scope))
     for source in scope.sources:
         source.only_qualified = False

@@ -88,16 +88,23 @@ def _nothing(statement: Fragment, scope: Scope, session: Session) -> None:
     """It moves no data, unless a forgotten semicolon has joined the next statement to it."""
     if statement.word(0) in ("GRANT", "REVOKE", "DENY", "EXPLAIN", "SHOW", "DESCRIBE", "DESC", "HELP"):
         return
-    if any(
-        statement.find_phrase(phrase, 1)
-        for phrase in ("INSERT INTO", "DELETE FROM", "MERGE INTO", "CREATE TABLE", "CREATE VIEW")
-    ) or (
-        (update := statement.find(("UPDATE",), 1))
-        and statement.word(statement.after_name(update + 1)) == "SET"
-    ):
+    if _holds_a_write(statement):
         scope.reading.gap(
             GapKind.UNPARSED, "Two statements seem to run together here. Add the semicolon.", None
         )
+
+
+def _holds_a_write(statement: Fragment) -> bool:
+    phrases = ("INSERT INTO", "DELETE FROM", "MERGE INTO", "CREATE TABLE", "CREATE VIEW")
+    update = statement.find(("UPDATE",), 1)
+    has_body = statement.word(0) not in ("COMMENT", "RAISE", "CREATE", "ALTER") and any(
+        statement[n : n + 1].text.startswith("$") and ";" in statement.value(n) for n in range(len(statement))
+    )
+    return (
+        has_body
+        or any(statement.find_phrase(phrase, 1) for phrase in phrases)
+        or (update is not None and statement.word(statement.after_name(update + 1)) == "SET")
+    )
 
 
 def _clone_of_many(statement: Fragment, scope: Scope, session: Session) -> None:

@@ -50,6 +50,8 @@ class Syntax:
         reset = _ours.set(True)
         try:
             tokens = self._dialect.tokenize(text)
+            if not text.isascii() and (curly := next(filter(_has_curly_quote, tokens), None)):
+                raise UnparsedError("it has a typographic quote where SQL needs a straight one", curly.line)
             _check_shape(tokens, self._type_words)
             trees = [tree for tree in self._dialect.parser().parse(tokens, text) if _is_statement(tree)]
         except ParseError as error:
@@ -85,6 +87,12 @@ def spelled(node: exp.Expr) -> str:
 
 def _is_statement(tree: exp.Expr | None) -> bool:
     return tree is not None and not isinstance(tree, exp.Semicolon)
+
+
+def _has_curly_quote(token: Token) -> bool:
+    return token.token_type is TokenType.VAR and any(
+        quote in token.text for quote in "\u2018\u2019\u201c\u201d"
+    )
 
 
 def _check_shape(tokens: list[Token], type_words: Container[TokenType]) -> None:
