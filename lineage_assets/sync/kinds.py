@@ -11,7 +11,12 @@ KINDS = {
     "airflow": "airflow.options:AirflowOptions",
     "openlineage": "openlineage.options:OpenLineageOptions",
     "sql": "sql_files.options:SqlOptions",
+    "warehouse": "warehouse.options:WarehouseOptions",
+    "query_log": "warehouse.options:QueryLogOptions",
     "kafka": "kafka.options:KafkaOptions",
+    "openapi": "openapi.options:OpenApiOptions",
+    "mappings": "mappings.options:MappingsOptions",
+    "files": "files.options:FilesOptions",
 }
 
 

@@ -1,1 +1,1 @@
-"""Sends events through the transports of the OpenLineage client."""
+"""OpenLineage: sends events through the transports of its client, and reads those of other producers."""

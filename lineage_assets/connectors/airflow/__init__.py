@@ -1,0 +1,1 @@
+"""Airflow: DAG files, read without running them, and runs from its REST API."""

@@ -1,0 +1,407 @@
+"""What Airflow's own classes, decorators and operators declare when a DAG file calls them."""
+
+import ast
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, pairwise, product
+
+from lineage_assets.connectors.airflow.dags import (
+    Dag,
+    Group,
+    Labelled,
+    Task,
+    holds_tasks,
+    identifier,
+    link,
+    unique_id,
+    unwrapped,
+)
+from lineage_assets.connectors.airflow.python.machine import Machine, Trees
+from lineage_assets.connectors.airflow.python.values import (
+    SEQUENCES,
+    Budget,
+    Function,
+    Instance,
+    Made,
+    Native,
+    Outside,
+    Place,
+    Unknown,
+    Value,
+    as_text,
+    either,
+    items_of,
+    known_text,
+    listed,
+    options_of,
+)
+
+_MOST_INSTANCES = 1000
+_DECLARES_NOTHING = {*sys.stdlib_module_names, "airflow", "cosmos", "pendulum", "kubernetes", "docker"}
+_DECLARES_NOTHING |= {"openlineage", "yaml", "dateutil", "pytz", "structlog"}
+_DECORATED = {
+    "bash": "BashOperator",
+    "branch": "BranchPythonOperator",
+    "short_circuit": "ShortCircuitOperator",
+    "sensor": "PythonSensor",
+    "sql": "SQLExecuteQueryOperator",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Decorated(Native):
+    """A function under `@task`, `@task_group` or `@dag`, or an operator's `partial`."""
+
+    remake: Callable[..., "Decorated"]
+    function: Value = None
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    kind: str
+    function: Value
+    settings: dict[str, Value]
+    given: dict[str, Value] = field(default_factory=dict)
+    mapped: list[dict[str, Value]] = field(default_factory=lambda: [{}])
+
+
+class Declarations:
+    """The world in which one file is read."""
+
+    def __init__(self, trees: Trees, variables: Mapping[str, str], file: str) -> None:
+        self.budget = Budget()
+        self.machine = Machine(trees, self.budget, self)
+        self.dags: list[Dag] = []
+        self.problems: list[tuple[str, Place]] = []
+        self.watcher: Callable[[Made], None] | None = None
+        """Told of every outside call while a task's body is followed."""
+        self._variables, self._file = variables, file
+        self._open: list[Dag | Group] = []
+        self._calls: dict[str, Callable[[Made], Value]] = {
+            "DAG": self._dag,
+            "DbtDag": self._dbt_dag,
+            "TaskGroup": self._group,
+            "DbtTaskGroup": lambda made: self._task(
+                made, "DbtTaskGroup", made.get(0, "group_id") or "dbt_task_group"
+            ),
+            "chain": self._chain,
+            "chain_linear": self._cross,
+            "cross_downstream": self._cross,
+            "Label": lambda made: Labelled(),
+            "Param": lambda made: (
+                made.get(0, "default") if made.args or "default" in made.kwargs else Unknown()
+            ),
+            "XComArg": lambda made: made.get(0, "operator"),
+        }
+
+    def call(self, made: Made) -> Value:
+        callee = made.callee
+        parts = callee.name.split(".")
+        if parts[-2:] == ["Variable", "get"]:
+            return self._variable(made)
+        if self.watcher:
+            self.watcher(made)
+            return made if callee.name else Unknown()
+        if callee.owner is None and parts[0] in ("airflow", "cosmos"):
+            if callee.last in self._calls:
+                return self._calls[callee.last](made)
+            if kind := _decorator_kind(parts):
+                return self._decorator(kind, made)
+        if callee.last == "partial" and "task_id" in made.kwargs:
+            return self._decorated(_Recipe(parts[-2], None, made.kwargs))
+        if callee.last.endswith(("Operator", "Sensor")) or (
+            callee.last[:1].isupper() and "task_id" in made.kwargs
+        ):
+            return self._task(made, callee.last, made.get(None, "task_id"))
+        return self._unfollowed(made)
+
+    def attribute(self, value: Value, name: str) -> Value:
+        value = unwrapped(value)
+        if isinstance(value, Decorated):
+            return value.function if name == "function" else Native(partial(self._refine, value, name))
+        if isinstance(value, Task | Group) and name in ("set_upstream", "set_downstream"):
+            sign = "<<" if name == "set_upstream" else ">>"
+            return Native(lambda made: self.combine(sign, value, made.get(0, *made.kwargs), made.place))
+        if isinstance(value, Task):
+            return self._task_attribute(value, name)
+        if isinstance(value, Dag):
+            if name == "task":
+                return Outside("airflow.decorators.task")
+            if name in ("add_task", "add_tasks"):
+                return Native(
+                    lambda made: [task.join(value) for task in listed(made.get(0)) if _is_loose(task)]
+                )
+            if name in ("test", "cli"):
+                return Native(lambda made: None)
+            return {**value.kwargs, "dag_id": value.id, "tasks": value.tasks}.get(name, Unknown())
+        return value.id if isinstance(value, Group) and name == "group_id" else Unknown()
+
+    def assign(self, value: Value, name: str, given: Value) -> None:
+        value = unwrapped(value)
+        if _is_loose(value) and name == "dag" and isinstance(given, Dag):
+            value.join(given)
+        elif isinstance(value, Task | Dag) and not self.watcher:
+            value.kwargs[name] = given
+
+    def adopt(self, instance: Instance) -> None:
+        if isinstance(instance.base, Task):
+            instance.base.instance = instance
+
+    def combine(self, sign: str, left: Value, right: Value, place: Place) -> Value:
+        if sign in ("&", "|") and any(isinstance(side, Made) for side in (left, right)):
+            return Made(Outside("airflow.AssetAll"), [left, right], {}, place)
+        if sign not in (">>", "<<") or self.watcher:
+            return NotImplemented
+        if isinstance(right, Labelled):
+            return Labelled(left)
+        if isinstance(left, Dag) and _is_loose(right):
+            right.join(left)
+        self._link(*((left, right) if sign == ">>" else (right, left)), place)
+        return right
+
+    @contextmanager
+    def inside(self, value: Value) -> Iterator[None]:
+        depth = len(self._open)
+        if isinstance(unwrapped(value), Dag | Group):
+            self._open.append(unwrapped(value))
+        try:
+            yield
+        finally:
+            del self._open[depth:]
+
+    def _link(self, before: Value, after: Value, place: Place) -> None:
+        self.budget.spend(len(listed(before)) * len(listed(after)))
+        if not link(before, after) and (holds_tasks(before) or holds_tasks(after)):
+            self.problems.append(
+                ("One side of this dependency is not known, so neither is the order.", place)
+            )
+
+    def _chain(self, made: Made) -> None:
+        steps = [step for step in made.args if not all(isinstance(s, Labelled) for s in listed(step))]
+        for before, after in pairwise(steps):
+            paired = isinstance(before, SEQUENCES) and isinstance(after, SEQUENCES)
+            for one, other in zip(before, after, strict=False) if paired else [(before, after)]:
+                self._link(one, other, made.place)
+
+    def _cross(self, made: Made) -> None:
+        steps = made.args + [made.kwargs[name] for name in ("from_tasks", "to_tasks") if name in made.kwargs]
+        for before, after in pairwise(step for step in steps if not isinstance(step, Labelled)):
+            self._link(before, after, made.place)
+
+    def _variable(self, made: Made) -> Value:
+        """A default in the code is not believed: the deployment's value is what counts."""
+        key = known_text(made.get(0, "key")) or "unknown"
+        if key not in self._variables:
+            return Unknown(f"var.value.{key}")
+        if made.kwargs.get("deserialize_json") is True:
+            return self.machine.library.call(
+                Made(Outside("json.loads"), [self._variables[key]], {}, made.place)
+            )
+        return self._variables[key]
+
+    def _current(self, made: Made) -> tuple[Dag | None, Group | None]:
+        dag, group = unwrapped(made.get(None, "dag")), unwrapped(made.get(None, "task_group", "parent_group"))
+        if not isinstance(group, Group):
+            group = self._open[-1] if self._open and isinstance(self._open[-1], Group) else None
+        if not isinstance(dag, Dag):
+            opened = (each for each in reversed(self._open) if isinstance(each, Dag))
+            dag = (group and group.dag) or next(opened, None)
+        return dag, group
+
+    def _dag(self, made: Made) -> Dag:
+        self.dags.append(
+            Dag(identifier(made.get(0, "dag_id"), "dag_id"), made.place, dict(made.kwargs), self._file)
+        )
+        return self.dags[-1]
+
+    def _dbt_dag(self, made: Made) -> Dag:
+        dag = self._dag(made)
+        self._task(replace(made, kwargs={**made.kwargs, "dag": dag}), "DbtTaskGroup", "dbt")
+        return dag
+
+    def _group(self, made: Made, numbered: bool = False) -> Group:
+        dag, parent = self._current(made)
+        name = (parent.prefix if parent else "") + identifier(made.get(0, "group_id"), "group_id")
+        if numbered or made.kwargs.get("add_suffix_on_collision") is True:
+            name = unique_id(name, dag)
+        if dag:
+            dag.ids.add(name)
+        return Group(name, parent, dag, made.kwargs)
+
+    def _task(self, made: Made, operator: str, given_id: Value, numbered: bool = False) -> Task:
+        dag, group = self._current(made)
+        groups = list(group.chain()) if group else []
+        defaults: dict[str, Value] = {}
+        params: dict[str, Value] = {}
+        for settings in [
+            *([dag.kwargs] if dag else []),
+            *(each.kwargs for each in groups[::-1]),
+            made.kwargs,
+        ]:
+            defaults |= _mapping(settings.get("default_args"))
+            params |= _mapping(_mapping(settings.get("default_args")).get("params")) | _mapping(
+                settings.get("params")
+            )
+        name = (group.prefix if group else "") + identifier(given_id, "task_id")
+        name = unique_id(name, dag) if numbered else name
+        task = Task(
+            name, operator, made.place, {**made.kwargs, "params": params}, defaults, None, group, made.spread
+        )
+        if dag:
+            task.join(dag)
+        elif "dag" in made.kwargs:
+            self.problems.append((f"The DAG of the task {as_text(given_id)} is not known.", made.place))
+        self._await_outputs(task, {k: v for k, v in made.kwargs.items() if k not in ("dag", "task_group")})
+        for each in groups:
+            each.tasks.append(task)
+        return task
+
+    def _await_outputs(self, task: Task, given: Value) -> None:
+        """A task that is given another's output waits for it."""
+        link([leaf for leaf in self.budget.leaves(given) if isinstance(unwrapped(leaf), Task)], task)
+
+    def _task_attribute(self, task: Task, name: str) -> Value:
+        def marked(made: Made) -> Task:
+            link(made.get(None, "setups"), task)
+            return task
+
+        if name in ("as_setup", "as_teardown", "map", "zip", "concat"):
+            return Native(marked)
+        return {"output": task, "task_id": task.id, "dag": task.dag}.get(name) or task.get(name) or Unknown()
+
+    def _decorator(self, kind: str, made: Made) -> Value:
+        first = made.get(0, "python_callable")
+        if isinstance(first, Decorated):  # @setup over @task, and the like.
+            return first
+        if not isinstance(first, Function):
+            named = {"dag": "dag_id", "task_group": "group_id"}.get(kind)
+            settings = made.kwargs | ({named: first} if named and made.args else {})
+            return Native(lambda again: self._decorator(kind, replace(again, kwargs=settings)))
+        if kind == "asset":
+            return self._asset(first, made)
+        return self._decorated(_Recipe(kind, first, made.kwargs))
+
+    def _decorated(self, recipe: _Recipe) -> Decorated:
+        def remake(settings: dict[str, Value], given: dict[str, Value], mapped: Value) -> Decorated:
+            changed = _Recipe(
+                recipe.kind, recipe.function, recipe.settings | settings, recipe.given | given, mapped
+            )
+            return self._decorated(changed)
+
+        return Decorated(partial(self._apply, recipe), remake, recipe.function)
+
+    def _refine(self, decorated: Decorated, method: str, made: Made) -> Value:
+        if method == "override":
+            return decorated.remake(made.kwargs, {}, [{}])
+        if method == "partial":
+            return decorated.remake({}, made.kwargs, [{}])
+        if method not in ("expand", "expand_kwargs"):
+            return Unknown()
+        if method == "expand":
+            lists = [items_of(value) or [Unknown(name)] for name, value in made.kwargs.items()]
+            rows = (dict(zip(made.kwargs, row, strict=True)) for row in product(*lists))
+            mapped = list(islice(rows, _MOST_INSTANCES + 1))
+        else:
+            mapped = [_mapping(row) for row in items_of(made.get(0, "kwargs")) or [{}]]
+        if len(mapped) > _MOST_INSTANCES:
+            mapped = [{name: Unknown(name) for name in mapped[0]}]
+        result = decorated.remake({}, {}, mapped).call(replace(made, args=[], kwargs={}))
+        if isinstance(result, Task | Group):
+            link(
+                [leaf for leaf in self.budget.leaves([made.args, made.kwargs]) if isinstance(leaf, Task)],
+                result,
+            )
+        return result
+
+    def _apply(self, recipe: _Recipe, made: Made) -> Value:
+        function, settings = recipe.function, replace(made, args=[], kwargs=recipe.settings, spread=False)
+        made = replace(made, kwargs=recipe.given | made.kwargs)
+        if self.watcher:
+            return self.machine.call(function, made)
+        if recipe.kind == "dag":
+            defaults = {"dag_id": function.name, "description": _summary(function)}
+            params = function.defaults | made.kwargs | _mapping(recipe.settings.get("params"))
+            with self.inside(
+                dag := self._dag(replace(settings, kwargs=defaults | recipe.settings | {"params": params}))
+            ):
+                self.machine.call(function, made)
+            return dag
+        if recipe.kind == "task_group":
+            named = replace(settings, kwargs={"group_id": function.name} | recipe.settings)
+            each = {name: either([row.get(name) for row in recipe.mapped]) for name in recipe.mapped[0]}
+            with self.inside(group := self._group(named, numbered=True)):
+                result = self.machine.call(function, replace(made, kwargs=made.kwargs | each))
+            return group if result is None else result
+        if function is None:
+            task = self._task(settings, recipe.kind, recipe.settings["task_id"])
+            task.mapped = recipe.mapped
+            return task
+        call = {"python_callable": function, "op_args": made.args, "op_kwargs": made.kwargs}
+        settings.kwargs = {"doc": _summary(function)} | recipe.settings | call
+        operator = _DECORATED.get(recipe.kind, "PythonOperator")
+        task = self._task(settings, operator, recipe.settings.get("task_id") or function.name, numbered=True)
+        task.mapped = [{"op_kwargs": made.kwargs | row} for row in recipe.mapped]
+        return task
+
+    def _asset(self, function: Function, made: Made) -> Made:
+        """`@asset` declares an asset, and a DAG of one task that makes it."""
+        name = made.get(None, "name") or function.name
+        asset = Made(Outside("airflow.sdk.Asset"), [name], {"uri": made.get(None, "uri")}, made.place)
+        dag = self._dag(replace(made, args=[made.get(None, "dag_id") or name]))
+        inlets = [function.scope.names.get(arg.arg) for arg in function.node.args.args]
+        kwargs = {"dag": dag, "python_callable": function, "outlets": [asset]}
+        kwargs["inlets"] = [inlet for inlet in inlets if isinstance(inlet, Made)]
+        self._task(replace(made, kwargs=kwargs), "PythonOperator", function.name)
+        return asset
+
+    def _unfollowed(self, made: Made) -> Value:
+        """Code that is not among the files may declare anything with what it is given."""
+        callee = made.callee
+        if len(made.args) == 1 and isinstance(made.args[0], Function | Decorated):
+            return made.args[0]  # Some other package's decorator.
+        given = [unwrapped(leaf) for leaf in self.budget.leaves([made.args, made.kwargs])]
+        touched = [each for each in given if isinstance(each, Dag | Group | Task)]
+        harmless = callee.name.partition(".")[0] in _DECLARES_NOTHING and callee.last not in ("exec", "eval")
+        if harmless and not any(isinstance(each, Task) for each in touched):
+            return made
+        dag = self._current(made)[0]
+        declares = "task_id" in made.kwargs or "dag_id" in made.kwargs or "dag" in callee.name.lower()
+        if (
+            touched
+            or declares
+            or (dag and callee.name and callee.owner is None)
+            or callee.last in ("exec", "eval")
+        ):
+            for each in (dag, *(each if isinstance(each, Dag) else each.dag for each in touched)):
+                if each:
+                    each.order_unknown = True
+            what = f"`{callee.name.removeprefix('builtins.')}`" if callee.name else "This call"
+            message = f"{what} was not followed, and may declare DAGs, tasks or their order."
+            self.problems.append(
+                (f"{message} Put its code in the repository, or send OpenLineage events.", made.place)
+            )
+        return made if callee.name else Unknown()
+
+
+def _decorator_kind(parts: list[str]) -> str | None:
+    if parts[-1] in ("dag", "task_group", "asset", "task", "setup", "teardown"):
+        return parts[-1]
+    return parts[-1] if parts[-2:-1] == ["task"] else None
+
+
+def _mapping(value: Value) -> dict[str, Value]:
+    choices = [option for option in options_of(value) if isinstance(option, dict)]
+    keys = dict.fromkeys(key for choice in choices for key in choice if isinstance(key, str))
+    return {key: either([choice[key] for choice in choices if key in choice]) for key in keys}
+
+
+def _is_loose(value: Value) -> bool:
+    return isinstance(value, Task) and value.dag is None
+
+
+def _summary(function: Function) -> str | None:
+    text = None if isinstance(function.node, ast.Lambda) else ast.get_docstring(function.node)
+    return text and text.partition("\n\n")[0]

@@ -1,0 +1,83 @@
+"""The files that DAGs name. None outside the repository is ever opened."""
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.options import Setting
+from lineage_assets.model.text import decode_text
+
+MAX_BYTES = 5 * 2**20
+MOUNT = "/repository"
+"""Where a DAG is told that its repository lies, so that nothing depends on where this copy does."""
+
+
+class Files:
+    """A file is named by its path from the root of the repository."""
+
+    def __init__(self, setting: Setting) -> None:
+        assert setting.path
+        parts = PurePosixPath(setting.shown_as).parts
+        inside = bool(parts) and setting.path.parts[-len(parts) :] == parts and ".." not in parts
+        folder = setting.path if setting.path.is_dir() else setting.path.parent
+        self.root = (setting.path.parents[len(parts) - 1] if inside else folder).resolve()
+        self.dags = self.name_of(folder.resolve())
+        self._shown = "" if inside else setting.shown_as if folder == setting.path else ""
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def shown(self, name: str) -> str:
+        return PurePosixPath(self._shown, name).as_posix().encode(errors="backslashreplace").decode()
+
+    def exists(self, name: str) -> bool:
+        try:
+            path = (self.root / name).resolve()
+            return path.is_relative_to(self.root) and path.exists()
+        except (OSError, ValueError, RuntimeError):
+            return False
+
+    def is_folder(self, name: str) -> bool:
+        return self.exists(name) and (self.root / name).is_dir()
+
+    def find(self, path: str, near: str | None = None) -> str | None:
+        """A path on Airflow's own machine, such as /opt/airflow/include/a.sql, is matched by its end."""
+        return next((name for name in self._candidates(path, near) if self.exists(name)), None)
+
+    def names_in(self, folder: str) -> list[str]:
+        return sorted(path.name for path in (self.root / folder).iterdir())
+
+    def text(self, name: str) -> str:
+        path = self.root / name
+        try:
+            if not self.exists(name) or not path.is_file():
+                raise ValueError("it is not a regular file inside the repository")
+            if path.stat().st_size > MAX_BYTES:
+                raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
+            return decode_text(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise LineageError(f"{self.shown(name)}: {getattr(error, 'strerror', None) or error}") from None
+
+    def homes(self) -> list[str]:
+        """The DAG folder and those above it, nearest first."""
+        return [self.dags, *map(str, PurePosixPath(self.dags).parents)]
+
+    def _candidates(self, path: str, near: str | None) -> Iterator[str]:
+        path = posixpath.normpath(path.replace("\\", "/"))
+        if path == MOUNT or path.startswith(f"{MOUNT}/"):
+            yield path[len(MOUNT) + 1 :] or "."
+            return
+        parts = PurePosixPath(path).parts
+        if path.startswith(("/", "$", "~", "\ue000")):
+            # A file's bare name alone would be a guess.
+            last = len(parts) - (1 if "." in parts[-1] else 0)
+            endings = ["/".join(parts[start:]) for start in range(1, last)]
+            if "dags" in parts:
+                inside = parts[len(parts) - parts[::-1].index("dags") :]
+                yield posixpath.normpath(posixpath.join(self.dags, *inside))
+        else:
+            endings = [path]
+        for ending in endings:
+            for home in [*([near] if near else []), *self.homes()]:
+                yield posixpath.normpath(posixpath.join(home, ending))

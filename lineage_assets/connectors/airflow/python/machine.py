@@ -1,0 +1,280 @@
+"""Modules, calls, classes and assignment. What lies outside the files is left to a `World`."""
+
+import ast
+import posixpath
+import sys
+import warnings
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Protocol
+
+from lineage_assets.connectors.airflow.files import Files
+from lineage_assets.connectors.airflow.python.expressions import evaluate, key_of
+from lineage_assets.connectors.airflow.python.library import Library, Opened, Partial
+from lineage_assets.connectors.airflow.python.statements import run
+from lineage_assets.connectors.airflow.python.values import (
+    SEQUENCES,
+    Budget,
+    Class,
+    Function,
+    Instance,
+    Made,
+    Native,
+    Outside,
+    Package,
+    Place,
+    Scope,
+    Unknown,
+    Value,
+    either,
+    items_of,
+)
+from lineage_assets.model.errors import LineageError
+
+_DEEPEST = 25
+
+
+class World(Protocol):
+    def call(self, made: Made) -> Value:
+        """A call that the files do not define. The callee's name is empty if it is not known at all."""
+
+    def attribute(self, value: Value, name: str) -> Value: ...
+
+    def assign(self, value: Value, name: str, given: Value) -> None: ...
+
+    def combine(self, sign: str, left: Value, right: Value, place: Place) -> Value:
+        """NotImplemented for what Python itself defines."""
+
+    def inside(self, value: Value) -> AbstractContextManager[None]: ...
+
+    def adopt(self, instance: Instance) -> None:
+        """Told when an outside base class has made `instance.base`."""
+
+
+@dataclass(frozen=True)
+class _Super:
+    instance: Instance
+    after: Class
+
+
+class Trees:
+    """Parses each module once for all the files that import it."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._trees: dict[str, ast.Module] = {}
+
+    def __getitem__(self, name: str) -> ast.Module:
+        if name not in self._trees:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._trees[name] = ast.parse(self.files.text(name))
+            except SyntaxError as error:
+                place = f"{self.files.shown(name)}:{error.lineno}"
+                raise LineageError(f"{place} is not valid Python: {error.msg}") from None
+            except (RecursionError, MemoryError, ValueError):
+                raise LineageError(f"{self.files.shown(name)} is nested too deeply") from None
+        return self._trees[name]
+
+
+class Machine:
+    def __init__(self, trees: Trees, budget: Budget, world: World) -> None:
+        self.budget, self.world = budget, world
+        self.library = Library(trees.files, budget)
+        self.doubts = 0
+        """How many of the branches being followed may not be taken."""
+        self._trees, self._files = trees, trees.files
+        self._modules: dict[str, Scope] = {}
+        self._depth = 0
+
+    def load(self, file: str) -> Scope:
+        if file not in self._modules:
+            self._modules[file] = Scope(file)
+            run(self, self._trees[file].body, self._modules[file])
+        return self._modules[file]
+
+    def module(self, dotted: str, level: int, importer: str) -> Value:
+        parts = dotted.split(".") if dotted else []
+        if level:
+            homes = [posixpath.normpath(posixpath.join(importer, *[".."] * level))]
+        elif parts[0] in sys.stdlib_module_names or parts[0] == "airflow":
+            homes = []
+        else:
+            homes = self._files.homes()
+            homes += [*(f"{home}/plugins" for home in homes), posixpath.dirname(importer)]
+        for home in homes:
+            if found := self._local(posixpath.normpath(posixpath.join(home, *parts))):
+                return found
+        return Outside(dotted)
+
+    def _local(self, path: str) -> Scope | Package | None:
+        for file in (f"{path}.py", f"{path}/__init__.py"):
+            if self._files.exists(file):
+                return self.load(posixpath.normpath(file))
+        is_code = self._files.is_folder(path) and any((self._files.root / path).glob("**/*.py"))
+        return Package(path) if is_code else None
+
+    def function(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Function:
+        spec = node.args
+        pairs = [
+            *zip([*spec.posonlyargs, *spec.args][::-1], spec.defaults[::-1], strict=False),
+            *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
+        ]
+        return Function(node, scope, {arg.arg: evaluate(self, given, scope) for arg, given in pairs if given})
+
+    def call(self, callee: Value, made: Made) -> Value:
+        if isinstance(callee, Function) and self._depth < _DEEPEST:
+            return self._enter(callee, made)
+        if isinstance(callee, Native):
+            return callee.call(made)
+        if isinstance(callee, Partial):
+            args, kwargs = [*callee.args, *made.args], callee.kwargs | made.kwargs
+            return self.call(callee.function, replace(made, args=args, kwargs=kwargs))
+        if isinstance(callee, Class):
+            instance = Instance(callee)
+            self.call(self._member(instance, callee.ancestry(), "__init__"), made)
+            return instance
+        if isinstance(callee, Unknown) and callee.options:
+            return either([self.call(option, made) for option in callee.options])
+        if isinstance(callee, Outside):
+            made = replace(made, callee=callee)
+            if (value := self.library.call(made)) is not NotImplemented and not (
+                callee.name == "builtins.open" and isinstance(value, Unknown)
+            ):
+                return value
+        elif isinstance(callee, Made):
+            made = replace(made, callee=Outside(callee.callee.name, callee))
+        return self.world.call(made)
+
+    def _enter(self, function: Function, made: Made) -> Value:
+        scope = Scope(function.scope.file, function.scope, _bound(function, made))
+        if function.owner and function.args:
+            scope.names["super()"] = _Super(function.args[0], function.owner)
+        self._depth += 1
+        try:
+            if isinstance(function.node, ast.Lambda):
+                return evaluate(self, function.node.body, scope)
+            if run(self, function.node.body, scope) is None:
+                scope.results.append(None)
+        finally:
+            self._depth -= 1
+        return scope.names.get("yield") or (either(scope.results) if scope.results else Unknown())
+
+    def parent_of(self, scope: Scope) -> Value:
+        return scope.names.get("super()", Unknown())
+
+    def attribute(self, value: Value, name: str) -> Value:
+        if isinstance(value, Outside):
+            return Outside(f"{value.name}.{name}", value.owner)
+        if isinstance(value, Made):
+            return Outside(f"{value.callee.name}.{name}", value)
+        if isinstance(value, Scope):
+            inner = value.file.endswith("__init__.py") and name not in value.names
+            found = self._local(posixpath.join(posixpath.dirname(value.file), name)) if inner else None
+            return found or value.names.get(name, Unknown())
+        if isinstance(value, Package):
+            return self._local(f"{value.folder}/{name}") or Outside(
+                f"{value.folder.replace('/', '.')}.{name}"
+            )
+        if isinstance(value, Instance):
+            return (
+                value.names[name] if name in value.names else self._member(value, value.of.ancestry(), name)
+            )
+        if isinstance(value, _Super) and isinstance(value.instance, Instance):
+            ancestry = value.instance.of.ancestry()
+            return self._member(value.instance, ancestry[ancestry.index(value.after) + 1 :], name)
+        if isinstance(value, Class):
+            return self._member(value, value.ancestry(), name)
+        if isinstance(value, Function) and name == "__name__":
+            return value.name
+        if isinstance(value, Unknown) and value.options:
+            return either([self.attribute(option, name) for option in value.options])
+        if isinstance(value, str) and name == "value":  # A member of an Enum.
+            return value
+        if isinstance(value, (str, dict, PurePosixPath, Opened, *SEQUENCES)):
+            return self.library.attribute(value, name)
+        return self.world.attribute(value, name)
+
+    def _member(self, value: Instance | Class, ancestry: list[Value], name: str) -> Value:
+        for owner in ancestry:
+            if isinstance(owner, Class) and name in owner.names:
+                return self._as_member(value, owner.names[name])
+        outside = [base for base in ancestry if isinstance(base, Outside)]
+        outside = [
+            b for b in outside if b.name.partition(".")[0] not in (*sys.stdlib_module_names, "pydantic")
+        ]
+        if isinstance(value, Class):
+            return Outside(f"{outside[0].name}.{name}") if outside else Unknown()
+        if name == "__init__":
+            return Native(partial(self._initialize, value, outside[-1] if outside else None))
+        return Unknown() if value.base is None else self.attribute(value.base, name)
+
+    def _as_member(self, value: Instance | Class, member: Value) -> Value:
+        if not isinstance(member, Function) or member.binding == "staticmethod":
+            return member
+        if member.binding == "classmethod":
+            return replace(member, args=(value.of if isinstance(value, Instance) else value,))
+        if isinstance(value, Class):
+            return member
+        method = replace(member, args=(value,))
+        if member.binding == "property":
+            return self.call(method, Made(Outside(""), [], {}, Place(member.scope.file, member.node.lineno)))
+        return method
+
+    def _initialize(self, instance: Instance, base: Outside | None, made: Made) -> None:
+        """With no outside base and no `__init__`, it is a dataclass or the like."""
+        if base:
+            instance.base = self.call(base, made)
+            self.world.adopt(instance)
+        else:
+            instance.names.update(zip(instance.of.names["__match_args__"], made.args, strict=False))
+            instance.names.update(made.kwargs)
+
+    def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
+        if isinstance(target, ast.Name):
+            outer = [each for each in scope.chain() if target.id in each.names and each is not scope]
+            (outer[0] if outer and target.id in scope.shared else scope).names[target.id] = value
+        elif isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target.elts, value, scope)
+        elif isinstance(target, ast.Subscript):
+            holder, key = (
+                evaluate(self, target.value, scope),
+                key_of(self, evaluate(self, target.slice, scope)),
+            )
+            if isinstance(holder, dict):
+                holder[key] = either([holder[key], value]) if self.doubts and key in holder else value
+            elif isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
+                holder[key] = either([holder[key], value]) if self.doubts else value
+        elif isinstance(target, ast.Attribute):
+            holder = evaluate(self, target.value, scope)
+            if isinstance(holder, Instance | Class | Scope):
+                doubted = self.doubts and target.attr in holder.names
+                holder.names[target.attr] = either([holder.names[target.attr], value]) if doubted else value
+            self.world.assign(holder, target.attr, value)
+
+    def _unpack(self, targets: list[ast.expr], value: Value, scope: Scope) -> None:
+        items = items_of(value)
+        star = next((n for n, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+        if items is not None and star is not None:
+            end = len(items) - (len(targets) - star - 1)
+            items = [*items[:star], items[star:end], *items[end:]]
+        if items is None or len(items) != len(targets):
+            items = [Unknown() for _ in targets]
+        for target, item in zip(targets, items, strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, item, scope)
+
+
+def _bound(function: Function, made: Made) -> dict[str, Value]:
+    spec, args, kwargs = function.node.args, [*function.args, *made.args], dict(made.kwargs)
+    positional = [arg.arg for arg in (*spec.posonlyargs, *spec.args)]
+    names = dict(zip(positional, args, strict=False))
+    for name in (*positional[len(args) :], *(arg.arg for arg in spec.kwonlyargs)):
+        default = Unknown(name) if made.spread else function.defaults.get(name, Unknown(name))
+        names[name] = kwargs.pop(name, default)
+    if spec.vararg:
+        names[spec.vararg.arg] = tuple(args[len(positional) :])
+    if spec.kwarg:
+        names[spec.kwarg.arg] = {**kwargs, **({Unknown(): Unknown()} if made.spread else {})}
+    return names

@@ -1,0 +1,245 @@
+"""What an expression may stand for: one of Python's plain values, or one of these."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, Self
+
+from lineage_assets.model.errors import LineageError
+
+Value = Any
+
+MAX_STEPS = 2_000_000
+MAX_SIZE = 5_000_000
+HOLE = re.compile("\ue000([^\ue001]*)\ue001")
+"""Stands in a text for a piece that is not known, and holds the code that would give it."""
+SCALARS = (str, int, float, type(None), PurePosixPath, timedelta)
+SEQUENCES = (list, tuple)
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+class Text(str):
+    """A text that remembers where it starts."""
+
+    place: Place
+
+    @classmethod
+    def at(cls, text: str, place: Place) -> Self:
+        made = cls(text)
+        made.place = place
+        return made
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    code: str = "unknown"
+    options: tuple[Value, ...] = ()
+    """It is one of these, if there are any."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outside:
+    """A name from a package that is not among the files, or an attribute of what such a name made."""
+
+    name: str
+    owner: "Made | None" = None
+
+    @property
+    def last(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass(eq=False)
+class Made:
+    """A call of an outside name, and its result."""
+
+    callee: Outside
+    args: list[Value]
+    kwargs: dict[str, Value]
+    place: Place
+    spread: bool = False
+    """It was also given `*` or `**` of something unknown."""
+
+    def get(self, position: int | None, *names: str) -> Value:
+        if position is not None and position < len(self.args):
+            return self.args[position]
+        return next((self.kwargs[name] for name in names if self.kwargs.get(name) is not None), None)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The variables of a module, or of one call."""
+
+    file: str
+    parent: "Scope | None" = None
+    names: dict[str, Value] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)
+    """The names declared `global` or `nonlocal`."""
+    stars: list[str] = field(default_factory=list)
+    """The outside packages from which it imported `*`."""
+    results: list[Value] = field(default_factory=list)
+
+    def chain(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.parent
+
+
+@dataclass(frozen=True, eq=False)
+class Package:
+    """A folder of modules."""
+
+    folder: str
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    scope: Scope
+    defaults: dict[str, Value]
+    args: tuple[Value, ...] = ()
+    """A method's `self`."""
+    owner: "Class | None" = None
+    binding: str = ""
+    """`staticmethod`, `classmethod` or `property`."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "lambda")
+
+
+@dataclass(frozen=True, eq=False)
+class Class:
+    name: str
+    bases: list[Value]
+    names: dict[str, Value]
+
+    def ancestry(self) -> list[Value]:
+        found: list[Value] = [self]
+        for base in self.bases:
+            found += base.ancestry() if isinstance(base, Class) else [base]
+        return list({id(each): each for each in found}.values())
+
+
+@dataclass(eq=False)
+class Instance:
+    of: Class
+    names: dict[str, Value] = field(default_factory=dict)
+    base: Value = None
+    """What its outside base class made of the arguments that reached it: a task, a DAG, a hook."""
+
+
+@dataclass(frozen=True, eq=False)
+class Native:
+    """A function of ours, which stands for one of Python's or Airflow's."""
+
+    call: Callable[[Made], Value]
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._left = MAX_STEPS
+
+    def spend(self, steps: int = 1) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise LineageError(f"following it takes more than {MAX_STEPS:,} steps; split it")
+
+    def allow(self, size: int) -> None:
+        """Asked before a value of this size is built."""
+        if size > MAX_SIZE:
+            raise LineageError(f"it builds a value of more than {MAX_SIZE:,} items")
+        self.spend(max(size, 0) // 100)
+
+    def leaves(self, value: Value) -> Iterator[Value]:
+        waiting = [value]
+        while waiting:
+            self.spend()
+            item = waiting.pop()
+            if isinstance(item, dict):
+                waiting += [*item, *item.values()][::-1]
+            elif isinstance(item, SEQUENCES):
+                waiting += item[::-1]
+            elif isinstance(item, Unknown) and item.options:
+                yield item
+                waiting += item.options
+            else:
+                yield item
+
+    def is_known(self, value: Value) -> bool:
+        return all(
+            isinstance(leaf, SCALARS) and not (isinstance(leaf, str | PurePosixPath) and has_hole(str(leaf)))
+            for leaf in self.leaves(value)
+        )
+
+
+def hole(code: str) -> str:
+    return "\ue000" + (re.sub(r"[^\w.()\[\]+ -]", "", code)[:80] or "unknown") + "\ue001"
+
+
+def has_hole(text: str) -> bool:
+    return "\ue000" in text
+
+
+def readable(text: str) -> str:
+    """With its holes as `${name}`, which the SQL engine takes for a template."""
+    return HOLE.sub(r"${\1}", text)
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, SCALARS):
+        return str(value)
+    if isinstance(value, SEQUENCES) and len(value) < 1000 and all(isinstance(v, SCALARS) for v in value):
+        return str(value)
+    if isinstance(value, Made):
+        value = value.callee
+    return hole(value.code if isinstance(value, Unknown) else getattr(value, "name", None) or "unknown")
+
+
+def known_text(value: Value) -> str | None:
+    text = as_text(value) if value is not None else ""
+    return str(text) if text and not has_hole(text) else None
+
+
+def either(values: list[Value]) -> Value:
+    found: list[Value] = []
+    for value in (option for each in values for option in options_of(each)):
+        if not any(value is other or (isinstance(value, SCALARS) and value == other) for other in found):
+            found.append(value)
+        if len(found) > 16:
+            return Unknown()
+    return found[0] if len(found) == 1 else Unknown("one of several", tuple(found))
+
+
+def options_of(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def truth(value: Value) -> bool | None:
+    if isinstance(value, Unknown | Made | Outside):
+        return None
+    if isinstance(value, str) and has_hole(value):
+        return bool(HOLE.sub("", value)) or None
+    return bool(value)
+
+
+def items_of(value: Value) -> list[Value] | None:
+    """What a loop over it goes through, if that is known."""
+    if isinstance(value, (*SEQUENCES, dict)) or (isinstance(value, str) and not has_hole(value)):
+        return list(value)
+    return None
+
+
+def listed(value: Value) -> list[Value]:
+    """For an argument that takes one thing or several."""
+    return [] if value is None else list(value) if isinstance(value, SEQUENCES) else [value]
