@@ -15,7 +15,9 @@ from lineage_assets.model.errors import LineageError
 _COMMANDS = (
     "demo",
     "sql",
+    "init",
     "scan",
+    "review",
     "trace",
     "impact",
     "check",

@@ -97,7 +97,7 @@ class Section(Generic[M]):
         secrets = {secret for keys, text in texts for secret in secrets_of(text, self._is_secret(keys))}
         for secret in sorted(secrets, key=len, reverse=True):
             message = message.replace(secret, MASK)
-        return redact(message) if "${" not in message else message
+        return redact(message)
 
     def _is_secret(self, keys: Keys) -> bool:
         return SecretStr in _types_at(self.model, keys)

@@ -9,8 +9,6 @@ from lineage_assets.connectors.git.command import git, without_filters
 from lineage_assets.connectors.git.repository import commit_at, repository_of
 from lineage_assets.model.errors import LineageError
 
-__all__ = ["checked_out", "commit_of", "repository_of"]
-
 
 def commit_of(path: Path) -> str | None:
     """The commit that is checked out, followed by `-dirty` if files under `path` differ from it."""

@@ -1,19 +1,24 @@
 """The lineage of a path or a git revision, with no store."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineage_assets.connectors.dbt import is_dbt
-from lineage_assets.connectors.sql_files import list_folder
 from lineage_assets.model.canonical import step_of
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.names import split_name
+from lineage_assets.model.source import Source
+from lineage_assets.sync.check_side import as_decided, listed_sources
+from lineage_assets.sync.config import config_in, load_config
 from lineage_assets.sync.git import checked_out
-from lineage_assets.sync.paths import WHAT_IS_READ, Options, is_empty, sources_at
+from lineage_assets.sync.listing import list_folder
+from lineage_assets.sync.paths import WHAT_IS_READ, Options, sources_at
+from lineage_assets.sync.project import Project, find_project
 from lineage_assets.sync.reading import Past, Progress, read_units
 
 
@@ -38,23 +43,39 @@ def harvest(
     """
     options = Options(dialect, namespace, compile, for_check=True)
     if path_or_revision and Path(path_or_revision).expanduser().exists():
-        return _harvest(Path(path_or_revision), options, progress)
+        path = Path(path_or_revision).expanduser()
+        return _harvest(path, config_in(path), options, progress)
     within = (within or Path.cwd()).resolve()
     with checked_out(path_or_revision, within) as place:
         if compile:
             _lend_profiles(within, place)
         try:
-            found = _harvest(place, options, progress)
+            # A revision from before lineage.yaml is read as today's file says, so that names agree.
+            found = _harvest(place, config_in(place) or config_in(within), options, progress)
         except LineageError as error:
             raise LineageError(str(error).replace(str(place), f"{path_or_revision}:{within.name}")) from None
     shown = (warning.replace(str(place), f"{path_or_revision}:{within.name}") for warning in found.warnings)
     return replace(found, warnings=tuple(shown))
 
 
-def _harvest(path: Path, options: Options, progress: Progress | None) -> Harvest:
-    sources = [source for source, _ in sources_at(path, options) if not is_empty(source)]
+def _harvest(path: Path, config_file: Path | None, options: Options, progress: Progress | None) -> Harvest:
+    """Both sides are judged under the aliases and decisions of the working directory."""
+    if config_file:
+        config = load_config(config_file)
+        here = replace(config, file=path.absolute() / config_file.name)
+        sources, skipped = listed_sources(here, options, is_borrowed=here.file != config.file)
+    else:
+        sources, skipped = [one.source for one in sources_at(path, options) if not one.found.is_empty], []
     if not sources:
-        raise LineageError(f"{path} holds nothing to read. {WHAT_IS_READ}")
+        raise LineageError(" ".join((f"{path} holds nothing to read.", *(skipped or [WHAT_IS_READ]))))
+    found = _read(sources, progress)
+    project = find_project()
+    if project.config is None and config_file:
+        project = Project(config_file.parent, config)
+    return Harvest(as_decided(found.lineage, project), (*skipped, *found.warnings))
+
+
+def _read(sources: Sequence[Source], progress: Progress | None) -> Harvest:
     known = MemoryCatalog()
     parts: list[Lineage] = []
     warnings: list[str] = []
@@ -75,7 +96,7 @@ def _harvest(path: Path, options: Options, progress: Progress | None) -> Harvest
 
 def _lend_profiles(checkout: Path, worktree: Path) -> None:
     """A dbt profile holds credentials, so it is often kept beside the project but out of git."""
-    for project in (worktree, *list_folder(worktree, is_dbt).projects):
+    for project in (worktree, *list_folder(worktree, (), is_dbt).projects):
         own, theirs = checkout / project.relative_to(worktree) / "profiles.yml", project / "profiles.yml"
         if own.is_file() and not theirs.exists() and not theirs.is_symlink():
             shutil.copyfile(own, theirs)

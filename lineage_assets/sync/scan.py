@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -17,7 +16,6 @@ from lineage_assets.store import scans
 from lineage_assets.store.database import Store, StoreError
 from lineage_assets.store.events import record_events
 from lineage_assets.store.record import record, retire
-from lineage_assets.sync.git import commit_of
 from lineage_assets.sync.reading import Past, Reading, rarer_collections, read_units
 
 T = TypeVar("T")
@@ -39,19 +37,22 @@ class Scanned:
 
 
 def scan_all(
-    store: Store, found: Sequence[tuple[Source, Path]], progress: ScanProgress | None = None
+    store: Store,
+    found: Sequence[tuple[Source, str | None]],
+    progress: ScanProgress | None,
+    join_names: Callable[[], bool],
 ) -> list[Scanned]:
-    """Sources lend each other their schemas, so one is scanned again if a later one taught it something."""
-    now = datetime.now(UTC)
-    sources = {source.name: (source, commit_of(path)) for source, path in reversed(found)}
+    """Takes each source with its commit. `join_names` follows each round, and tells if there are aliases.
+
+    Sources lend each other their schemas, so one is scanned again if a later one, or an alias, taught it
+    something.
+    """
+    sources = {source.name: (source, commit) for source, commit in reversed(found)}
     results: dict[str, Scanned] = {}
     lent: dict[str, scans.OtherSchemas] = {}
+    due = list(dict.fromkeys(source.name for source, _ in found))
+    now = datetime.now(UTC)
     for _ in range(len(sources) + 1):
-        due = [
-            name
-            for name in dict.fromkeys(s.name for s, _ in found)
-            if name not in lent or lent[name].is_outdated()
-        ]
         for name in due:
             source, commit = sources[name]
             lent[name] = scans.OtherSchemas(store, name)
@@ -59,7 +60,9 @@ def scan_all(
             first = results.get(name, Scanned(name))
             parsed = tuple(dict.fromkeys((*first.parsed, *result.parsed)))
             results[name] = replace(result, parsed=parsed, retired=first.retired + result.retired)
-        if not due or len(sources) == 1:
+        may_learn = join_names() or len(sources) > 1
+        due = [name for name in lent if may_learn and not results[name].error and lent[name].is_outdated()]
+        if not due:
             break
     return list(results.values())
 

@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from lineage_assets.connectors.sql_files import list_folder, source
+from lineage_assets.connectors.sql_files import source
 from lineage_assets.connectors.sql_files.outline import outline
 from lineage_assets.model.memory_graph import MemoryGraph
+from lineage_assets.sync.detection import files_of
 from lineage_assets.sync.harvest import harvest
 from tests.store.samples import arrows, ref
 from tests.sync.folders import put
@@ -95,7 +96,7 @@ def test_links_are_followed_once_and_clutter_is_left_out(tmp_path):
         "me": "me",
     }.items():
         (root / link).symlink_to(target)
-    assert [str(path.relative_to(root)) for path in list_folder(root).files] == [
+    assert [str(path.relative_to(root)) for path in files_of("sql", root).files] == [
         "a.sql",
         "lib/c.sql",
         "sub/b.sql",

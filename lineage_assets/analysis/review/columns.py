@@ -1,15 +1,17 @@
 """Columns that code still uses, though their dataset no longer has them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import pairwise
 
 from lineage_assets.analysis.review.item import Evidence, Item, Kind
 from lineage_assets.analysis.review.survey import Survey, at_most, by, line_of, listed
 from lineage_assets.analysis.review.words import likeness, words_of
-from lineage_assets.model.canonical import read_columns
+from lineage_assets.model.canonical import read_columns, step_of
 from lineage_assets.model.dataset import Dataset, Field
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.names import DatasetRef
@@ -20,16 +22,43 @@ Schemas = Sequence[tuple[datetime, Sequence[Field]]]
 PastSchemas = Callable[[Dataset], Sequence[Schemas]]
 
 
+_NO_COLUMN = re.compile(r"There is no column (.+?) in ")
+
+
 def column_items(survey: Survey, past: PastSchemas) -> Iterator[Item]:
-    users: defaultdict[tuple[DatasetRef, str], list[tuple[Definition, str]]] = defaultdict(list)
     present = {ref: _current(survey, ref) for ref, dataset in survey.datasets.items() if dataset.complete}
+    history = cache(lambda ref: past(survey.datasets[ref]))
+    users: defaultdict[tuple[DatasetRef, str], dict[str, Evidence]] = defaultdict(dict)
     for definition in survey.graph.definitions():
-        for ref, columns in read_columns(definition).items():
-            for column in sorted(columns) if present.get(ref) else ():
-                if column.lower() not in present[ref]:
-                    users[ref, column.lower()].append((definition, column))
-    for (ref, _), readers in users.items():
-        yield _item(survey, ref, readers, past(survey.datasets[ref]))
+        for refs, column, line in _uses(survey, definition):
+            if all(present.get(ref) and column.lower() not in present[ref] for ref in refs):
+                ref = max(refs, key=lambda ref: _likelihood(survey, ref, column, history(ref)))
+                text, at = f"{by(definition)} uses {column}", line or line_of(definition, ref, column)
+                users[ref, column.lower()].setdefault(by(definition), Evidence(text, definition.file, at))
+    for (ref, column), uses in users.items():
+        yield _item(survey, ref, column, uses, history(ref))
+
+
+def _uses(survey: Survey, definition: Definition) -> Iterator[tuple[Sequence[DatasetRef], str, int | None]]:
+    """Each column with the datasets that it may be meant for. One that none of them has is only a gap."""
+    for gap in definition.gaps:
+        if gap.invalid and gap.sources and (named := _NO_COLUMN.match(gap.message)):
+            yield gap.sources, named[1], gap.line
+    for ref, columns in read_columns(definition).items():
+        past = _migrated(survey, ref, definition.source)
+        yield from (([ref], column, None) for column in sorted(columns) if column.lower() not in past)
+
+
+def _migrated(survey: Survey, ref: DatasetRef, source: str) -> set[str]:
+    """A migration may use what a later one takes away. Other code of that source gets a gap for it."""
+    steps = [said for by_source, said in survey.described[ref] if by_source == source and said.complete]
+    last = max(map(step_of, steps), default=0)
+    earlier = {field.name.lower() for said in steps if step_of(said) < last for field in said.fields}
+    return earlier - {field.name.lower() for said in steps if step_of(said) == last for field in said.fields}
+
+
+def _likelihood(survey: Survey, ref: DatasetRef, column: str, past: Sequence[Schemas]) -> tuple[bool, bool]:
+    return bool(_from_history(column, past, set())[1]), _new_name(survey, ref, column, past)[0] is not None
 
 
 def _current(survey: Survey, ref: DatasetRef) -> set[str]:
@@ -39,26 +68,34 @@ def _current(survey: Survey, ref: DatasetRef) -> set[str]:
 
 
 def _item(
-    survey: Survey, ref: DatasetRef, readers: Sequence[tuple[Definition, str]], past: Sequence[Schemas]
+    survey: Survey, ref: DatasetRef, column: str, uses: Mapping[str, Evidence], past: Sequence[Schemas]
 ) -> Item:
-    column, label, fields = readers[0][1], survey.label(ref), survey.datasets[ref].fields
-    new, why = _from_history(column, past, survey.columns(ref))
-    if new is None and (new := _from_code(survey, ref, column)):
-        why = [*why, Evidence(f"{label}.{new} is a copy of a column named {column}")]
-    if new is None and not why and (new := _most_alike(column, [field.name for field in fields])):
-        why = [Evidence(f"{new} is the most similar name; no scan saw the change")]
-    evidence = [
-        Evidence(f"{by(d)} reads {label}.{name}", d.file, line_of(d, ref, name)) for d, name in readers
-    ]
-    has = Evidence(f"{label} has {listed([field.name for field in fields])}")
+    label = survey.label(ref)
+    new, why = _new_name(survey, ref, column, past)
+    has = Evidence(f"{label} has {listed([field.name for field in survey.datasets[ref].fields])}")
     return Item(
-        review_id("column", label.lower(), column.lower(), sorted({by(d) for d, _ in readers})),
+        review_id("column", label.lower(), column, sorted(uses)),
         Kind.RENAMED_COLUMN if new else Kind.MISSING_COLUMN,
         f"{label}.{column} is still used, but " + (f"seems to be {new} now" if new else "does not exist"),
-        (*at_most(evidence), *why, has),
+        (*at_most(list(uses.values())), *why, has),
         f"Use {new} in its place." if new else "Stop using it, or put it back.",
-        (ref, *dict.fromkeys(d.dataset for d, _ in readers if d.dataset)),
+        (ref,),
     )
+
+
+def _new_name(
+    survey: Survey, ref: DatasetRef, column: str, past: Sequence[Schemas]
+) -> tuple[str | None, list[Evidence]]:
+    new, why = _from_history(column, past, survey.columns(ref))
+    if new is None and (new := _from_code(survey, ref, column)):
+        why = [*why, Evidence(f"{survey.label(ref)}.{new} is a copy of a column named {column}")]
+    if (
+        new is None
+        and not why
+        and (new := _most_alike(column, [f.name for f in survey.datasets[ref].fields]))
+    ):
+        why = [Evidence(f"{new} is the most similar name; no scan saw the change")]
+    return new, why
 
 
 def _from_history(column: str, past: Sequence[Schemas], now: set[str]) -> tuple[str | None, list[Evidence]]:

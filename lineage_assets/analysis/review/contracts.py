@@ -65,7 +65,9 @@ def _problem(
     return _difference(survey, code, wanted, _edges_into(writers, column))
 
 
-def _difference(survey: Survey, code: MemoryGraph, wanted: set[ColumnRef], edges: Sequence[Edge]) -> str | None:
+def _difference(
+    survey: Survey, code: MemoryGraph, wanted: set[ColumnRef], edges: Sequence[Edge]
+) -> str | None:
     missing, extra, is_open = set(wanted), set(), False
     for edge in edges:
         reached, hidden = _upstream(survey, code, edge.source)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lineage_assets.analysis.review.item import Evidence, Item, Kind
-from lineage_assets.analysis.review.survey import Survey, by, listed
+from lineage_assets.analysis.review.survey import Survey, at_most, by, listed
 from lineage_assets.model.definition import Definition, Edge
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulings import Verdicts, guesses, whole_id
@@ -32,13 +32,14 @@ def steps_of(definition: Definition, edge: Edge) -> list[Evidence]:
 def _edge(survey: Survey, definition: Definition, dataset: DatasetRef, edge: Edge, id_: str) -> Item:
     source = edge.source
     who = f"{definition.source or 'a source'} inferred it for {by(definition)}"
-    evidence = [Evidence(who, definition.file, edge.line or definition.line), *steps_of(definition, edge)]
-    evidence += [
-        Evidence(f"not traced: {gap.message}", definition.file, gap.line)
-        for gap in definition.gaps
-        if gap.column in (None, edge.column)
+    gaps = {gap.message: gap for gap in definition.gaps if gap.column in (None, edge.column)}.values()
+    evidence = [
+        Evidence(who, definition.file, edge.line or definition.line),
+        *steps_of(definition, edge)[-2:],
+        *at_most([Evidence(f"not traced: {gap.message}", definition.file, gap.line) for gap in gaps], 2),
     ]
-    suggestion = "Accept if the code does this: the edge then counts as declared. Reject to remove it."
+    closes = ", and closes its column's gap" if any(gap.column for gap in gaps) else ""
+    suggestion = f"Accept if the code does this: it then counts as declared{closes}. Reject to remove it."
     if source.column and survey.datasets[source.dataset].complete:
         has = source.column.lower() in survey.columns(source.dataset)
         evidence.append(Evidence(f"{source.dataset.name} has {'a' if has else 'no'} column {source.column}"))
@@ -57,6 +58,6 @@ def _job(definition: Definition, dataset: DatasetRef, accepted: list[Edge], id_:
             Evidence(f"accepted: {listed([said_of(edge, dataset) for edge in accepted])}"),
             *(Evidence(f"not traced: {gap.message}", definition.file, gap.line) for gap in gaps),
         ),
-        "Accept only if it reads nothing else. That closes its gap, so `lineage check` will trust these edges.",
+        "Accept only if it reads nothing else. That closes its gap, so a check will trust these edges.",
         (dataset,),
     )

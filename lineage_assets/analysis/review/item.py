@@ -51,7 +51,9 @@ class Item:
             "id": self.id,
             "kind": self.kind.value,
             "summary": self.summary,
-            "evidence": [{"text": one.text, "place": place_json(one.file, one.line)} for one in self.evidence],
+            "evidence": [
+                {"text": one.text, "place": place_json(one.file, one.line)} for one in self.evidence
+            ],
             "suggestion": self.suggestion,
             "datasets": [ref._asdict() for ref in self.datasets],
             "choices": list(self.choices),

@@ -52,7 +52,7 @@ def _namespaces(survey: Survey) -> Iterator[Item]:
             Kind.NAMESPACE,
             f"{other} may be another address of {home}",
             (names, *survey.uses(pairs[0][0]), *survey.uses(pairs[0][1])),
-            "Accept if they are one server, to join all their datasets. Reject if one is a copy, as for testing.",
+            "Accept if they are one server, to join all their datasets. Reject if one is a copy.",
             pairs[0],
             other,
             (home, other),
@@ -115,7 +115,9 @@ def _columns(survey: Survey, ref: DatasetRef, other: DatasetRef) -> Evidence:
     if ours <= theirs:
         return Evidence(f"{label} has every column that is known of {survey.label(ref)}")
     verb = "lacks" if survey.datasets[other].complete else "is not known to have"
-    return Evidence(f"{label} {verb} {listed(sorted(ours - theirs))}, and has {len(ours & theirs)} of {len(ours)}")
+    return Evidence(
+        f"{label} {verb} {listed(sorted(ours - theirs))}, and has {len(ours & theirs)} of {len(ours)}"
+    )
 
 
 def _one_place(one: DatasetRef, other: DatasetRef) -> bool:
@@ -142,14 +144,21 @@ def _near_match(survey: Survey, one: DatasetRef, other: DatasetRef, how: str) ->
     if _fit(survey, ref, home)[0]:
         suggestion = f"Reject, unless {choice} has lost those columns."
     elif survey.makers[ref]:
-        suggestion = "Each is made or listed somewhere, so one may be a copy. Accept only if they are one table."
+        suggestion = (
+            "Each is made or listed somewhere, so one may be a copy. Accept only if they are one table."
+        )
     else:
         suggestion = f"Accept to join it to {choice}, or correct the name where it is used."
     return Item(
         review_id(Kind.NEAR_MATCH.value, sorted((name.lower(), choice.lower()))),
         Kind.NEAR_MATCH,
         f"{name} may be {choice}",
-        (Evidence(f"the names differ {how}"), *survey.uses(ref), *survey.uses(home), _columns(survey, ref, home)),
+        (
+            Evidence(f"the names differ {how}"),
+            *survey.uses(ref),
+            *survey.uses(home),
+            _columns(survey, ref, home),
+        ),
         suggestion,
         (ref, home),
         name,

@@ -58,18 +58,24 @@ def _uses(survey: Survey, tasks: Mapping[str, Job]) -> tuple[_Uses, _Uses]:
     return writes, reads
 
 
-def _item(survey: Survey, writer: Job, reader: Job, refs: list[DatasetRef], writes: _Uses, reads: _Uses) -> Item:
+def _item(
+    survey: Survey, writer: Job, reader: Job, refs: list[DatasetRef], writes: _Uses, reads: _Uses
+) -> Item:
     evidence = []
     for ref in refs:
         written, read = writes[ref][writer.name], reads[ref][reader.name]
         evidence.append(Evidence(f"{writer.name} writes {survey.label(ref)}", written.file, written.line))
         evidence.append(Evidence(f"{reader.name} reads {survey.label(ref)}", read.file, line_of(read, ref)))
     dags = _fact(writer, "dag"), _fact(reader, "dag")
-    first, second = (job.name.removeprefix(f"{dag}.") for job, dag in zip((writer, reader), dags, strict=True))
+    first, second = (
+        job.name.removeprefix(f"{dag}.") for job, dag in zip((writer, reader), dags, strict=True)
+    )
     if dags[0] == dags[1]:
         timing, suggestion = [], f"Declare the order in {dags[0]}: {first} >> {second}."
     else:
-        timing = [Evidence(f"{job.name} is scheduled {job.schedule}") for job in (writer, reader) if job.schedule]
+        timing = [
+            Evidence(f"{job.name} is scheduled {job.schedule}") for job in (writer, reader) if job.schedule
+        ]
         suggestion = (
             f"Make {dags[1]} wait: schedule it on an asset that {first} has as an outlet, "
             f"or put an ExternalTaskSensor for {writer.name} before {second}."

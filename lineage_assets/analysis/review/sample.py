@@ -58,5 +58,5 @@ def _item(definition: Definition, dataset: DatasetRef, edge: Edge, place: str) -
     origin = "inferred" if edge.inferred else definition.basis.origin
     where = Evidence(f"{origin}, in {by(definition)}", definition.file, edge.line or definition.line)
     summary = said_of(edge, dataset)
-    evidence = (where, *at_most(steps_of(definition, edge)))
+    evidence = (where, *at_most(steps_of(definition, edge), 12))
     return Item(review_id(place, summary), Kind.SPOT_CHECK, summary, evidence, SUGGESTION)

@@ -10,17 +10,15 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import DatasetRef
-from lineage_assets.model.report import Claim, Ruling, Statement
+from lineage_assets.model.report import Claim, Statement
 from lineage_assets.model.stated_names import in_full
 
 MOST_EVIDENCE = 5
 
 
 class Survey:
-    """Guesses are seen as they were reported, before anyone ruled on them."""
-
     def __init__(self, claims: Iterable[Claim[Statement]]) -> None:
-        self.claims = [claim for claim in claims if not isinstance(claim.statement, Ruling)]
+        self.claims = list(claims)
         self.graph = MemoryGraph(self.claims)
         self.datasets = self.graph.datasets(list(self.graph.names()))
         self.described: defaultdict[DatasetRef, list[tuple[str, Dataset]]] = defaultdict(list)

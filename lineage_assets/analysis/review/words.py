@@ -5,7 +5,7 @@ import re
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _SHORT = dict(
     pair.split("=")
-    for pair in (  # noqa: SIM905
+    for pair in (
         "fct=fact dim=dimension stg=staging stage=staging cust=customer acct=account acc=account "
         "txn=transaction trx=transaction tx=transaction prod=product prd=product addr=address amt=amount "
         "qty=quantity num=number no=number nbr=number dt=date ts=timestamp desc=description emp=employee "
@@ -58,7 +58,9 @@ def _is_slip(short: str, long: str) -> bool:
     """A letter left out, mistyped or swapped with the next. Short words differ so by design."""
     if not (_may_slip(long) and short.isalpha()) or len(long) - len(short) > 1:
         return False
-    at = next((at for at, pair in enumerate(zip(short, long, strict=False)) if pair[0] != pair[1]), len(short))
+    at = next(
+        (at for at, pair in enumerate(zip(short, long, strict=False)) if pair[0] != pair[1]), len(short)
+    )
     if len(short) < len(long):
         return short[at:] == long[at + 1 :]
     swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
@@ -68,4 +70,8 @@ def _is_slip(short: str, long: str) -> bool:
 def _singular(word: str) -> str:
     if len(word) <= 3 or word.endswith(("ss", "us")):
         return word
-    return re.sub(r"ies$", "y", word) if word.endswith("ies") else re.sub(r"((?<=ss|us|ch|sh)e|(?<=x)e)?s$", "", word)
+    return (
+        re.sub(r"ies$", "y", word)
+        if word.endswith("ies")
+        else re.sub(r"((?<=ss|us|ch|sh)e|(?<=x)e)?s$", "", word)
+    )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from lineage_assets.model.text import decode_text
@@ -15,12 +16,17 @@ _SECTION = re.compile(r"\^?\[(?P<name>[^\]]+)\](?:\[\d+\])?(?P<owners>\s.*|$)")
 _WORD = re.compile(r"(?:\\.|[^\s\\])+")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Rule:
     section: str
     parts: tuple[str, ...]
     owners: tuple[str, ...]
     excludes: bool
+
+    @cached_property
+    def literals(self) -> frozenset[str]:
+        """The names that a path must hold, which rule out most rules cheaply."""
+        return frozenset(part for part in self.parts if not set(part) & set("*?["))
 
 
 class CodeOwners:
@@ -44,7 +50,8 @@ class CodeOwners:
 
     def owners(self, path: str) -> tuple[str, ...]:
         names = path.split("/")
-        matching = [rule for rule in self._rules if _matches(rule.parts, names)]
+        held = set(names)
+        matching = [rule for rule in self._rules if rule.literals <= held and _matches(rule.parts, names)]
         last = {rule.section: rule.owners for rule in matching}
         excluded = {rule.section for rule in matching if rule.excludes}
         return tuple(dict.fromkeys(o for section in last if section not in excluded for o in last[section]))

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lineage_assets.connectors.sql_files.dialects import likely_dialect
-from lineage_assets.connectors.sql_files.listing import SUFFIXES, Listing
-from lineage_assets.connectors.sql_files.source import SqlFiles
 from lineage_assets.model.options import Setting, SourceOptions
 from lineage_assets.model.source import Source
 from lineage_assets.model.text import decode_text
@@ -14,20 +12,14 @@ _ENOUGH_TO_TELL = 2**14
 
 
 class SqlOptions(SourceOptions):
-    suffixes = SUFFIXES
+    suffixes = frozenset(
+        ".sql .ddl .dml .hql .psql .pgsql .tsql .plsql .pls .pks .pkb .prc .fnc .trg .vw .bteq .btq".split()
+    )
 
     def source(self, setting: Setting) -> Source:
-        assert setting.path
-        listing = Listing(list(setting.files), unlisted=list(setting.unlisted))
-        return SqlFiles(
-            setting.path,
-            listing,
-            self.dialect,
-            self.namespace,
-            setting.shown_as,
-            setting.for_check,
-            self.search_path,
-        )
+        from lineage_assets.connectors.sql_files.source import SqlFiles
+
+        return SqlFiles(setting, self.dialect, self.namespace, self.search_path)
 
     @classmethod
     def claims_file(cls, file: Path) -> bool:

@@ -25,11 +25,11 @@ _ALTERS = re.compile(
 _TEMPORARY = re.compile(r"\b(?:temp|temporary|volatile)\b")
 
 _BEFORE_A_TABLE = frozenset(
-    "from join into update using table view like clone merge insert delete copy apply only exists lateral "  # noqa: SIM905
+    "from join into update using table view like clone merge insert delete copy apply only exists lateral "
     "overwrite straight_join on with for".split()
 )
 _OPENS_A_LIST = frozenset(("from", "join", "using", "update"))
-_ENDS_A_LIST = frozenset("select where group order having set qualify window values when ;".split())  # noqa: SIM905
+_ENDS_A_LIST = frozenset("select where group order having set qualify window values when ;".split())
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from lineage_assets.connectors.sql_files.listing import Listing
 from lineage_assets.connectors.sql_files.outline import Name, Outline, may_be_same, outline
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.canonical import at_step, step_of
@@ -16,6 +15,7 @@ from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import split_name
+from lineage_assets.model.options import Setting
 from lineage_assets.model.secrets import redact_code
 from lineage_assets.model.source import Plan, Unit, digest_of
 from lineage_assets.model.text import decode_text
@@ -27,41 +27,35 @@ _ROUTINE_WORDS = frozenset(("procedure", "proc", "function", "macro", "package")
 
 @dataclass(frozen=True, slots=True)
 class SqlFiles:
-    root: Path
-    """A folder or one file, as a resolved path."""
-    listing: Listing
+    setting: Setting
     dialect: str | None = None
     namespace: str | None = None
-    shown_as: str = ""
-    """What stands for `root` in the places of edges and gaps."""
-    for_check: bool = False
-    """Jobs are named from the root, so that two copies of a folder have the same jobs."""
     search_path: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return f"sql:{_printable(str(self.root))}"
+        return self.setting.name
 
     def plan(self, known: Catalog) -> Plan:
         if self.dialect and known_dialect(self.dialect) is None:
             raise LineageError(f"unknown dialect '{self.dialect}'")
         texts, units = {}, []
-        for path in self.listing.files:
-            key = _printable(path.relative_to(self.root).as_posix())
+        for path in self.setting.files:
+            key = self.setting.key_of(path)
             try:
                 texts[key] = _text_of(path)
             except ValueError as error:
                 units.append(Unit(key, "", partial(_refuse, str(error)), file=self._file(key)))
         library = _Library(texts, self.dialect)
         units += [self._unit(key, sql, library, known) for key, sql in texts.items()]
-        return Plan(units, warnings=self.listing.unlisted, partial=bool(self.listing.unlisted))
+        return Plan(units, warnings=self.setting.unlisted, partial=bool(self.setting.unlisted))
 
     def _whole(self, name: Name) -> Name:
         missing = self.search_path[: max(0, len(self.search_path) + 1 - len(name))]
         return (*(part.lower() for part in missing), *name)
 
     def _file(self, key: str) -> str:
-        return _printable(Path(self.shown_as, key).as_posix())
+        return _printable(Path(self.setting.shown_as, key).as_posix())
 
     def _unit(self, key: str, sql: str, library: "_Library", known: Catalog) -> Unit:
         routines, names = library.needs(key)
@@ -72,7 +66,8 @@ class SqlFiles:
             if _is_meant(table, name, self.namespace) or _is_meant(table, self._whole(name), self.namespace)
         }
         file = self._file(key)
-        job = key if self.for_check else file
+        # In a check, jobs are named from the root, so that two copies of a folder have the same jobs.
+        job = key if self.setting.for_check else file
         task = _Task(
             self.dialect,
             self.namespace,
@@ -82,7 +77,7 @@ class SqlFiles:
             routines,
             library.steps(key),
             self.search_path,
-            self.for_check,
+            self.setting.for_check,
         )
         after = library.definers(key, names)
         return Unit(key, digest_of(sql, task), partial(_read, sql, task), after, len(sql), file=file)

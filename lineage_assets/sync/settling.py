@@ -1,0 +1,55 @@
+"""Brings the store into line with a project's aliases and decisions. What has left the files is undone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from lineage_assets.analysis.review.survey import Survey
+from lineage_assets.model.aliases import mentions
+from lineage_assets.model.lineage import Lineage
+from lineage_assets.model.report import Alias, Claim, Report
+from lineage_assets.model.stated_names import aliases_for
+from lineage_assets.store import scans
+from lineage_assets.store.database import Store
+from lineage_assets.store.history import standing_claims
+from lineage_assets.store.record import record, retire, standing_units
+from lineage_assets.sync.decisions import Decisions, load_decisions
+from lineage_assets.sync.project import Project
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    aliases: Sequence[Alias] = ()
+    warnings: Sequence[str] = ()
+
+
+def settle(store: Store, project: Project) -> Settled:
+    """Raises LineageError if the decisions cannot be read. Those applied before then stay."""
+    with store.write() as connection:
+        decisions = load_decisions(project.decisions_file)
+        settled = joined_names(connection, project, decisions)
+        at = scans.not_before_last(connection, project.source, datetime.now(UTC))
+        reports = [Report(project.source, "names", at, Lineage(), aliases=tuple(settled.aliases))]
+        reports = [report for report in reports if report.statements]
+        record(connection, reports)
+        if gone := standing_units(connection, project.source) - {report.unit for report in reports}:
+            retire(connection, project.source, gone, at)
+    return settled
+
+
+def joined_names(connection: Connection, project: Project, decisions: Decisions) -> Settled:
+    stated = decisions.names_after(project.stated_names())
+    if not stated.namespaces and not stated.datasets:
+        return Settled()
+    claims = (claim for claim in standing_claims(connection) if claim.source != project.source)
+    reported = (found for claim in claims for found in mentions(claim.statement, claim.source))
+    return Settled(*aliases_for(stated, reported))
+
+
+def survey_of(connection: Connection, project: Project, aliases: Sequence[Alias]) -> Survey:
+    """What the sources say, under these aliases, and with none of the project's other decisions."""
+    claims = [claim for claim in standing_claims(connection) if claim.source != project.source]
+    now = datetime.now(UTC)
+    return Survey([*claims, *(Claim(alias, project.source, "names", now) for alias in aliases)])
