@@ -8,6 +8,7 @@ from lineage_assets.model.lineage import combine
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.options import Setting
 from lineage_assets.sync.kinds import options_of
+from lineage_assets.sync.listing import has_suffix
 
 
 def write(folder, files):
@@ -22,7 +23,7 @@ class Read:
     def __init__(self, kind, folder, files, tables=None, **keys):
         write(folder, files)
         options = options_of(kind).model_validate({"path": ".", **keys})
-        found = tuple(sorted(path for path in folder.rglob("*") if path.suffix in options.suffixes))
+        found = tuple(sorted(path for path in folder.rglob("*") if has_suffix(path, options.suffixes)))
         known = MemoryCatalog(
             Table(tuple(name.split(".")), DatasetRef(name), dict.fromkeys(columns.split()))
             for name, columns in (tables or {}).items()

@@ -7,7 +7,8 @@ from lineage_assets.connectors.kafka.configs import Settings
 from lineage_assets.connectors.kafka.options import Connection
 from lineage_assets.connectors.kafka.values import Value, copy_of
 from lineage_assets.model.catalog import Catalog
-from lineage_assets.model.names import ColumnRef, DatasetRef, best_spelled
+from lineage_assets.model.lookup import columns_of, table_ref
+from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.namespaces import url_namespace
 from lineage_assets.model.record import Member, Shape, record_of
 
@@ -35,8 +36,9 @@ class Database:
         )
 
     def table(self, parts: tuple[str, ...]) -> DatasetRef:
-        missing = self.search_path[: max(0, len(self.search_path) + 1 - len(parts))]
-        return DatasetRef(".".join((*missing, *parts)), self.namespace)
+        if self.name and len(parts) == 2 and self.dialect not in ("mysql", "mariadb"):
+            return table_ref((self.name, *parts), (), self.namespace)
+        return table_ref(parts, self.search_path, self.namespace)
 
 
 def jdbc_database(settings: Settings, stated: Connection) -> Database:
@@ -58,16 +60,8 @@ def jdbc_database(settings: Settings, stated: Connection) -> Database:
 
 def row_of(table: DatasetRef, known: Catalog) -> Value:
     """A whole row, with the table's columns if another source has listed them."""
-    tables = [
-        found
-        for found in known.tables_named(table.name.rpartition(".")[2].lower())
-        if found.columns is not None
-        and (not table.namespace or found.ref.namespace in (None, table.namespace))
-    ]
-    meant = best_spelled(table.name, tables, lambda found: ".".join(found.parts))
-    if len(meant) != 1:
+    if (columns := columns_of(table, known)) is None:
         return copy_of(ColumnRef(table))
-    columns = meant[0].columns or {}
     return copy_of(ColumnRef(table), record_of(Member(name, Shape(kind)) for name, kind in columns.items()))
 
 

@@ -1,0 +1,1 @@
+"""Data files as source datasets, from their headers alone."""

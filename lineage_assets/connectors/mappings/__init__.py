@@ -1,0 +1,1 @@
+"""Mapping contracts: what people have agreed that each column is made from."""

@@ -1,0 +1,1 @@
+"""APIs, from their OpenAPI documents."""
