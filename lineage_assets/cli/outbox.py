@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
     from lineage_assets.store.database import Store
     from lineage_assets.store.outbox import Queue
+    from lineage_assets.sync.deliver import Delivery
 
 command = typer.Typer(add_completion=False)
 
@@ -41,7 +43,7 @@ def overview(
     format_: FormatOption = None,
     limit: Annotated[int, typer.Option(min=0, max=_LARGEST_ID, help="The most parked events to list.")] = 100,
 ) -> None:
-    """Show the events that wait to be sent and why, and retry those that were rejected."""
+    """Show the events and notices that wait to be sent and why, and retry those that were rejected."""
     if context.invoked_subcommand:
         return
     with _open(context, store) as opened, opened.read() as connection:
@@ -106,19 +108,21 @@ def drop(
 def send(
     context: typer.Context,
     name: Annotated[str | None, typer.Option("--queue", help="Only this queue.", show_default=False)] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="The lineage.yaml that says where notices go.", show_default=False)
+    ] = None,
     store: StoreOption = None,
     format_: FormatOption = None,
 ) -> None:
-    """Send what waits now, with this shell's OpenLineage configuration. Exits 1 if anything is left."""
+    """Send what waits now, with this shell's configuration. Exits 1 if anything is left."""
     from lineage_assets.store import outbox
-    from lineage_assets.sync.deliver import OPENLINEAGE
 
     with _open(context, store) as opened:
         with opened.read() as connection:
-            queues = [queue for queue in outbox.queues(connection) if queue.channel == OPENLINEAGE]
+            queues = outbox.queues(connection)
         if name is not None and not (queues := [queue for queue in queues if queue.name == name]):
             raise LineageError(f"no queue named {name!r} holds anything. `lineage outbox` lists the queues")
-        results = [_send_queue(opened, queue) for queue in queues]
+        results = [_send_queue(opened, queue, config) for queue in queues]
     lines = [
         f"{each['name']}: {each['sent']:,} sent, {each['parked']:,} parked, {each['waiting']:,} waiting. "
         + (each["held"] or "")
@@ -129,18 +133,39 @@ def send(
         raise typer.Exit(ExitCode.FOUND)
 
 
-def _send_queue(store: "Store", queue: "Queue") -> dict[str, Any]:
+def _send_queue(store: "Store", queue: "Queue", config: Path | None) -> dict[str, Any]:
     from lineage_assets.store import outbox
+    from lineage_assets.sync.deliver import OPENLINEAGE
+
+    delivery = (
+        _send_events(store, queue) if queue.channel == OPENLINEAGE else _send_notices(store, queue, config)
+    )
+    with store.read() as connection:
+        left = outbox.backlog(connection, queue)
+    counts = {"sent": delivery.sent, "waiting": left.waiting, "parked": left.parked}
+    return {"name": queue.name, **counts, "held": delivery.held}
+
+
+def _send_events(store: "Store", queue: "Queue") -> "Delivery":
     from lineage_assets.store.positions import turn
     from lineage_assets.sync.deliver import Delivery, deliver_openlineage
 
     with turn(store, queue.name) as ours:
         busy = Delivery(held="The sensor is at work on this queue.")
-        delivery = deliver_openlineage(store, queue, _PASS_SECONDS) if ours else busy
-    with store.read() as connection:
-        left = outbox.backlog(connection, queue)
-    counts = {"sent": delivery.sent, "waiting": left.waiting, "parked": left.parked}
-    return {"name": queue.name, **counts, "held": delivery.held}
+        return deliver_openlineage(store, queue, _PASS_SECONDS) if ours else busy
+
+
+def _send_notices(store: "Store", queue: "Queue", config: Path | None) -> "Delivery":
+    from lineage_assets.sync.config import find_config, load_config
+    from lineage_assets.sync.current.notices import send_queue
+    from lineage_assets.sync.current.routes import Routes
+    from lineage_assets.sync.deliver import Delivery
+
+    file = find_config(config)
+    routes = Routes(load_config(file)) if file else None
+    if routes is None or not routes.holds(queue):
+        return Delivery(held="Name the lineage.yaml that these came from with --config.")
+    return send_queue(store, routes, queue, _PASS_SECONDS)
 
 
 def _open(context: typer.Context, store: str | None) -> "Store":

@@ -9,6 +9,8 @@ from dagster._core.definitions.assets.definition.cacheable_assets_definition imp
     WrappedCacheableAssetsDefinition,
 )
 from dagster._core.definitions.decorators.op_decorator import DecoratedOpFunction
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition as AssetJob
+from dagster._core.definitions.utils import NoValueSentinel
 from dagster._core.execution.context.compute import current_execution_context
 from dagster._core.execution.context.system import StepExecutionContext
 from dagster._core.execution.plan.compute import gen_from_async_gen
@@ -17,7 +19,9 @@ from dagster._utils.warnings import disable_dagster_warnings
 from dagster_shared.record import replace as replace_record
 
 __all__ = [
+    "AssetJob",
     "CacheableAssetsDefinition",
+    "NoValueSentinel",
     "StepExecutionContext",
     "WrappedCacheableAssetsDefinition",
     "disable_dagster_warnings",

@@ -1,0 +1,1 @@
+"""Tells people of a breaking change, by webhook or by e-mail."""

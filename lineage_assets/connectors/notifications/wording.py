@@ -1,0 +1,31 @@
+"""A notice as lines of text. Its length is bounded, and each name stays on its line."""
+
+from collections.abc import Callable, Iterator
+
+from lineage_assets.model.notice import Breakage, Notice
+
+_LONGEST_NAME = 200
+
+
+def one_line(text: str) -> str:
+    flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return flat if len(flat) <= _LONGEST_NAME else f"{flat[: _LONGEST_NAME - 1]}…"
+
+
+def paragraphs(notice: Notice, quote: Callable[[str], str], most: int) -> Iterator[str]:
+    """Everything that a user wrote goes through `quote`. `most` limits each list."""
+    for breakage in notice.breakages[:most]:
+        yield "\n".join(_lines(breakage, lambda text: quote(one_line(text)), most))
+    if len(notice.breakages) > most:
+        yield f"And {len(notice.breakages) - most:,} more columns or datasets."
+
+
+def _lines(breakage: Breakage, quote: Callable[[str], str], most: int) -> Iterator[str]:
+    what = "dataset" if breakage.column is None else "column"
+    yield f"The {what} {quote(breakage.name)} is gone from {quote(breakage.source)}. That breaks:"
+    for one in breakage.casualties[:most]:
+        place = f" at {quote(one.place)}" if one.place else ""
+        owners = f"owned by {quote(', '.join(one.owners))}" if one.owners else "no owner"
+        yield f"- {quote(one.name)} ({owners}): {quote(one.reason)}{place}"
+    if len(breakage.casualties) > most:
+        yield f"- and {len(breakage.casualties) - most:,} more"

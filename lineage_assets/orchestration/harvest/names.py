@@ -1,0 +1,23 @@
+"""What the harvest's definitions are called."""
+
+import re
+
+from dagster import AssetKey
+
+HARVEST = "lineage_harvest"
+"""The first part of each harvest asset's key, their group, and their op."""
+JOB = "lineage_harvest_job"
+SCHEDULE = "lineage_full_scan"
+SENSOR = "lineage_change_sensor"
+SOURCES_TAG = "lineage/sources"
+NAME, NAMESPACE = "lineage/name", "lineage/namespace"
+"""The metadata by which an external asset says which dataset it is."""
+
+
+def is_harvest(key: AssetKey) -> bool:
+    return key.path[0] == HARVEST
+
+
+def word(text: str) -> str:
+    """As Dagster allows in the name of a group or an output."""
+    return re.sub(r"[^A-Za-z0-9_]", "_", text) or "_"
