@@ -27,6 +27,11 @@ from lineage_assets.orchestration.sensor import drain
 
 TARGET = 0.7
 COLUMNS = 12
+# Capturing a step's output starts four processes, which would make filling the log take most of the time.
+_INSTANCE = """
+telemetry: {enabled: false}
+compute_logs: {module: dagster._core.storage.noop_compute_log_manager, class: NoOpComputeLogManager}
+"""
 
 
 class _Sink(BaseHTTPRequestHandler):
@@ -57,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(HOME=folder, DAGSTER_HOME=folder, NO_PROXY="127.0.0.1")
         os.chdir(folder)
-        Path("dagster.yaml").write_text("telemetry: {enabled: false}\n")
+        Path("dagster.yaml").write_text(_INSTANCE)
         assets = _assets(Path(folder), options.assets)
         _fill(assets, options.runs)
         print(f"{options.runs * options.assets:,} materializations in {options.runs} runs, on SQLite")
@@ -126,6 +131,7 @@ def _compare(assets: list[dg.AssetsDefinition], url: str, rounds: int) -> None:
         print(f"events a second: sensor {ours[0]:.0f}, bare {bare[0]:.0f}")
     wall, cpu = (statistics.median(each) for each in zip(*ratios, strict=True))
     print(f"sensor / bare emit, median: {wall:.2f} by the clock, {cpu:.2f} by CPU time (target: {TARGET})")
+    print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def _rates(work: Callable[[], int], expected: int) -> tuple[float, float]:

@@ -9,17 +9,22 @@ from dagster import AssetKey
 
 from lineage_assets.model.catalog import Table
 from lineage_assets.model.dataset import Dataset, DatasetKind, Field
-from lineage_assets.model.definition import Basis, Definition
+from lineage_assets.model.definition import Basis, Definition, GapKind
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import ASSET_NAMESPACE, DatasetRef, asset_ref, split_name
+from lineage_assets.model.names import ASSET_NAMESPACE, DatasetRef, asset_ref, match_name, split_name
 from lineage_assets.model.text import decode_text
-from lineage_assets.orchestration.completion import with_alias
+from lineage_assets.orchestration.completion import untraced, with_alias
 from lineage_assets.orchestration.declarations import Describe
 from lineage_assets.orchestration.declare import Attachment
 from lineage_assets.orchestration.index import AssetIndex, ends_alike
 from lineage_assets.orchestration.schemas import documented
 from lineage_assets.orchestration.tracer import Step
 from lineage_assets.sql import SqlContext, analyze
+
+_SEVERAL_SELECTS = (
+    "Several SELECTs are attached, and it is not known how they make the asset. "
+    "Attach only the one that is its content, or use `declare_lineage`."
+)
 
 
 def attached_lineage(
@@ -29,6 +34,7 @@ def attached_lineage(
     step: Step,
     describe: Describe,
     frames: Mapping[str, Dataset],
+    has_value: bool,
 ) -> Lineage | None:
     """None if none of the SQL is this asset's. `frames` are the function's inputs, by parameter name."""
     mine = [a for a in attachments if a.key == key] or [a for a in attachments if a.key is None]
@@ -51,16 +57,14 @@ def attached_lineage(
         first_line=first_line,
     )
     found = analyze(script.sql, context)
-    written = _own_table(found.definitions, own, key, claimed)
+    written = _own_table(found.definitions, own, key, claimed, has_value)
     if written is None and not claimed:
         return None
     if written is None:  # Then the asset is the result of the last SELECT.
-        columns = [field.name for field in own.fields] if script.target and own.complete else None
-        found = analyze(script.sql, replace(context, target=own.ref, target_columns=columns))
-        written = own.ref
+        found, written = _selected(script, context, own), own.ref
     own = _as_written(own, key, written, found.datasets)
     definitions = tuple(
-        replace(d, dataset=own.ref if d.dataset == written else d.dataset, basis=Basis.RUNTIME)
+        replace(_respelled(d, own) if d.dataset == written else d, basis=Basis.RUNTIME)
         for d in found.definitions
         if (claimed or d.dataset == written) and (d.gaps or (d.dataset and (d.columns or d.edges)))
     )
@@ -68,6 +72,52 @@ def attached_lineage(
     stubs = [with_alias(Dataset(ref), asset) for ref, asset in catalog.assets.items() if ref in inputs]
     others = [dataset for dataset in found.datasets if claimed and dataset.ref not in (written, own.ref)]
     return Lineage(definitions, (own, *others, *(s for s in stubs if s.ref.namespace != ASSET_NAMESPACE)))
+
+
+def _selected(script: Attachment, context: SqlContext, own: Dataset) -> Lineage:
+    """The lineage of an asset that is the result of its last SELECT, as far as that can be trusted."""
+    columns = [field.name for field in own.fields] if script.target and own.complete else None
+    found = analyze(script.sql, replace(context, target=own.ref, target_columns=columns))
+    if script.target:
+        return found
+    selects = [d for d in found.definitions if d.dataset in (None, own.ref) and d.columns and d.inputs]
+    if len(selects) > 1:
+        inputs = (ref for definition in selects for ref in definition.inputs)
+        unknown = untraced(own, context.job or "", inputs, GapKind.OPAQUE_CODE, _SEVERAL_SELECTS)
+        others = (definition for definition in found.definitions if definition not in selects)
+        return replace(found, definitions=(*others, unknown))
+    kept = (_within(d, own) if d.dataset == own.ref and own.complete else d for d in found.definitions)
+    return replace(found, definitions=tuple(kept))
+
+
+def _within(definition: Definition, own: Dataset) -> Definition:
+    """Without the selected columns that the body went on to drop or rename."""
+    real = {field.name.lower() for field in own.fields}
+    gone = {column.name for column in definition.columns if column.name.lower() not in real}
+    return replace(
+        definition,
+        columns=tuple(column for column in definition.columns if column.name not in gone),
+        edges=tuple(edge for edge in definition.edges if edge.column not in gone),
+        gaps=tuple(gap for gap in definition.gaps if gap.column not in gone),
+    )
+
+
+def _respelled(definition: Definition, own: Dataset) -> Definition:
+    """As a definition of `own`, in the letter case of its columns."""
+    alike: dict[str, list[str]] = {}
+    for field in own.fields:
+        alike.setdefault(field.name.lower(), []).append(field.name)
+
+    def spelled(name: str) -> str:
+        return match_name(name, alike.get(name.lower(), ())) or name
+
+    return replace(
+        definition,
+        dataset=own.ref,
+        columns=tuple(replace(column, name=spelled(column.name)) for column in definition.columns),
+        edges=tuple(replace(e, column=e.column and spelled(e.column)) for e in definition.edges),
+        gaps=tuple(replace(gap, column=gap.column and spelled(gap.column)) for gap in definition.gaps),
+    )
 
 
 def _joined(attachments: Sequence[Attachment]) -> Attachment:
@@ -107,7 +157,7 @@ def _as_found(own: Dataset, key: AssetKey, table: Table, is_view: bool) -> Datas
 
 
 def _own_table(
-    definitions: Sequence[Definition], own: Dataset, key: AssetKey, claimed: bool
+    definitions: Sequence[Definition], own: Dataset, key: AssetKey, claimed: bool, has_value: bool
 ) -> DatasetRef | None:
     """Which of the datasets that the SQL writes is the asset, if any is."""
     written = [definition.dataset for definition in definitions if definition.dataset]
@@ -117,7 +167,8 @@ def _own_table(
     name = split_name(own.ref.name) if has_table else key.path
     if alike := [ref for ref in written if ends_alike(split_name(ref.name), name)]:
         return alike[-1]
-    selects = any(definition.dataset is None and definition.columns for definition in definitions)
+    # A body that returns nothing has only looked at what it selected, as when it counts the rows it wrote.
+    selects = has_value and any(d.dataset is None and d.columns for d in definitions)
     return written[-1] if written and claimed and not has_table and not selects else None
 
 

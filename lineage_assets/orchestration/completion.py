@@ -15,7 +15,7 @@ from lineage_assets.orchestration.schemas import documented
 
 
 def complete(lineage: Lineage, key: AssetKey, index: AssetIndex) -> Lineage:
-    lineage = _renamed(lineage, index.named)
+    lineage = renamed(lineage, index.named)
     own = _described(lineage.datasets[0], key, index)
     datasets = {own.ref: own}
     for dataset in lineage.datasets[1:]:
@@ -87,7 +87,7 @@ def _described(own: Dataset, key: AssetKey, index: AssetIndex) -> Dataset:
     )
 
 
-def _renamed(lineage: Lineage, named: Callable[[DatasetRef], DatasetRef]) -> Lineage:
+def renamed(lineage: Lineage, named: Callable[[DatasetRef], DatasetRef]) -> Lineage:
     refs = {dataset.ref for dataset in lineage.datasets}
     for definition in lineage.definitions:
         refs.update(definition.inputs, [definition.dataset] if definition.dataset else [])

@@ -45,7 +45,9 @@ class PythonTracer(Tracer):
         if not fields_in(made.metadata) and (fields := _columns_of(made.value)):
             own = replace(own, fields=documented(fields, own.fields), complete=True)
         frames = self._inputs(key)
-        ran = attached_lineage(own, key, self._attachments, self.step, self._describe, frames)
+        ran = attached_lineage(
+            own, key, self._attachments, self.step, self._describe, frames, made.value is not None
+        )
         own = ran.datasets[0] if ran else own
         metadata = {**index.spec(key).metadata, **made.metadata}
         declared = declared_lineage(own, key, metadata, index, self._describe)

@@ -15,10 +15,10 @@ from dagster import AssetDep, AssetIn, AssetKey, AssetsDefinition, Nothing
 
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import DatasetRef, split_name
 from lineage_assets.model.text import decode_text
 from lineage_assets.orchestration.connections import Address
-from lineage_assets.orchestration.index import AssetIndex
+from lineage_assets.orchestration.index import AssetIndex, ends_alike
 from lineage_assets.orchestration.internals import copy_assets
 from lineage_assets.orchestration.schemas import TABLE_NAME
 from lineage_assets.orchestration.sql_query import QUERY_ATTRIBUTE, SqlQuery, query_of
@@ -49,7 +49,7 @@ def sql_asset(
         sql: The SQL, or a .sql file; a relative path starts at the folder of the Python file.
         connection: A SQLAlchemy URL or engine, a .duckdb file, or an `EnvVar` that holds a URL.
         resource_key: Instead of `connection`, a resource that is one or has `get_connection()`.
-        table: The table that is the asset. By default the one a script writes, else the asset's name.
+        table: The table that is the asset. By default the asset's name, or a script's last table.
         view: Make a view of the query instead of a table.
         dialect: The SQL dialect, where the connection does not tell it while definitions load.
         **asset_options: Passed to `dagster.asset`.
@@ -66,7 +66,8 @@ def sql_asset(
         spoken = known_dialect(dialect) if dialect else address.dialect
         query = SqlQuery(text, str(file), table or key.path[-1], spoken, view, address)
         if table is None and (tables := [ref for ref in query.written if ref.namespace is None]):
-            query = replace(query, table_name=tables[-1].name)
+            namesakes = [ref for ref in tables if ends_alike(split_name(ref.name), key.path[-1:])]
+            query = replace(query, table_name=(namesakes or tables)[-1].name)
         _check(query, key, asset_options)
         compute = _compute(function, query, connection, resource_key)
         return dagster.asset(compute, **_options(query, key, asset_options))

@@ -108,7 +108,8 @@ class _Recorder:
                 self._record(event.output_name, event.metadata, event.value)
             elif isinstance(event, MaterializeResult):
                 name = self._assets.get_output_name_for_asset_key(event.asset_key or self._assets.key)
-                self._record(name, event.metadata or {}, event.value)
+                value = None if event.value is internals.NoValueSentinel else event.value
+                self._record(name, event.metadata or {}, value)
             elif isinstance(event, AssetMaterialization) and event.asset_key in self._assets.keys:
                 standard, own = self._metadata(Materialized(event.asset_key, event.metadata))
                 return event.with_metadata({**event.metadata, **standard, **own})

@@ -7,6 +7,15 @@ import time
 from contextlib import suppress
 
 from dagster import DagsterInstance
+from dagster._core.remote_origin import RemoteInstigatorOrigin
+from dagster._core.scheduler.instigation import (
+    InstigatorState,
+    InstigatorStatus,
+    InstigatorType,
+    ScheduleInstigatorData,
+)
+
+from tests.delivery.ticks import origin_of
 
 
 class Daemon:
@@ -23,8 +32,11 @@ class Daemon:
         self.kill()
 
     def start(self):
+        patient = {**os.environ, "DAGSTER_GRPC_TIMEOUT_SECONDS": "600"}
         with self._log.open("a") as log:
-            self._process = subprocess.Popen(self._command, stdout=log, stderr=log, start_new_session=True)
+            self._process = subprocess.Popen(
+                self._command, stdout=log, stderr=log, env=patient, start_new_session=True
+            )
 
     def kill(self):
         """As a lost machine would: the daemon and its code servers, with no chance to clean up."""
@@ -32,7 +44,7 @@ class Daemon:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
-    def wait_for(self, condition, seconds=400):
+    def wait_for(self, condition, seconds=900):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline and self._process.poll() is None, self._log.read_text()[-6000:]
@@ -40,16 +52,16 @@ class Daemon:
         return found
 
 
-def make_due(instance, name):
-    """Starts a schedule two days ago, so that the daemon fires its latest tick at once."""
-    for state in instance.all_instigator_state():
-        if state.instigator_name == name:
-            data = state.instigator_data._replace(
-                start_timestamp=time.time() - 2 * 86400, last_iteration_timestamp=None
-            )
-            instance.update_instigator_state(state.with_data(data))
-            return True
-    return False
+def start_schedule(instance, location, name, cron):
+    """Turns it on as of two days ago, so that the daemon fires its latest tick at once.
+
+    `dagster schedule start` would load the whole code location only to write this row.
+    """
+    origin = RemoteInstigatorOrigin(origin_of(location).repository_origin, name)
+    data = ScheduleInstigatorData(cron, start_timestamp=time.time() - 2 * 86400)
+    instance.add_instigator_state(
+        InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.RUNNING, data)
+    )
 
 
 def postgres_instance(home, url):

@@ -248,3 +248,42 @@ def test_an_asset_that_is_no_dependency_is_matched_only_by_schema_and_table(tabl
         attach_sql(f"SELECT tax FROM {table}")
 
     assert deps_of(run(orders, made), "made") == expected
+
+
+@pytest.mark.parametrize("result", [None, dg.MaterializeResult()])
+def test_a_select_that_only_checks_the_written_table_is_not_the_asset(result):
+    @dg.asset(deps=[orders])
+    def made():
+        attach_sql("CREATE TABLE mart.sales AS SELECT amount FROM raw.orders")
+        attach_sql("SELECT count(*) AS n FROM mart.sales")
+        return result
+
+    ran = run(orders, made)
+    assert metadata_of(ran, "made")["dagster/table_name"].value == "mart.sales"
+    assert deps_of(ran, "made") == {"amount": ["shop/orders.amount"]}
+
+
+def test_several_selects_are_a_gap_and_not_the_last_ones_edges():
+    @dg.asset(deps=[orders])
+    def made():
+        attach_sql("SELECT id, amount FROM raw.orders")
+        attach_sql("SELECT max(id) AS id FROM ops.watermarks")
+        return pd.DataFrame(columns=["id", "amount"])
+
+    result = run(orders, made)
+    assert edges_of(result, "made") == {
+        ("db.raw.orders", None, "TRANSFORMATION"),
+        ("ops.watermarks", None, "TRANSFORMATION"),
+    }
+    assert gaps_of(result, "made") == [("opaque_code", None)]
+
+
+def test_a_select_gives_only_the_real_columns_in_their_spelling():
+    @dg.asset(deps=[orders])
+    def made():
+        attach_sql("SELECT amount, tax FROM raw.orders")
+        return pd.DataFrame(columns=["AMOUNT", "vat"])
+
+    result = run(orders, made)
+    assert edges_of(result, "made") == {("db.raw.orders.amount", "AMOUNT", "IDENTITY")}
+    assert gaps_of(result, "made") == [("opaque_code", "vat")]

@@ -249,3 +249,12 @@ def test_a_thousand_columns_are_all_recorded_but_not_all_shown(path):
 
     assert deps_of(result, "made") == {f"c{n}": ["raw/orders.amount"] for n in range(1000)}
     assert len(metadata_of(result, "made")["Column lineage"].value) < 20_000
+
+
+def test_a_script_that_also_writes_a_log_is_the_table_of_its_name(path):
+    rows(path, "CREATE TABLE log (n INT)")
+    script = "CREATE TABLE made AS SELECT day FROM raw.orders; INSERT INTO log SELECT count(*) FROM made"
+    result = run(made(script, connection=path), orders)
+
+    assert metadata_of(result, "made")["dagster/table_name"].value == "shop.main.made"
+    assert deps_of(result, "made") == {"day": ["shop/sales.day"]}

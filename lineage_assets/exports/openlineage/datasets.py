@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lineage_assets.exports.openlineage.spec import Json, facet, identity, known
 from lineage_assets.model.dataset import CheckResult, Dataset, Outcome
+from lineage_assets.model.names import DatasetRef
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Measures:
         return self.rows is not None or self.bytes is not None
 
 
-def dataset_facets(dataset: Dataset, measures: Measures) -> Json:
+def dataset_facets(dataset: Dataset) -> Json:
     facets: Json = {}
     if dataset.fields:
         fields = [
@@ -38,15 +39,21 @@ def dataset_facets(dataset: Dataset, measures: Measures) -> Json:
     if dataset.owners:
         facets["ownership"] = facet("OwnershipDatasetFacet", owners=owners(dataset.owners))
     if dataset.aliases:
-        names = [{**identity(alias), "type": "TABLE"} for alias in dataset.aliases]
-        facets["symlinks"] = facet("SymlinksDatasetFacet", identifiers=names)
+        facets["symlinks"] = symlinks(dataset.aliases)
     tags = [_tag(tag, None) for tag in dataset.tags]
     tags += [_tag(tag, field.name) for field in dataset.fields for tag in field.tags]
     if tags:
         facets["tags"] = facet("TagsDatasetFacet", tags=tags)
-    if measures.version:
-        facets["version"] = facet("DatasetVersionDatasetFacet", datasetVersion=measures.version)
     return facets
+
+
+def version_facets(measures: Measures) -> Json:
+    version = measures.version
+    return {"version": facet("DatasetVersionDatasetFacet", datasetVersion=version)} if version else {}
+
+
+def symlinks(names: Sequence[DatasetRef]) -> Json:
+    return facet("SymlinksDatasetFacet", identifiers=[{**identity(name), "type": "TABLE"} for name in names])
 
 
 def owners(names: Sequence[str]) -> list[Json]:

@@ -1,12 +1,19 @@
 """Whole events."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from lineage_assets.exports.openlineage.columns import column_lineage
-from lineage_assets.exports.openlineage.datasets import Measures, assertions, dataset_facets, owners
+from lineage_assets.exports.openlineage.datasets import (
+    Measures,
+    assertions,
+    dataset_facets,
+    owners,
+    symlinks,
+    version_facets,
+)
 from lineage_assets.exports.openlineage.spec import VERSION, Json, envelope, facet, identity, known, timestamp
 from lineage_assets.model.dataset import CheckResult, Dataset, Job
 from lineage_assets.model.definition import Definition, Gap
@@ -50,6 +57,33 @@ class Failure:
     stack: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What a lineage puts in an event. It is the costly part, and every run of the same code can share it."""
+
+    inputs: tuple[DatasetRef, ...]
+    outputs: tuple[DatasetRef, ...]
+    described: tuple[Json, ...]
+    """The outputs, with their facets."""
+    sql: Json | None
+    errors: Json | None
+
+    @classmethod
+    def of(cls, lineage: Lineage) -> "Work":
+        """Writing `lineage.datasets[0]`, and whatever else its definitions write."""
+        definitions = lineage.definitions
+        written = (definition.dataset for definition in definitions if definition.dataset)
+        outputs = tuple(dict.fromkeys((lineage.datasets[0].ref, *written)))
+        datasets = {dataset.ref: dataset for dataset in reversed(lineage.datasets)}
+        return cls(
+            tuple(dict.fromkeys(ref for definition in definitions for ref in definition.inputs)),
+            outputs,
+            tuple(_output(datasets.get(ref) or Dataset(ref), definitions) for ref in outputs),
+            _sql(definitions),
+            _extraction_errors(definitions) if lineage.gaps else None,
+        )
+
+
 def outline_event(
     run: JobRun,
     state: RunState,
@@ -77,18 +111,25 @@ def outline_event(
     return event
 
 
-def complete_event(run: JobRun, at: datetime, lineage: Lineage, measures: Measures) -> Json:
-    """The end of a run that wrote `lineage.datasets[0]`, and whatever else its definitions write."""
-    event = outline_event(run, RunState.COMPLETE, at, inputs_of(lineage))
-    described = {dataset.ref: dataset for dataset in reversed(lineage.datasets)}
-    for place, ref in enumerate(outputs_of(lineage)):
-        definitions = [each for each in lineage.definitions if each.dataset == ref]
-        dataset = described.get(ref) or Dataset(ref)
-        event["outputs"].append(_output(dataset, definitions, Measures() if place else measures))
-    if sql := _sql(lineage.definitions):
-        event["job"]["facets"]["sql"] = sql
-    if lineage.gaps:
-        event["run"]["facets"]["extractionError"] = _extraction_errors(lineage.definitions)
+def complete_event(
+    run: JobRun,
+    at: datetime,
+    work: Work,
+    measures: Measures,
+    other_names: Mapping[DatasetRef, DatasetRef] | None = None,
+) -> Json:
+    """The end of a run. `measures` are of its first output.
+
+    `other_names` holds the inputs that their writers name differently, which a consumer could not join.
+    """
+    event = outline_event(run, RunState.COMPLETE, at, work.inputs)
+    for ref, entry in zip(work.inputs, event["inputs"], strict=True):
+        if other_names and ref in other_names:
+            entry["facets"] = {"symlinks": symlinks([other_names[ref]])}
+    first, *rest = work.described
+    event["outputs"] = [_measured(first, measures), *rest]
+    event["job"]["facets"].update(known(sql=work.sql))
+    event["run"]["facets"].update(known(extractionError=work.errors))
     return event
 
 
@@ -106,7 +147,7 @@ def checks_event(
 
 def dataset_event(at: datetime, dataset: Dataset, measures: Measures) -> Json:
     """A dataset as it was seen at one moment, with no job."""
-    facets = dataset_facets(dataset, measures)
+    facets = {**dataset_facets(dataset), **version_facets(measures)}
     if measures.counted:
         facets["dataQualityMetrics"] = facet(
             "DataQualityMetricsDatasetFacet", rowCount=measures.rows, bytes=measures.bytes, columnMetrics={}
@@ -114,19 +155,13 @@ def dataset_event(at: datetime, dataset: Dataset, measures: Measures) -> Json:
     return {**envelope("DatasetEvent", at), "dataset": {**identity(dataset.ref), "facets": facets}}
 
 
-def inputs_of(lineage: Lineage) -> tuple[DatasetRef, ...]:
-    return tuple(dict.fromkeys(ref for definition in lineage.definitions for ref in definition.inputs))
+def _output(dataset: Dataset, definitions: Sequence[Definition]) -> Json:
+    columns = column_lineage([each for each in definitions if each.dataset == dataset.ref])
+    return {**identity(dataset.ref), "facets": {**dataset_facets(dataset), **known(columnLineage=columns)}}
 
 
-def outputs_of(lineage: Lineage) -> tuple[DatasetRef, ...]:
-    written = (definition.dataset for definition in lineage.definitions if definition.dataset)
-    return tuple(dict.fromkeys((lineage.datasets[0].ref, *written)))
-
-
-def _output(dataset: Dataset, definitions: Sequence[Definition], measures: Measures) -> Json:
-    output = {**identity(dataset.ref), "facets": dataset_facets(dataset, measures)}
-    if columns := column_lineage(definitions):
-        output["facets"]["columnLineage"] = columns
+def _measured(output: Json, measures: Measures) -> Json:
+    output = {**output, "facets": {**output["facets"], **version_facets(measures)}}
     if measures.counted:
         statistics = facet("OutputStatisticsOutputDatasetFacet", rowCount=measures.rows, size=measures.bytes)
         output["outputFacets"] = {"outputStatistics": statistics}

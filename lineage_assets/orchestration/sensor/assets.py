@@ -14,17 +14,20 @@ from dagster import (
     TimeWindowPartitionsDefinition,
 )
 
-from lineage_assets.exports.openlineage.events import inputs_of
+from lineage_assets.exports.openlineage.events import Work
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Basis, Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef, asset_ref
 from lineage_assets.model.secrets import redact
+from lineage_assets.orchestration.completion import asset_name
 from lineage_assets.orchestration.index import AssetIndex
-from lineage_assets.orchestration.payload import read_payload
+from lineage_assets.orchestration.payload import PAYLOAD_KEY
 from lineage_assets.orchestration.python_assets import lineage_of_event
+from lineage_assets.orchestration.schemas import TABLE_NAME
 from lineage_assets.orchestration.sensor.stored import UNREADABLE_KEY
+from lineage_assets.orchestration.upstream import carried_lineage
 
 
 class Outline(NamedTuple):
@@ -39,9 +42,10 @@ class Outline(NamedTuple):
 
 class Traced(NamedTuple):
     lineage: Lineage
+    work: Work
     carried: bool
     """The event carried it, rather than our working it out from the event's other metadata."""
-    damaged: bool = False
+    damaged: bool
 
 
 class Assets:
@@ -52,25 +56,36 @@ class Assets:
         self._graph = repository.asset_graph
         self._instance = instance
         self._outlines: dict[AssetKey, Outline] = {}
+        self._previous: dict[AssetKey, tuple[object, Traced]] = {}
         self.known = frozenset(self._graph.get_all_asset_keys())
         self.made = frozenset(self._graph.materializable_asset_keys)
 
     def traced(self, key: AssetKey, metadata: Mapping[str, Any]) -> Traced:
         """A materialization's lineage. Its first dataset and its first job are the asset's own."""
+        said = [getattr(metadata.get(name), "value", None) for name in (PAYLOAD_KEY, TABLE_NAME)]
+        # In a backlog or a backfill, most events repeat the lineage of the asset's previous one.
+        before, found = self._previous.get(key, (None, None))
+        if found is None or said != before:
+            found = self._traced(key, metadata)
+        if found.carried:
+            self._previous[key] = said, found
+        if found.carried or key not in self._outlines:
+            lineage = found.lineage
+            self._outlines[key] = Outline(lineage.jobs[0], found.work.outputs[0], found.work.inputs, True)
+        return found
+
+    def _traced(self, key: AssetKey, metadata: Mapping[str, Any]) -> Traced:
         try:
             if UNREADABLE_KEY in metadata:
                 raise LineageError("Dagster cannot read this event, so its lineage is not known.")
-            lineage = read_payload(metadata)
-            if lineage is not None and not lineage.datasets:
+            carried = carried_lineage(key, metadata, self._index)
+            if carried is not None and not carried.datasets:
                 raise LineageError("The lineage on this materialization names no dataset.")
-            found = Traced(lineage or self._reported(key, metadata), carried=lineage is not None)
+            lineage, damaged = carried or self._reported(key, metadata), False
         except LineageError as error:
-            found = Traced(_with_gap(self._reported(key, metadata), str(error)), carried=False, damaged=True)
-        if not found.lineage.jobs:
-            found = found._replace(lineage=replace(found.lineage, jobs=(self._index.job(key),)))
-        if found.carried or key not in self._outlines:
-            self._outlines[key] = _outline(found.lineage)
-        return found
+            lineage, carried, damaged = _with_gap(self._reported(key, metadata), str(error)), None, True
+        lineage = replace(lineage, jobs=lineage.jobs or (self._index.job(key),))
+        return Traced(lineage, Work.of(lineage), carried is not None, damaged)
 
     def observed(self, key: AssetKey, metadata: Mapping[str, Any]) -> Dataset:
         dataset = self._reported(key, metadata).datasets[0]
@@ -89,6 +104,16 @@ class Assets:
             index = self._index
             self._outlines[key] = Outline(index.job(key), index.ref(key), index.inputs(key), confirmed=False)
         return self._outlines[key]
+
+    def other_names(self, lineage: Lineage) -> dict[DatasetRef, DatasetRef]:
+        """The inputs that their own assets report under another name, each with that name."""
+        found = {}
+        for dataset in lineage.datasets[1:]:
+            if (asset := asset_name(dataset)) and (key := self._index.key_of(asset)):
+                outline = self.outline(key)
+                if outline.confirmed and outline.dataset != dataset.ref:
+                    found[dataset.ref] = outline.dataset
+        return found
 
     def ancestors(self, key: AssetKey) -> Iterator[AssetKey]:
         """Nearest first."""
@@ -136,10 +161,6 @@ class Assets:
         except Exception:  # An unreadable event costs only the better name.
             return None
         return event.asset_materialization.metadata if event and event.asset_materialization else None
-
-
-def _outline(lineage: Lineage) -> Outline:
-    return Outline(lineage.jobs[0], lineage.datasets[0].ref, inputs_of(lineage), confirmed=True)
 
 
 def _with_gap(lineage: Lineage, message: str) -> Lineage:

@@ -20,9 +20,7 @@ from lineage_assets.exports.openlineage.events import (
     checks_event,
     complete_event,
     dataset_event,
-    inputs_of,
     outline_event,
-    outputs_of,
 )
 from lineage_assets.exports.openlineage.spec import Json
 from lineage_assets.model.dataset import CheckResult, Job, Outcome, Run
@@ -97,12 +95,11 @@ class Output:
             attempt.announced = True
 
     def materialized(self, attempt: Attempt, made: AssetMaterialization, at: float) -> None:
-        lineage, carried, damaged = self.assets.traced(made.asset_key, made.metadata)
+        lineage, work, carried, damaged = self.assets.traced(made.asset_key, made.metadata)
         run = self._run(attempt, lineage.jobs[0])
         if not attempt.announced:
-            names = inputs_of(lineage), outputs_of(lineage)
-            self._send(outline_event(run, RunState.START, _start(attempt, at), *names))
-        self._send(complete_event(run, moment(at), lineage, _measures(made)))
+            self._send(outline_event(run, RunState.START, _start(attempt, at), work.inputs, work.outputs))
+        self._send(complete_event(run, moment(at), work, _measures(made), self.assets.other_names(lineage)))
         # Dagster gives an asset with no code version that of its run.
         version = (made.tags or {}).get("dagster/code_version")
         version = None if version == self.run_id else version

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lineage_assets import analyze_sql
 from lineage_assets.connectors.openlineage.tracing import lineage_of_events
 from lineage_assets.exports.openlineage.datasets import Measures
-from lineage_assets.exports.openlineage.events import Engine, JobRun, complete_event
+from lineage_assets.exports.openlineage.events import Engine, JobRun, Work, complete_event
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.errors import LineageError
 from tests.connectors.airflow.scanning import flows
@@ -118,7 +118,9 @@ def test_our_own_events_read_back():
     )
     ours = analyze_sql(sql, "duckdb", {"t": {"k": None, "v": None, "w": None}})
     run = JobRun("r", Job("m"), "ASSET", Engine("dagster", "1", "here"))
-    back = lineage_of_events([complete_event(run, datetime(2025, 1, 1, tzinfo=UTC), ours, Measures())])
+    back = lineage_of_events(
+        [complete_event(run, datetime(2025, 1, 1, tzinfo=UTC), Work.of(ours), Measures())]
+    )
 
     def meaning(lineage):
         (found,) = lineage.definitions

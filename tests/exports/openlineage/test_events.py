@@ -9,7 +9,13 @@ from openlineage.client.serde import Serde
 from lineage_assets.connectors.openlineage.objects import to_document, to_event, to_shallow_event
 from lineage_assets.exports.openlineage.columns import column_lineage
 from lineage_assets.exports.openlineage.datasets import Measures
-from lineage_assets.exports.openlineage.events import Failure, checks_event, complete_event, dataset_event
+from lineage_assets.exports.openlineage.events import (
+    Failure,
+    Work,
+    checks_event,
+    complete_event,
+    dataset_event,
+)
 from lineage_assets.model.dataset import CheckResult, Dataset, Field, Job, Outcome
 from lineage_assets.model.definition import (
     Basis,
@@ -61,7 +67,7 @@ RUN = replace(
 )
 LINEAGE = Lineage((DEFINITION, Definition(AUDIT, code="DELETE FROM audit", dialect="postgres")), (DATASET,))
 EVENTS = [
-    complete_event(replace(RUN, tags=(("a", "b"),)), AT, LINEAGE, Measures(0, 10, "v1")),
+    complete_event(replace(RUN, tags=(("a", "b"),)), AT, Work.of(LINEAGE), Measures(0, 10, "v1")),
     checks_event(
         RUN, AT, BILLS, [CheckResult("unique", BILLS, Outcome.WARNING, AT, "n")], Failure("No", "at 1")
     ),

@@ -1,7 +1,6 @@
 """The real daemon, and Dagster on PostgreSQL."""
 
 import os
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +10,7 @@ import psycopg
 import pytest
 
 from lineage_assets.orchestration.sensor import drain
-from tests.delivery.daemon import Daemon, make_due, postgres_instance
+from tests.delivery.daemon import Daemon, postgres_instance, start_schedule
 from tests.delivery.rules import assert_valid, assert_whole_runs, without_repeats
 from tests.delivery.ticks import last_runs, run, sources_of, tick, wrapped
 
@@ -33,16 +32,9 @@ defs = with_lineage(dg.Definitions(assets=[rows], jobs=[job], schedules=[schedul
 """
 
 
-def start_schedule(instance, workspace, location, name):
-    command = ["dagster", "schedule", "start", name, "-w", workspace, "-l", location]
-    started = subprocess.run(command, check=False, capture_output=True, text=True)
-    assert started.returncode == 0, started.stdout + started.stderr
-    assert make_due(instance, name)
-
-
 def test_the_schedule_of_the_demo_reaches_a_receiver(instance, checked):
     workspace = CHECKOUT / "workspace.yaml"
-    start_schedule(instance, workspace, "nursery", "every_morning")
+    start_schedule(instance, "nursery", "every_morning", "0 6 * * *")
     with Daemon(Path(instance.root_directory), workspace) as daemon:
         daemon.wait_for(lambda: len(checked.of("daily_refresh")) == 2)
 
@@ -96,7 +88,7 @@ def test_two_locations_on_postgres_lose_nothing_when_the_daemon_is_killed(
             daemon.kill()
             killed.set()
             for name in bodies:
-                start_schedule(instance, workspace, name, f"{name}_daily")
+                start_schedule(instance, name, f"{name}_daily", "0 0 * * *")
             daemon.start()
             daemon.wait_for(lambda: len(without_repeats(receiver.events)) >= 408)
 
