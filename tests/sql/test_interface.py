@@ -6,6 +6,7 @@ import logging
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from lineage_assets import LineageError, analyze_sql
@@ -167,3 +168,20 @@ def test_the_collector_is_left_as_it_was_found():
 def test_typographic_quotes_are_not_taken_for_a_column():
     (gap,) = analyze_sql("SELECT a FROM t\nWHERE b = \u2018paid\u2019").gaps
     assert (gap.kind, gap.line, "typographic quote" in gap.message) == ("unparsed", 2, True)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT a.id, b.y FROM a ANTI JOIN b ON a.id = b.id",
+        "SELECT id FROM a WHERE x < (SELECT max(y), 1 FROM b)",
+        "SELECT id FROM a WHERE x IN (SELECT * FROM b)",
+        "SELECT id, x, count(*) FROM a GROUP BY id",
+    ],
+)
+def test_what_the_database_refuses_is_marked_invalid(sql):
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE a (id INT, x INT); CREATE TABLE b (id INT, y INT)")
+        with pytest.raises(duckdb.BinderException):
+            connection.execute(sql)
+    assert any(gap.invalid for gap in analyze_sql(sql, "duckdb", {"a": ["id", "x"], "b": ["id", "y"]}).gaps)

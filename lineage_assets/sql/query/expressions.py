@@ -116,8 +116,25 @@ def _subquery(walk: Walk, node: exp.Expr, hop: Hop) -> None:
     query = node.unnest() if isinstance(node, exp.Subquery) else node
     if query.args.get("kind") == "STRUCT":
         relation = relation.with_entries([Output("", relation.as_row())])
+    if len(relation.outputs) > 1 and _wants_one_column(node, query, scope):
+        message = f"This subquery has {len(relation.outputs)} columns where one value is needed."
+        scope.reading.refuse(message, node, relation.tables)
     collects = isinstance(node.parent, exp.Array) or query.args.get("for_")
     walk.use(scalar(relation, COLLECTED if collects else COPY), hop)
+
+
+def _wants_one_column(node: exp.Expr, query: exp.Expr, scope: Scope) -> bool:
+    around = node.parent
+    if scope.reading.rules.family == "clickhouse" or query.args.get("for_") or around is None:
+        return False
+    if isinstance(around, exp.Alias):
+        return True
+    other = unwrap(around.this) if isinstance(around, exp.In | exp.Binary) else None
+    return (
+        other is not None
+        and other is not node
+        and not isinstance(other, exp.Tuple | exp.Anonymous | exp.Struct | exp.Query)
+    )
 
 
 def _exists(walk: Walk, node: exp.Expr, hop: Hop) -> None:

@@ -8,7 +8,18 @@ from sqlglot import exp
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step
 from lineage_assets.sql.flow.shape import shape_of
-from lineage_assets.sql.flow.trace import CHOSEN, COPY, FILTER, JOIN, Trace, derive, either, stand_in, unknown
+from lineage_assets.sql.flow.trace import (
+    CHOSEN,
+    COPY,
+    FILTER,
+    GUESSED,
+    JOIN,
+    Trace,
+    derive,
+    either,
+    stand_in,
+    unknown,
+)
 from lineage_assets.sql.query.clauses import conjuncts
 from lineage_assets.sql.query.columns import among, is_listed, resolve_parts
 from lineage_assets.sql.query.duplicates import distinctly_named
@@ -129,8 +140,14 @@ def renamed(relation: Relation, names: Sequence[exp.Expr], scope: Scope) -> Rela
     listed = next((n for n, entry in enumerate(relation.entries) if isinstance(entry, Unlisted)), len(names))
     rest = relation.entries[min(listed, len(names)) :]
     if listed < len(names):  # Which columns the list has renamed is not known.
-        rest = relation.entries[listed:] if may_be_short else []
+        rest = [_perhaps(entry) for entry in relation.entries[listed:]] if may_be_short else []
     return relation.with_entries([*entries, *rest])
+
+
+def _perhaps(entry: Entry) -> Entry:
+    if isinstance(entry, Unlisted):
+        return entry
+    return replace(entry, trace=stand_in(entry.trace, entry.trace.fingerprint, GUESSED))
 
 
 def _unnamed(value: Trace) -> Trace:
@@ -204,7 +221,7 @@ def add_joins(left: list[Source], joins: Sequence[exp.Expr], scope: Scope) -> li
         if join.text("kind").upper() == "ARRAY":
             _array_join(join, left, scope)
             continue
-        if scope.reading.rules.family == "duckdb" and (join.args.get("kind") or join.args.get("method")):
+        if scope.reading.rules.family == "duckdb" and (join.kind == "CROSS" or join.method == "NATURAL"):
             join.set(
                 "pivots", join.args.get("pivots") or join.this.args.pop("pivots", None)
             )  # It takes the whole join.
@@ -223,6 +240,7 @@ def _join(join: exp.Expr, left: list[Source], right: list[Source], scope: Scope)
     if isinstance(join.this, exp.Lateral) and join.this.args.get("cross_apply") is False:
         side = "LEFT"
     keys = args.get("using") or (_natural_keys(join, left, right, scope) if method == "NATURAL" else [])
+    joined = _called(right[0])
     only_filters = kind in ("SEMI", "ANTI")
     kept = side or ("LEFT" if only_filters or method == "ASOF" else "")
     values = [value for key in keys for value in _merge_key(key, kept, left, right, scope)]
@@ -237,16 +255,14 @@ def _join(join: exp.Expr, left: list[Source], right: list[Source], scope: Scope)
     for source in left if side in ("RIGHT", "FULL") else ():
         source.nullable = True
     for source in (left if side == "RIGHT" else right) if only_filters else ():
-        source.only_qualified = True
+        source.relation, source.table = source.relation.with_entries([]), None  # Its columns end with the ON.
     words = [word for word in (method, side, kind) if word and word not in ("INNER", "OUTER", "CROSS")]
     label = " ".join([*words, "JOIN"])
 
     def describe() -> str:
         condition = f" ON {reading.script.render(args['on'])}" if args.get("on") else ""
         using = f" USING ({', '.join(key.name for key in keys)})" if keys else ""
-        return reading.script.holes.restore(
-            f"{label if values else 'CROSS JOIN'} {_called(right[0])}{condition}{using}"
-        )
+        return reading.script.holes.restore(f"{label if values else 'CROSS JOIN'} {joined}{condition}{using}")
 
     values.sort(key=lambda value: value.fingerprint)
     return row_step(JOIN, label, values, describe, reading.line(args.get("on") or join.this))

@@ -146,6 +146,9 @@ def _clauses(statement: Fragment) -> Iterator[Edit]:
             yield from _delete_from(statement, index)
         elif word == "INTO" and before == "INSERT" and statement.family == "oracle":
             yield from _insert_alias(statement, statement.after_name(index + 1))
+        elif word == "INTO" and statement.has("( FROM", start := statement.after_name(index + 1)):
+            yield Edit(start, start, "SELECT * FROM (")  # The parser would take it for a column list.
+            yield Edit(stop := statement.until(("ON", "RETURNING"), start), stop, ")")
         elif word == "DEEP" and statement.word(index + 1) == "CLONE":
             yield Edit(index, index + 1)
         elif word == "LOG" and statement.word(index + 1) == "ERRORS":

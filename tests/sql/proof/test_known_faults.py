@@ -15,6 +15,8 @@ TYPED = "CREATE TEMP TABLE w1 (a BIGINT); INSERT INTO w1 SELECT a FROM t1; INSER
     "sql",
     [
         "SELECT * FROM (PIVOT t1 ON a IN (1 AS k2, 2 AS k3) USING max(b))",
+        "SELECT k2 FROM t3 JOIN (SELECT a, b FROM t1) UNPIVOT (k2 FOR k1 IN (a, b)) AS r1 ON e = k2",
+        "INSERT INTO dest (FROM t1 SELECT a, b, c) UNION ALL SELECT id, b, d FROM t2",
         "SELECT (b).abs() AS k1, (s.f).abs() AS k2 FROM t2",
         "SELECT e FROM t1 AS r1 JOIN (t2 JOIN t3 ON b <> 1) ON true",
         "SELECT e FROM t3 JOIN ((VALUES (1, 2)) AS r2(k3, k4) JOIN t1 ON r2.k4 = t1.a) ON true",
@@ -56,6 +58,7 @@ def test_through_a_temporary_table(sql):
         "SELECT k9 FROM (SELECT * FROM t3 CROSS JOIN UNNEST(l) AS r4(k5)) AS r2(k7, k8, k9)",
         "WITH w1(k1, k2, k3) AS (SELECT COLUMNS('^(b|c)$'), a, id FROM t1) SELECT k2 FROM w1",
         "SELECT unnest(s) FROM t2",
+        "SELECT * FROM (SELECT *, id AS k4 FROM t1) AS r1(k5, k6, k7, k8, k9)",
         "SELECT c % 2 AS a, min(b) AS k1 FROM t1 GROUP BY c % 2, a",
         "SELECT d FROM (SELECT * FROM t3 CROSS JOIN (SELECT b AS d FROM t1) AS r1) AS r2(k1)",
         "SELECT k5 FROM (SELECT *, b AS k5 FROM t1) AS r1(k6, k7)",
