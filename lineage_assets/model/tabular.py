@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from io import StringIO
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -65,18 +66,7 @@ def header_key(text: str) -> str:
 
 def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:
     """`decode_text` for a stream: lines that each end in `\\n`. Appended files may mix encodings of ASCII."""
-    pending: list[str] = []
-    size = 0
-    for text in _decoded(iter(chunks)):
-        *whole, rest = text.split("\n")
-        if whole:
-            whole[0], pending, size = "".join((*pending, whole[0])), [], 0
-            yield from map(_cleaned, whole)
-        pending.append(rest)
-        if (size := size + len(rest)) > MAX_CHARACTERS:
-            raise ValueError(f"a line is longer than {MAX_CHARACTERS:,} characters")
-    if last := "".join(pending).rstrip("\x00\x1a"):
-        yield _cleaned(last)
+    return chain.from_iterable(map(_lines_of, _whole_lines(_decoded(iter(chunks)))))
 
 
 def read_sheet(lines: Iterable[str], is_header: IsHeader | None = None) -> Sheet:
@@ -117,11 +107,11 @@ def separated_rows(lines: Iterable[str], separator: str, first_line: int = 1) ->
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     ended: list[bool] = []
 
-    def watched() -> Iterator[str]:
-        yield from lines
+    def note_the_end() -> Iterator[str]:
         ended.append(True)
+        yield from ()
 
-    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=separator != " ")
+    reader = csv.reader(chain(lines, note_the_end()), delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
         for cells in reader:
@@ -157,10 +147,26 @@ def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("lineage-cp1252", _as_cp1252)
 
 
-def _cleaned(line: str) -> str:
-    if "\x00" in line:
-        raise ValueError("it is not text; save it as UTF-8")
-    return line.lstrip("\ufeff") + "\n"
+def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
+    """The same text, in blocks that each end with a line."""
+    pending: list[str] = []
+    size = 0
+    for text in texts:
+        if end := text.rfind("\n") + 1:
+            yield "".join((*pending, text[:end]))
+            pending, size = [], 0
+        pending.append(text[end:])
+        if (size := size + len(text) - end) > MAX_CHARACTERS:
+            raise ValueError(f"a line is longer than {MAX_CHARACTERS:,} characters")
+    if last := "".join(pending).rstrip("\x00\x1a"):
+        yield last + "\n"
+
+
+def _lines_of(block: str) -> Iterable[str]:
+    if "\x00" in block:
+        raise ValueError("it holds a NUL character, so it is not text; save it as UTF-8")
+    lines = StringIO(block, newline="\n")
+    return (line.lstrip("\ufeff") for line in lines) if "\ufeff" in block else lines
 
 
 def _sample(lines: Sequence[str], separator: str) -> list[Row]:

@@ -1,0 +1,1 @@
+"""Databases and their query logs: the kinds `warehouse` and `query_log`."""
