@@ -28,6 +28,9 @@ class LineageComponent(Component, Model, Resolvable):
     check: Literal["warn", "fail"] | None = Field(
         default=None, description="Adds an asset check for dropped columns that are read downstream."
     )
+    config: str | None = Field(
+        default=None, description="A lineage.yaml to harvest and keep current, from the project's root."
+    )
 
     @classmethod
     def get_spec(cls) -> ComponentTypeSpec:
@@ -40,4 +43,5 @@ class LineageComponent(Component, Model, Resolvable):
             catch_up=timedelta(hours=self.catch_up_hours),
             namespaces=self.namespaces,
             check=self.check,
+            config=self.config and context.project_root / self.config,
         )

@@ -4,11 +4,14 @@ import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any, Literal, TypeGuard
 
 from dagster import (
     AssetCheckSeverity,
+    AssetKey,
     AssetsDefinition,
+    AssetSpec,
     Definitions,
     GraphDefinition,
     JobDefinition,
@@ -18,6 +21,7 @@ from dagster import (
 
 from lineage_assets.model.errors import LineageError
 from lineage_assets.orchestration import internals
+from lineage_assets.orchestration.harvest.names import SENSOR, is_harvest
 from lineage_assets.orchestration.index import AssetIndex
 from lineage_assets.orchestration.internals import CacheableAssetsDefinition, WrappedCacheableAssetsDefinition
 from lineage_assets.orchestration.sensor import build_sensor
@@ -35,6 +39,7 @@ def with_lineage(
     catch_up: timedelta = CATCH_UP,
     namespaces: Mapping[str, str] | None = None,
     check: Check = None,
+    config: str | PathLike[str] | None = None,
 ) -> Definitions:
     """Adds column lineage to every materialization, and the sensor `openlineage_sensor`.
 
@@ -45,6 +50,7 @@ def with_lineage(
         namespaces: OpenLineage namespaces, by the name of a database whose own is not known, or by
             the namespace that they replace.
         check: Adds an asset check that warns or fails when a column that is read downstream is dropped.
+        config: A lineage.yaml. Its sources are harvested and kept current, and shown as external assets.
     """
     if not isinstance(defs, Definitions):
         raise LineageError(f"with_lineage takes a dagster.Definitions, not a {type(defs).__name__}.")
@@ -52,7 +58,9 @@ def with_lineage(
     listed = ("assets", "asset_checks", "schedules", "sensors", "jobs")
     defs = internals.replace_record(defs, **{name: list(getattr(defs, name) or ()) for name in listed})
     defs = internals.replace_record(defs, assets=_copied_assets(defs))
-    added = add_lineage([defs], store=store, catch_up=catch_up, namespaces=namespaces, check=check)
+    added = add_lineage(
+        [defs], store=store, catch_up=catch_up, namespaces=namespaces, check=check, config=config
+    )
     index = _index([defs], namespaces)
     assets = [
         _Cacheable(asset, index) if isinstance(asset, CacheableAssetsDefinition) else asset
@@ -60,7 +68,9 @@ def with_lineage(
     ]
     return internals.replace_record(
         defs,
-        assets=assets,
+        assets=[*assets, *(added.assets or ())],
+        jobs=[*(defs.jobs or ()), *(added.jobs or ())],
+        schedules=[*(defs.schedules or ()), *(added.schedules or ())],
         sensors=[*(defs.sensors or ()), *(added.sensors or ())],
         asset_checks=[*(defs.asset_checks or ()), *(added.asset_checks or ())],
     )
@@ -73,8 +83,9 @@ def add_lineage(
     catch_up: timedelta,
     namespaces: Mapping[str, str] | None,
     check: Check,
+    config: str | PathLike[str] | None,
 ) -> Definitions:
-    """Changes the assets of `parts` in place, and gives the sensor and checks that they do not have yet."""
+    """Changes the assets of `parts` in place, and gives the definitions that they do not have yet."""
     if not isinstance(catch_up, timedelta) or catch_up < timedelta(0):
         raise LineageError(f"catch_up must be a timedelta of zero or more, not {catch_up!r}.")
     if check not in (None, "warn", "fail"):
@@ -92,9 +103,30 @@ def add_lineage(
         _instrument(asset, index)
     sensor = build_sensor(location, catch_up)
     has_sensor = any(known.name == sensor.name for part in parts for known in part.sensors or ())
-    return Definitions(
+    added = Definitions(
         sensors=[] if has_sensor else [sensor], asset_checks=_new_checks(parts, assets, location, check)
     )
+    return added if config is None else Definitions.merge(added, _harvest(parts, index, config, location))
+
+
+def _harvest(
+    parts: Sequence[Definitions], index: AssetIndex, config: str | PathLike[str], store: str | None
+) -> Definitions:
+    from lineage_assets.orchestration.harvest.definitions import harvest_definitions
+    from lineage_assets.orchestration.harvest.keys import OwnAssets
+
+    if not isinstance(config, str | PathLike):
+        raise LineageError(f"config must be the path of a lineage.yaml, not {config!r}.")
+    if any(known.name == SENSOR for part in parts for known in part.sensors or ()):
+        return Definitions()
+    assets = _assets(parts)
+    known = [asset for asset in assets if not isinstance(asset, CacheableAssetsDefinition)]
+    parents = {key: index.parents(key) for asset in known for key in _keys(asset)}
+    return harvest_definitions(Path(config), store, OwnAssets(index, parents, len(known) == len(assets)))
+
+
+def _keys(asset: AssetsDefinition | AssetSpec) -> Iterable[AssetKey]:
+    return asset.keys if isinstance(asset, AssetsDefinition) else [asset.key]
 
 
 def _index(parts: Sequence[Definitions], namespaces: Mapping[str, str] | None) -> AssetIndex:
@@ -163,7 +195,11 @@ def _shared_nodes(defs: Definitions) -> Iterator[object]:
 
 
 def _is_traced(asset: object) -> TypeGuard[AssetsDefinition]:
-    return isinstance(asset, AssetsDefinition) and asset.is_materializable and bool(asset.keys)
+    return (
+        isinstance(asset, AssetsDefinition)
+        and asset.is_materializable
+        and not all(map(is_harvest, asset.keys))
+    )
 
 
 class _Cacheable(WrappedCacheableAssetsDefinition):

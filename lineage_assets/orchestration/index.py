@@ -13,6 +13,7 @@ from lineage_assets.model.dataset import Dataset, DatasetKind, Job
 from lineage_assets.model.names import ASSET_NAMESPACE, DatasetRef, asset_ref, split_name
 from lineage_assets.model.secrets import redact
 from lineage_assets.orchestration.dbt import dbt_tables, is_dbt
+from lineage_assets.orchestration.harvest.names import NAME, NAMESPACE
 from lineage_assets.orchestration.internals import function_of
 from lineage_assets.orchestration.schemas import fields_in, table_name_in, tag_words
 from lineage_assets.orchestration.sql_query import query_of
@@ -158,6 +159,10 @@ class AssetIndex:
             for key, spec in self._specs.items()
             if (parts := table_name_in(spec.metadata))
         }
+        for key, spec in self._specs.items():
+            name, namespace = (getattr(v, "value", v) for v in map(spec.metadata.get, (NAME, NAMESPACE)))
+            if isinstance(name, str) and name:
+                tables[key] = Table(table_name_in(spec.metadata) or (name,), DatasetRef(name, namespace))
         for asset in self._assets:
             if isinstance(asset, AssetsDefinition):
                 for key, table in _own_tables(asset).items():

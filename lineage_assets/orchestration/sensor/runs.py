@@ -9,6 +9,7 @@ from dagster import AssetKey, DagsterEventType, DagsterRunStatus, RunRecord
 
 from lineage_assets.exports.openlineage.events import Failure, JobRun, RunState
 from lineage_assets.model.dataset import CheckResult, Job, Outcome
+from lineage_assets.orchestration.harvest import names as harvest
 from lineage_assets.orchestration.sensor.assets import Assets
 from lineage_assets.orchestration.sensor.failures import failure_of, is_interruption
 from lineage_assets.orchestration.sensor.output import Attempt, Ending, Output, engine, static_id
@@ -70,14 +71,16 @@ class RunFollower:
         self._assets = assets
         tags = tuple(progress.tags.items())
         parent = JobRun(self._parent_id(), Job(progress.job), "JOB", engine(), tags=tags)
-        self.output = Output(assets, run_id, parent)
+        # The harvest moves no data, so neither its job nor its step is lineage.
+        self.output = Output(assets, run_id, None if progress.job == harvest.JOB else parent)
 
     def read(self, event: Stored) -> None:
         """`event` is of one of `RUN_EVENT_TYPES`."""
         kind = event.header.type or ""
         if not kind.endswith("_PLANNED"):
             self._start_run(event, event.header.at)
-        _HANDLERS[kind](self, event, event.header.at)
+        if event.step != harvest.HARVEST:
+            _HANDLERS[kind](self, event, event.header.at)
 
     def caught_up(self, record: RunRecord | None, now: float) -> None:
         """The log holds no more. `record` was fetched before the log was read; None if the run is deleted."""
