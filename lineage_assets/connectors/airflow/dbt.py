@@ -142,6 +142,8 @@ def _link(reading: Reading, command: _Command) -> None:
         return
     built = [key for key in sorted(chosen) if key.partition(".")[0] in _BUILDS[command.verb]]
     built = [key for key in built if not _is_ephemeral(nodes[key])]
+    if not chosen:
+        reading.gap(GapKind.OPAQUE_CODE, "Its selection matches nothing in dbt's manifest. Run `dbt parse`.")
     needed, waiting = set[str](), [parent for key in built for parent in _parents(nodes[key])]
     while waiting:
         if (key := waiting.pop()) in nodes and key not in needed:

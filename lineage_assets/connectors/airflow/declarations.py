@@ -15,7 +15,9 @@ from lineage_assets.connectors.airflow.dags import (
     Task,
     holds_tasks,
     identifier,
+    leaves,
     link,
+    roots,
     unique_id,
     unwrapped,
 )
@@ -146,9 +148,11 @@ class Declarations:
         elif isinstance(value, Task | Dag) and not self.watcher:
             value.kwargs[name] = given
 
-    def adopt(self, instance: Instance) -> None:
+    def adopt(self, instance: Instance, made: Made) -> None:
         if isinstance(instance.base, Task):
             instance.base.instance = instance
+            given = [*made.args, *made.kwargs.values()]
+            self._await_outputs(instance.base, given)
 
     def combine(self, sign: str, left: Value, right: Value, place: Place) -> Value:
         if sign in ("&", "|") and any(isinstance(side, Made) for side in (left, right)):
@@ -164,13 +168,21 @@ class Declarations:
 
     @contextmanager
     def inside(self, value: Value) -> Iterator[None]:
+        """A DAG, a group, a setup task, or a teardown task that waits for its setups."""
         depth = len(self._open)
+        around = [task for task in listed(value) if isinstance(task, Task)]
+        counts = {task: len(task.dag.tasks) if task.dag else 0 for task in around}
         if isinstance(unwrapped(value), Dag | Group):
             self._open.append(unwrapped(value))
         try:
             yield
         finally:
             del self._open[depth:]
+        for task in around:
+            made_since = task.dag.tasks[counts[task] :] if task.dag else []
+            within = [other for other in made_since if other.group is task.group]
+            link(list(task.upstream) or task, roots(within))
+            link(leaves(within), task if task.upstream else None)
 
     def _link(self, before: Value, after: Value, place: Place) -> None:
         self.budget.spend(len(listed(before)) * len(listed(after)))

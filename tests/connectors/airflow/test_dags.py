@@ -35,7 +35,7 @@ def test_every_way_to_declare_order(tmp_path):
         "groups": "start outer.first:start outer.aside:start outer.inner.x:outer.first "
         "outer.inner.y:outer.inner.x z:outer.inner.y end:outer.aside,z",
         "flow": "extract polish.tidy:extract polish.tidy__1:polish.tidy report:polish.tidy__1 extract__1 "
-        "tidy:extract__1 query count:query up down:up",
+        "tidy:extract__1 query count:query tell:extract up between:up down:between,up",
     }
     assert found.order == {
         f"{dag}.{task}": [f"{dag}.{other}" for other in after.split(",") if other]
@@ -304,6 +304,7 @@ def test_tasks_that_run_dbt_link_to_the_models(scan, call, models):
     assert not found.gaps
 
 
-def test_dbt_with_no_manifest_says_so(scan):
-    (gap,) = scan(one_task("BashOperator(task_id='t', bash_command='dbt run')")).gaps
+@pytest.mark.parametrize("files", [{}, {"dbt/target/manifest.json": '{"nodes": {}}'}])
+def test_dbt_with_a_missing_or_stale_manifest_says_so(scan, files):
+    (gap,) = scan(one_task("BashOperator(task_id='t', bash_command='cd dbt; dbt run -s new')"), files).gaps
     assert "dbt parse" in gap.message

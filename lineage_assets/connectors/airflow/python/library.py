@@ -7,7 +7,7 @@ import re
 import string
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
@@ -21,6 +21,7 @@ from lineage_assets.connectors.airflow.python.values import (
     SCALARS,
     SEQUENCES,
     Budget,
+    Function,
     Made,
     Native,
     Place,
@@ -97,6 +98,7 @@ class Library:
             "yaml.safe_load": _load_yaml,
             "yaml.load": _load_yaml,
             "functools.partial": lambda function, /, *args, **kwargs: Partial(function, args, kwargs),
+            "functools.wraps": lambda wrapped: Native(partial(_wrapper, wrapped)),
             "copy.deepcopy": self._copy,
             "copy.copy": self._copy,
             "typing.cast": lambda kind, value: value,
@@ -307,6 +309,12 @@ def _from(origin: Value, text: str) -> str:
         return text
     lost = _blank_lines(origin) - _blank_lines(text)
     return Text.at(text, origin.place._replace(line=origin.place.line + max(lost, 0)))
+
+
+def _wrapper(wrapped: Value, made: Made) -> Value:
+    function = made.get(0)
+    both = isinstance(function, Function) and isinstance(wrapped, Function)
+    return replace(function, wraps=wrapped.name) if both else function
 
 
 def _blank_lines(text: str) -> int:

@@ -49,8 +49,8 @@ class World(Protocol):
 
     def inside(self, value: Value) -> AbstractContextManager[None]: ...
 
-    def adopt(self, instance: Instance) -> None:
-        """Told when an outside base class has made `instance.base`."""
+    def adopt(self, instance: Instance, made: Made) -> None:
+        """Told of each new instance of a class that the files define, and of the call that made it."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,7 @@ class Machine:
         if isinstance(callee, Class):
             instance = Instance(callee)
             self.call(self._member(instance, callee.ancestry(), "__init__"), made)
+            self.world.adopt(instance, made)
             return instance
         if isinstance(callee, Unknown) and callee.options:
             return either([self.call(option, made) for option in callee.options])
@@ -227,7 +228,6 @@ class Machine:
         """With no outside base and no `__init__`, it is a dataclass or the like."""
         if base:
             instance.base = self.call(base, made)
-            self.world.adopt(instance)
         else:
             instance.names.update(zip(instance.of.names["__match_args__"], made.args, strict=False))
             instance.names.update(made.kwargs)

@@ -110,10 +110,12 @@ class Function:
     owner: "Class | None" = None
     binding: str = ""
     """`staticmethod`, `classmethod` or `property`."""
+    wraps: str | None = None
+    """The name that `functools.wraps` gave it."""
 
     @property
     def name(self) -> str:
-        return getattr(self.node, "name", "lambda")
+        return self.wraps or str(getattr(self.node, "name", "lambda"))
 
 
 @dataclass(frozen=True, eq=False)

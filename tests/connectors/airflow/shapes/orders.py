@@ -3,7 +3,7 @@
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.standard.operators.empty import EmptyOperator as Step
 from airflow.sdk import DAG, Label, TaskGroup, chain, chain_linear, cross_downstream, dag, task, task_group
-from shared_parts import Feed, build
+from shared_parts import Feed, Reporter, build, logged
 
 for feed in (Feed("north"), Feed("south", steps=1)):
     globals()[feed.name] = build(feed)
@@ -35,6 +35,7 @@ with DAG("groups"):
 
 
 @task
+@logged
 def extract():
     return 1
 
@@ -59,7 +60,9 @@ def flow():
         sql=["SELECT 1", "SELECT 2"]
     )
     clean.override(task_id="count")(query.output)
-    Step(task_id="down").as_teardown(setups=Step(task_id="up").as_setup())
+    Reporter(raw, task_id="tell")
+    with Step(task_id="down").as_teardown(setups=Step(task_id="up").as_setup()):
+        Step(task_id="between")
 
 
 flow()

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import wraps
 
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG
@@ -13,6 +14,22 @@ class Feed:
 class Marker(EmptyOperator):
     def __init__(self, label, **kwargs):
         super().__init__(task_id=f"mark_{label.lower()}", **kwargs)
+
+
+class Reporter(EmptyOperator):
+    template_fields = ("subject",)
+
+    def __init__(self, subject, **kwargs):
+        super().__init__(**kwargs)
+        self.subject = subject
+
+
+def logged(function):
+    @wraps(function)
+    def wrapper(*args, **kwargs):
+        return function(*args, **kwargs)
+
+    return wrapper
 
 
 def build(feed):
