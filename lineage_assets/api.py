@@ -51,7 +51,7 @@ class Questions:
 
     def impact(self, name: str, change: Change, to: str | None) -> Impact:
         with self.graph() as graph:
-            return impact(graph, self._find(graph, name), change, to)
+            return impact(graph, self._find(graph, name, first=True), change, to)
 
     def unused(self, name: str | None) -> Unused:
         with self.graph() as graph:
@@ -87,9 +87,9 @@ class Questions:
             raise LineageError(f"The start, {start:%Y-%m-%d %H:%M} UTC, is after the end.")
         return start
 
-    def _find(self, graph: Graph, name: str, past: bool = False) -> ColumnRef:
+    def _find(self, graph: Graph, name: str, past: bool = False, first: bool = False) -> ColumnRef:
         try:
-            return find_name(graph, name, past=past)
+            return find_name(graph, name, past=past, first=first)
         except LineageError as error:
             if self._at is None:
                 raise

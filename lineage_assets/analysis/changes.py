@@ -1,5 +1,6 @@
 """How one version of a definition differs from the one before."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ CLAUSES: Mapping[Subtype | None, str] = {
 
 # A table's namespace differs between environments, but a file's is part of its address.
 _STORAGE = ("s3:", "gs:", "abfs", "wasb", "hdfs:", "http")
+_FOLDS = {"postgres": str.lower, "snowflake": str.upper, "oracle": str.upper}
+_QUOTED_ALIAS = re.compile(r'\bas\s*"([^"]+)"', re.IGNORECASE)
 _ABOUT_NAMES = (GapKind.UNKNOWN_SCHEMA, GapKind.AMBIGUOUS_COLUMN)
 
 Source = tuple[str, str, str, tuple[str, ...]]
@@ -119,6 +122,23 @@ def hidden_edits(before: Definition, after: Definition) -> list[Difference]:
     if not found and not fresh and (kept - traced or not after.columns) and not after.rows.fingerprint:
         found[None] = Difference(Kind.CODE, "the code was edited, and its logic is not known")
     return [found[None]] if None in found else list(found.values())
+
+
+def respelled(before: Definition, after: Definition) -> Iterator[Difference]:
+    """Where quotes keep letter case, `AS "Total"` makes a column that a plain `total` does not find."""
+    fold = _FOLDS.get(after.dialect or "")
+    if fold is None or not after.creates:
+        return
+    old = {column.name.lower(): column.name for column in before.columns}
+    aliases = [set(_QUOTED_ALIAS.findall(side.code)) for side in (before, after)]
+    for column in after.columns:
+        was, now = old.get(column.name.lower()), column.name
+        if was is None or not (was in aliases[0] or now in aliases[1]):
+            continue
+        was, now = (n if f'"{n}"' in side.code else fold(n) for n, side in ((was, before), (now, after)))
+        if was != now:
+            summary = f'it is now spelled "{now}", and was "{was}": code that names it may not find it'
+            yield Difference(Kind.CODE, summary, column.name, line=column.line)
 
 
 def fresh_gaps(before: Definition, after: Definition) -> list[Difference]:

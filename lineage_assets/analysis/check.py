@@ -10,7 +10,6 @@ from lineage_assets.analysis.changes import Difference, Kind
 from lineage_assets.analysis.comparison import Comparison, Edit
 from lineage_assets.analysis.lending import with_schemas_of
 from lineage_assets.analysis.reshape import Reshape
-from lineage_assets.analysis.scripts import script_edits
 from lineage_assets.analysis.selection import SHOWN_ONLY, Selection
 from lineage_assets.analysis.spread import Spread
 from lineage_assets.model.definition import Gap, GapKind
@@ -93,6 +92,8 @@ def check(base: Graph, head: Graph) -> Check:
 
 class _Judge:
     def __init__(self, base: Graph, head: Graph) -> None:
+        from lineage_assets.analysis.scripts import script_edits  # It loads the SQL engine.
+
         self._head = head
         self._comparison = Comparison(base, head)
         self._script_edits = list(script_edits(base, head))

@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_assets.analysis.blind import consumer_name
-from lineage_assets.analysis.changes import Difference, Kind, differences, fresh_gaps, hidden_edits, uses_of
+from lineage_assets.analysis.changes import (
+    Difference,
+    Kind,
+    differences,
+    fresh_gaps,
+    hidden_edits,
+    respelled,
+    uses_of,
+)
 from lineage_assets.analysis.descriptions import described_differences, relations, schema_differences
 from lineage_assets.analysis.renames import under_renames
 from lineage_assets.analysis.reshape import Consumer
@@ -136,7 +144,7 @@ class Comparison:
             found = [d for d in found if d.kind is not Kind.DROPPED and after.columns]
         known = {d.column for d in found if d.kind is Kind.LOGIC}
         found += [d for d in hidden_edits(before, after) if d.column is None or d.column not in known]
-        return Consumer(before, after, found, edited=True)
+        return Consumer(before, after, [*found, *respelled(before, after)], edited=True)
 
     def _unedited(self, before: Definition, after: Definition, found: list[Difference]) -> Consumer:
         if not is_sql(after) and not (before.columns and after.columns):

@@ -13,6 +13,11 @@ def relation_of(dataset: Dataset) -> tuple[str, ...]:
     return split_name(dict(dataset.properties).get("relation", ""))
 
 
+def content_of(dataset: Dataset) -> str | None:
+    """A digest of what decides a dbt node's data apart from its SQL."""
+    return dict(dataset.properties).get("content")
+
+
 def relations(datasets: Iterable[Dataset]) -> Relations:
     return {parts: dataset.ref.name for dataset in datasets if (parts := _folded(dataset))}
 
@@ -35,7 +40,9 @@ def _is_source(ref: DatasetRef) -> bool:
 
 
 def _content(old: Dataset, new: Dataset) -> Iterator[Difference]:
-    if dict(old.properties).get("content") != dict(new.properties).get("content"):
+    if "unknown" in (content_of(old), content_of(new)):
+        yield Difference(Kind.DATA, "its data may differ: dbt keeps no checksum of a seed of more than 1 MB")
+    elif content_of(old) != content_of(new):
         is_seed = any(name.name.startswith("seed.") for name in (new.ref, *new.aliases))
         yield Difference(
             Kind.DATA, "the seed's data changed" if is_seed else "a setting that decides its data changed"

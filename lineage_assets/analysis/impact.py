@@ -21,7 +21,8 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 
 # The ways for SQL to depend on a column that it does not name and that reaches no output.
 _UNNAMED_USE = re.compile(
-    r"(?<!count\()\*|\b(union|except|minus|intersect|insert|natural|pivot|unpivot|columns)\b|#\d",
+    r"(?<!count\()\*|\b(union|except|minus|intersect|insert|natural|pivot|unpivot|columns|like|clone)\b|[#$]\d"
+    r"|\b(from|join)\s+[^\s(]+\s+(as\s+)?(?!where\b|on\b|using\b|join\b)[^\s(]+\s*\(",
     re.IGNORECASE,
 )
 
@@ -88,6 +89,8 @@ def _affected(graph: Graph, subject: ColumnRef, change: Change, new_name: str | 
     spread = Spread(graph, blind)
     if change in (Change.TYPE, Change.LOGIC):
         affected = spread.of_data([subject])
+        changed = [subject, *(item.ref for item in affected if item.effect is Effect.CHANGES)]
+        affected += _queries(graph, changed, {item.ref.dataset for item in affected})
         if change is Change.TYPE and subject.column:
             reason = "names {}, and fails if the new type does not fit there"
             affected += _idle_reads(graph, _copies(graph, subject), affected, Effect.UNKNOWN, reason)
@@ -121,6 +124,21 @@ def _copies(graph: Graph, subject: ColumnRef) -> set[ColumnRef]:
         } - found
         found = found | level
     return found
+
+
+def _queries(graph: Graph, changed: Sequence[ColumnRef], listed: set[DatasetRef]) -> Iterator[Affected]:
+    """A query that writes nothing has no links, but its result changes with the columns that it names."""
+    wholes = graph.datasets([ref.dataset for ref in changed if ref.column is None])
+    columns = {ColumnRef(ref, f.name): ColumnRef(ref) for ref, found in wholes.items() for f in found.fields}
+    columns |= {ref._replace(path=()): ref for ref in changed if ref.column is not None}
+    for read in graph.reads_of(columns):
+        name, via = (
+            consumer_name(read.dataset, read.job, read.file),
+            columns.get(read.source._replace(path=())),
+        )
+        if read.dataset is None and via and name not in listed:
+            listed.add(name)
+            yield Affected(ColumnRef(name), Effect.CHANGES, f"reads {via}", via, read.job, read.file)
 
 
 def _idle_reads(

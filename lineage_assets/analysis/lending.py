@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lineage_assets.analysis.descriptions import relation_of
+from lineage_assets.analysis.descriptions import content_of, relation_of
 from lineage_assets.analysis.resolving import columns_of, is_sql, lists_its_columns, resolve_again
 from lineage_assets.model.catalog import Table
 from lineage_assets.model.dataset import Field
@@ -20,7 +20,12 @@ def with_schemas_of(graph: Graph, other: Graph) -> Graph:
         ref for ref, found in datasets.items() if not found.complete and ref.namespace == DBT_NAMESPACE
     }
     unknown -= {definition.dataset for definition in graph.writers(unknown) if is_sql(definition)}
-    lent = {ref: dataset for ref, dataset in other.datasets(unknown).items() if dataset.complete}
+    lent = {
+        ref: dataset
+        for ref, dataset in other.datasets(unknown).items()
+        # An edited seed may have had other columns.
+        if dataset.complete and content_of(dataset) == content_of(datasets[ref])
+    }
     if not lent:
         return graph
     nodes = [replace(Table.of(found), parts=relation_of(found)) for found in datasets.values()]

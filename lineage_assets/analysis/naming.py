@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
+from lineage_assets.model.definition import EdgeKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef, best_spelled, split_name
@@ -14,11 +15,11 @@ _MAX_PATH = 4
 _SEPARATOR = re.compile(r"[./]")
 
 
-def find_name(graph: Graph, text: str, *, past: bool = False) -> ColumnRef:
+def find_name(graph: Graph, text: str, *, past: bool = False, first: bool = False) -> ColumnRef:
     """A dataset or `dataset.column` by any unique suffix, or a column by its name alone.
 
     `NAMESPACE::NAME` tells apart datasets that have one name. With `past`, the columns of earlier
-    versions count too.
+    versions count too. With `first`, a name that several columns have means the one that feeds all the rest.
     """
     if len(text) > _MAX_NAME:
         raise LineageError(f"A name has at most {_MAX_NAME} characters; this one has {len(text)}.")
@@ -29,11 +30,31 @@ def find_name(graph: Graph, text: str, *, past: bool = False) -> ColumnRef:
     found = _matches(graph, parts, namespace if separator else None, past)
     if not found and separator:
         found = _matches(graph, (text.strip(),), None, past)
+    if first and len(parts) == 1 and len(found) > 1:
+        found = _first_of(graph, found) or found
     if len(found) == 1:
         return found[0]
     if found:
         raise LineageError(f"'{text}' could mean any of these. Give more of the name:\n{_listing(found)}")
-    raise LineageError(_not_found(graph, text, parts))
+    removed = "\nFor a dataset that has been removed, give a time when it was there with --at." * past
+    raise LineageError(_not_found(graph, text, parts) + removed)
+
+
+def _first_of(graph: Graph, columns: Sequence[ColumnRef]) -> list[ColumnRef]:
+    """The one column from which each of the others is copied or computed, if there is one."""
+    if any(ref.column is None for ref in columns):
+        return []
+    roots = set(columns) - _computed_from(graph, set(columns))
+    return list(roots) if len(roots) == 1 and set(columns) <= roots | _computed_from(graph, roots) else []
+
+
+def _computed_from(graph: Graph, level: set[ColumnRef]) -> set[ColumnRef]:
+    reached: set[ColumnRef] = set()
+    while level:
+        links = (link for link in graph.links_from(level) if link.edge.subtype.kind is EdgeKind.VALUE)
+        level = {link.target._replace(path=()) for link in links if link.edge.column} - reached
+        reached |= level
+    return reached
 
 
 def _matches(graph: Graph, parts: Sequence[str], namespace: str | None, past: bool) -> list[ColumnRef]:
@@ -98,8 +119,23 @@ def _not_found(graph: Graph, text: str, parts: Sequence[str]) -> str:
     refs = list(graph.names())
     if not refs:
         return f"Nothing is named '{text}': the graph is empty. Fill it with `lineage scan`."
+    for name in parts[-2:]:
+        if users := _inlining(graph, refs, name):
+            return (
+                f"{name} is an ephemeral dbt model, so it has no table or columns of its own. "
+                f"Its SQL is traced as part of these; ask about them, or their inputs:\n{_listing(users)}"
+            )
     close = _suggestions(graph, refs, parts)
     return f"Nothing is named '{text}'." + (f" Did you mean:\n{_listing(close)}" if close else "")
+
+
+def _inlining(graph: Graph, refs: Sequence[DatasetRef], name: str) -> list[ColumnRef]:
+    found = (
+        ColumnRef(ref)
+        for ref, dataset in graph.summaries(refs).items()
+        if name.lower() in dict(dataset.properties).get("dbt_ephemeral", "").lower().split(", ")
+    )
+    return sorted(found, key=lambda ref: ref.sort_key)
 
 
 def _suggestions(graph: Graph, refs: Sequence[DatasetRef], parts: Sequence[str]) -> list[ColumnRef]:

@@ -150,8 +150,9 @@ def _still_names(consumer: Consumer, dataset: DatasetRef, change: Difference) ->
         return False
     if change.kind is Kind.REMOVED:
         return dataset in after.inputs or after.dataset == dataset
-    if after.dataset == dataset and not after.creates:
-        return any(column.name.lower() == (name or "").lower() for column in after.columns)
+    writes_into = after.dataset == dataset and not after.creates
+    if writes_into and any(column.name.lower() == (name or "").lower() for column in after.columns):
+        return True
     if consumer.before and _changes_hands(consumer.before, consumer, dataset, name):
         return True
     reads = list(after.reads)

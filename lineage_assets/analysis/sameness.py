@@ -59,20 +59,6 @@ def same_code(
     return inputs[0] == inputs[1] and _with_numbered_ctes(old) == _with_numbered_ctes(new)
 
 
-def words_of(code: str, dialect: str) -> list[str]:
-    """Its tokens, with keywords in lower case and strings in quotes. Nothing, if it has an open string."""
-    tokens = _tokens(code, dialect) if code else None
-    words = []
-    for before, token in zip([_COMMA, *(tokens or ())], tokens or (), strict=False):
-        if token.kind == "STRING" and before.text in ("rename", "set"):
-            words += words_of(token.text, dialect)  # The tokenizer leaves the rest of some commands whole.
-        elif token.kind.endswith("STRING"):
-            words.append(f"'{token.text}'")
-        else:
-            words += token.text.split() if token.kind == "word" else [token.text]
-    return words
-
-
 def _same_python(before: str, after: str) -> bool:
     try:
         return ast.dump(ast.parse(before)) == ast.dump(ast.parse(after))

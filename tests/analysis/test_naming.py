@@ -6,6 +6,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import DatasetRef, asset_ref
+from tests.analysis.graphs import graph_of
 
 
 def table(name, columns, namespace=None, aliases=()):
@@ -68,3 +69,15 @@ def test_other_names_get_help(text, told):
     with pytest.raises(LineageError) as error:
         find_name(GRAPH, text)
     assert [words for words in told if words not in str(error.value)] == []
+
+
+def test_a_bare_column_can_mean_the_one_that_feeds_its_namesakes():
+    models = {"stg": "select trim(phone) as phone from raw.customers", "dim": "select * from stg"}
+    assert str(find_name(graph_of(models), "phone", first=True)) == "raw.customers.phone"
+    with pytest.raises(LineageError, match="could mean"):
+        find_name(graph_of({**models, "other": "select 1 as phone"}), "phone", first=True)
+
+
+def test_a_question_about_the_past_says_how_to_reach_a_removed_dataset():
+    with pytest.raises(LineageError, match="--at"):
+        find_name(graph_of({}), "gone", past=True)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from lineage_assets.connectors.dbt.hooks import hook_templates
-from lineage_assets.connectors.dbt.manifest import Manifest, config_of, kind_of, raw_code
+from lineage_assets.connectors.dbt.manifest import Manifest, checksum_of, config_of, kind_of, raw_code
 from lineage_assets.connectors.dbt.quoting import plain_name
 from lineage_assets.connectors.dbt.snapshots import as_tuple
 from lineage_assets.connectors.dbt.templates import incremental_blocks
@@ -45,11 +45,13 @@ class Demands:
 
 
 def content_of(manifest: Manifest, unique_id: str, seed_digest: str | None) -> str:
-    """A digest of what decides a node's data and is not in its compiled SQL."""
+    """A digest of what decides a node's data and is not in its compiled SQL, or `unknown`."""
     node, kind = manifest.nodes[unique_id], kind_of(unique_id)
     if kind in ("metric", "semantic_model"):
         parts = (node.get(key) for key in ("type_params", "window", "measures", "dimensions"))
         return digest_of(_canonical([_time_settings(part) for part in parts]))
+    if kind == "seed" and node.get("checksum") and not (seed_digest or checksum_of(node)):
+        return "unknown"
     config = config_of(node)
     keeps_rows = config.get("materialized") in ("incremental", "snapshot")
     names = (*_SETTINGS, *(_INCREMENTAL_SETTINGS if keeps_rows else ()))
@@ -58,7 +60,7 @@ def content_of(manifest: Manifest, unique_id: str, seed_digest: str | None) -> s
     return digest_of(
         keeps_rows,
         _canonical({name: config[name] for name in names if config.get(name)}),
-        (seed_digest or (node.get("checksum") or {}).get("checksum")) if kind == "seed" else None,
+        (seed_digest or checksum_of(node)) if kind == "seed" else None,
         [_squeezed(text) for text in (*hidden, *_macros_behind(manifest, unique_id, hidden, keeps_rows))],
     )
 

@@ -29,7 +29,9 @@ def documented(manifest: Manifest, unique_id: str) -> Dataset:
     nodes = [manifest.nodes[key] for key in keys]
     ref = manifest.ref(unique_id)
     descriptions = (node.get("description") or node.get("source_description") for node in nodes)
-    built = kind_of(unique_id) in BUILT
+    properties = [("dbt_selector", manifest.selector(unique_id))] if kind_of(unique_id) in BUILT else []
+    if inlined := [manifest.nodes[key] for key in manifest.ancestry(unique_id) if manifest.is_ephemeral(key)]:
+        properties.append(("dbt_ephemeral", ", ".join(str(node.get("name")) for node in inlined)))
     return Dataset(
         ref,
         _kind(manifest, unique_id),
@@ -40,7 +42,7 @@ def documented(manifest: Manifest, unique_id: str) -> Dataset:
         tags=_unique(tag for node in nodes for tag in _tags(node)),
         max_age=next(filter(None, map(_max_age, nodes)), None),
         url=_text(nodes[0].get("url")),
-        properties=(("dbt_selector", manifest.selector(unique_id)),) if built else (),
+        properties=tuple(properties),
     )
 
 

@@ -38,6 +38,12 @@ def compiled_code(node: Json) -> str | None:
     return code.replace("\r\n", "\n") if isinstance(code, str) else None
 
 
+def checksum_of(node: Json) -> str | None:
+    """None for a seed of more than 1 MB, of which dbt records only the path."""
+    recorded = node.get("checksum") or {}
+    return None if recorded.get("name") == "path" else recorded.get("checksum")
+
+
 def source_path(node: Json) -> str:
     """The node's file, from the root of its own package."""
     return str(node.get("original_file_path") or "").replace("\\", "/")

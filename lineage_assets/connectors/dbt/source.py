@@ -63,7 +63,7 @@ class DbtSource:
             )
             return Plan((), *to_events(results, Manifest({})), warnings, partial=True)
         manifest = self._manifest(found.manifest, warnings)
-        workspace = Workspace(manifest, found.project, found.folder) if found.project else None
+        workspace = found.project and Workspace(manifest, found.project, found.folder, self._is_project)
         catalog = _catalog(found.catalog, warnings)
         planner = Planner(
             manifest, catalog, known, self._dialect_of(manifest, warnings), found.project, workspace

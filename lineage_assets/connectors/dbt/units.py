@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import Json
+from lineage_assets.connectors.dbt.branches import with_branch_reads
 from lineage_assets.connectors.dbt.comparison import Demands, content_of, demands_of, with_unmet
 from lineage_assets.connectors.dbt.documentation import Row, catalog_columns, fields_of, with_columns
 from lineage_assets.connectors.dbt.hooks import may_write
@@ -182,10 +183,12 @@ def _read(task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     if task.demands and task.recipe.sql and kind_of(task.recipe.id) in BUILT:
         columns = ()
     known[own] = {column.name: column.type for column in columns} or None
-    catalog = MemoryCatalog(
-        replace(table, columns=known.get(table.ref, table.columns)) for table in task.tables
-    )
-    lineage = trace_node(task.recipe, catalog, columns)
+    tables = [replace(table, columns=known.get(table.ref, table.columns)) for table in task.tables]
+    lineage = trace_node(task.recipe, MemoryCatalog(tables), columns)
+    if task.recipe.variant:
+        first, *others = lineage.definitions
+        first = with_branch_reads(first, task.recipe, tables, keep_missing=task.demands is not None)
+        lineage = replace(lineage, definitions=(first, *others))
     if columns and lineage.definitions:
         lineage = _with_newer_columns(lineage, task)
     return with_unmet(lineage, task.demands) if task.demands else lineage

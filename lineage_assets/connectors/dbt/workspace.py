@@ -1,12 +1,14 @@
 """What the files of a project add to its manifest."""
 
 import csv
+import hashlib
 from functools import cached_property
 from pathlib import Path
 
 from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, Json, read_text
 from lineage_assets.connectors.dbt.manifest import (
     Manifest,
+    checksum_of,
     compiled_path,
     config_of,
     kind_of,
@@ -14,11 +16,12 @@ from lineage_assets.connectors.dbt.manifest import (
     source_path,
 )
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.source import digest_of
 
 
 class Workspace:
-    def __init__(self, manifest: Manifest, project: Path, target: Path) -> None:
+    def __init__(self, manifest: Manifest, project: Path, target: Path, is_current: bool) -> None:
+        """`is_current`: the project was asked for, and not a folder of artifacts that lies in it."""
+        self._is_current = is_current
         self._manifest = manifest
         self._project = project
         self._target = target
@@ -51,14 +54,22 @@ class Workspace:
         )
 
     def seed(self, unique_id: str) -> tuple[list[str], str] | None:
-        """The header of a seed's file, and a digest of it all."""
+        """The header of a seed's file, and the checksum that dbt would give it.
+
+        None if the file is not the one that was asked for: old artifacts may lie in a newer project.
+        """
+        node, file = self._manifest.nodes[unique_id], self._project / self._manifest.file(unique_id)
         try:
-            text = read_text(self._project / self._manifest.file(unique_id))
-            delimiter = config_of(self._manifest.nodes[unique_id]).get("delimiter") or ","
-            header = next(csv.reader([text.lstrip("\n").partition("\n")[0]], delimiter=delimiter))
-        except (LineageError, csv.Error):
+            line = read_text(file).lstrip("\n").partition("\n")[0]
+            header = next(csv.reader([line], delimiter=config_of(node).get("delimiter") or ","))
+            text = file.read_bytes().decode(errors="replace")
+        except (LineageError, csv.Error, OSError):
             return None
-        return header, digest_of(text.strip())
+        # Older releases of dbt do not strip the text.
+        sums = [hashlib.sha256(form.encode()).hexdigest() for form in (text.strip(), text)]
+        if (recorded := checksum_of(node)) in sums:
+            return header, recorded or ""
+        return (header, sums[0]) if self._is_current or not self._manifest.by_id else None
 
     def _differs(self, unique_id: str) -> bool:
         name = self._manifest.file(unique_id)

@@ -106,7 +106,8 @@ def _add_rows(connection):
 
 
 def dbt(project, *args):
-    environment = {**os.environ, "NURSERY_DUCKDB": str(project / "nursery.duckdb")}
+    # With a relative path, dbt reuses its parse in a copy of the project.
+    environment = {**os.environ, "NURSERY_DUCKDB": "nursery.duckdb"}
     return subprocess.run(
         ["dbt", *args], cwd=project, env=environment, capture_output=True, text=True, check=False
     )

@@ -112,8 +112,8 @@ EDITED_FILES = [
 ]
 
 
-def built_tables(project):
-    if dbt(project, "build", "--exclude-resource-type", "test").returncode:
+def built_tables(project, *selection):
+    if dbt(project, "build", "--full-refresh", "--exclude-resource-type", "test", *selection).returncode:
         return None
     with duckdb.connect(str(project / "nursery.duckdb")) as connection:
         listed = "select table_schema || '.' || table_name from information_schema.tables"
@@ -123,24 +123,28 @@ def built_tables(project):
 
 @pytest.fixture(scope="module")
 def built(project, tmp_path_factory):
-    return built_tables(shutil.copytree(project, tmp_path_factory.mktemp("built") / "nursery"))
+    folder = shutil.copytree(project, tmp_path_factory.mktemp("built") / "nursery")
+    return folder, built_tables(folder)
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize(("file", "old", "new", "outcome", "verdict"), EDITED_FILES)
 def test_an_edited_file_through_real_dbt(project, built, tmp_path, lineage, file, old, new, outcome, verdict):
-    head = shutil.copytree(project, tmp_path / "nursery", ignore=shutil.ignore_patterns("target"))
+    """dbt rebuilds the edited node and all after it. A failed build leaves some uncompiled."""
+    folder, before = built
+    head = shutil.copytree(folder, tmp_path / "nursery")
     text = (head / file).read_text()
     assert old in text
     (head / file).write_text(text.replace(old, new, 1))
 
+    tables = built_tables(head, "--select", f"{(head / file).stem}+")
     done = lineage(
-        *("check", "--base", project / "target", "--head", head, "--compile", "--format", "json"),
+        *("check", "--base", project / "target", "--head", head, "--format", "json"),
+        *(["--compile"] if tables is None else []),
         env={"NURSERY_DUCKDB": str(head / "nursery.duckdb")},
     )
-    tables = built_tables(head)
 
-    changed = tables and any(differs(built[name], tables[name], False) for name in built)
+    changed = tables and any(differs(before[name], tables[name], False) for name in before)
     assert ("failed" if tables is None else "changed" if changed else "same") == outcome
     assert json.loads(done.stdout)["verdict"] == verdict, done.stdout + done.stderr
     assert done.returncode == (verdict == "breaks")
