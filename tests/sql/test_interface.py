@@ -185,3 +185,15 @@ def test_what_the_database_refuses_is_marked_invalid(sql):
         with pytest.raises(duckdb.BinderException):
             connection.execute(sql)
     assert any(gap.invalid for gap in analyze_sql(sql, "duckdb", {"a": ["id", "x"], "b": ["id", "y"]}).gaps)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "SELECT a.x, b.y, count(*) FROM a JOIN b USING (id) GROUP BY a.id, b.id"),
+        ("duckdb", "SELECT id, count(*) FROM a JOIN b USING (id) GROUP BY a.id"),
+        ("bigquery", "DECLARE top INT64 DEFAULT (SELECT max(y) FROM b); SELECT top, count(*) FROM a"),
+    ],
+)
+def test_valid_grouping_is_not_refused(dialect, sql):
+    assert analyze_sql(sql, dialect, {"a": ["id", "x"], "b": ["id", "y"]}).gaps == ()

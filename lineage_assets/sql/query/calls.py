@@ -62,7 +62,13 @@ def conditional(walk: Walk, node: exp.Expr, hop: Hop) -> None:
     written = walk.scope.reading.text[start : end + 1].lower() if start is not None else "if"
     if written in ("if", "iff", "iif"):
         return generic(walk, node, hop)
-    parts = list(node.iter_expressions())
+    parts = [
+        inner
+        for part in node.iter_expressions()
+        for inner in (
+            part.iter_expressions() if type(part) is exp.If and part.meta_get("start") is None else [part]
+        )
+    ]
     return walk.push(parts, [COMPUTED] * len(parts), hop)
 
 

@@ -82,8 +82,13 @@ def _group_key(node: exp.Expr, result: Relation, scope: Scope) -> Trace:
 def _check_grouped(node: exp.Select, result: Relation, keys: Sequence[Trace], scope: Scope) -> None:
     """A plain column must be a key, so one added upstream breaks `SELECT *, COUNT(*) ... GROUP BY 1, 2`."""
     family = scope.reading.rules.family
-    # PostgreSQL accepts the other columns of a table whose primary key is grouped by.
-    if family in ("mysql", "sqlite") or (family == "postgres" and len(keys) == 1) or result.unlisted:
+    group = node.args.get("group")
+    # PostgreSQL accepts the other columns of a table whose primary key is among the keys.
+    by_key = (
+        family == "postgres" and group and (len(keys) == 1 or not all(map(is_position, group.expressions)))
+    )
+    has_variables = any(held.trace.anchored for held in scope.reading.script.memory.variables.values())
+    if family in ("mysql", "sqlite") or by_key or has_variables or result.unlisted:
         return
     grouped = {key.fingerprint for key in keys}
     if any(key.gap or key.member for key in keys):
@@ -93,7 +98,11 @@ def _check_grouped(node: exp.Select, result: Relation, keys: Sequence[Trace], sc
         while trace.describe is None and len(trace.inputs) == 1 and trace.inputs[0][0] == COPY:
             trace = trace.inputs[0][1]
         from_below = trace.source is not None or (trace.serial < scope.first_own_serial and trace.anchored)
-        if from_below and output.trace.fingerprint not in grouped and not scope.correlated:
+        is_key = any(
+            item.fingerprint in grouped
+            for item in (output.trace, *(i for _, i in trace.inputs if trace.describe is None))
+        )
+        if from_below and not is_key and not scope.correlated:
             message = f"{output.name} is neither grouped nor aggregated. Correct the SQL or the schema."
             scope.reading.refuse(message, node.args.get("group") or node.expressions[0], scope.tables)
 

@@ -320,6 +320,9 @@ def _may_be_a_column(name: exp.Expr, scope: Scope) -> bool:
     """Whether the query would be as plausible if this alias's name were a source column's."""
     group = name.find_ancestor(exp.Group, exp.Select)
     if not isinstance(group, exp.Group) or scope.select is None:
+        is_grouped = scope.select is not None and scope.select.args.get("group") is not None
+        if is_grouped and name.find_ancestor(exp.Where, exp.AggFunc) is None:
+            return False  # A column could stand here only as a key, and then GROUP BY would have named it.
         return scope.alias_rule is Aliases.LATERAL or name.find_ancestor(exp.Window) is not None
     # It would be valid only if the other keys already cover the aliased expression.
     items, folded = scope.select.expressions, name.name.lower()

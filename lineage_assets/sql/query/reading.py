@@ -71,7 +71,7 @@ class Reading:
         """Only names and literals know their line, so this is that of the first one found."""
         if type(node) is exp.Column and (line := node.args["this"].meta_get("line")):
             return self.script.line(self.first_line + line - 1)
-        stack = [node] if node else []
+        stack = [node.parent, node] if node and node.parent else [node] if node else []
         while stack:
             node = stack.pop()
             if line := node.meta_get("line"):

@@ -25,7 +25,7 @@ from lineage_assets.sql.query.columns import among, is_listed, resolve_parts
 from lineage_assets.sql.query.duplicates import distinctly_named
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.named_tables import named_table, table_parts
-from lineage_assets.sql.query.pivots import apply_pivots, pivoted
+from lineage_assets.sql.query.pivots import apply_pivots, match_recognize, pivoted
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.stars import is_star, star_entries, struct_entries
 from lineage_assets.sql.query.table_functions import array_source, expansion_rows, function_source
@@ -78,6 +78,11 @@ def _source(node: exp.Expr, scope: Scope) -> Source:
     inner = node.this if isinstance(node, exp.Lateral) else node
     if isinstance(inner, exp.Query | exp.Values | exp.Pivot) and not _unpivots_object(inner):
         source = Source((), renamed(_derived(node, inner, scope), names, scope), node=inner)
+    elif isinstance(inner, exp.MatchRecognize):  # Newer parsers wrap the table in it.
+        matched = (scope.parent or scope).child()
+        add_from_item(inner.this, matched)
+        match_recognize(inner, matched)
+        return matched.sources[0]
     elif isinstance(inner, exp.Table) and (parts := table_parts(inner)):
         source = _nested_collection(inner, parts, scope) or named_table(inner, scope)
         source.relation, source.node = renamed(source.relation, names, scope), inner
