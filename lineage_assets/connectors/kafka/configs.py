@@ -36,8 +36,9 @@ class Settings:
     def text(self, *keys: str, default: str = "") -> str:
         key = next((key for key in keys if self.raw(key)), None)
         if key and _FILLED_LATER.search(self.raw(key)):
+            shown = key.partition(".with.salt.")[0]
             raise UntracedError(
-                f"`{self.prefix}{key}` is filled in only when the connector runs; scan the rendered config.",
+                f"`{self.prefix}{shown}` is filled in when the connector runs; scan the rendered config.",
                 GapKind.DYNAMIC_SQL,
             )
         return self.raw(key) if key else default

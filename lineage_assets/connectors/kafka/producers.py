@@ -127,6 +127,8 @@ class _Debezium:
 
     def _record(self, topic: str, name: str, table: DatasetRef) -> Record:
         row = fitted(row_of(table, self._around.known), self._row_shape(topic))
+        if row.rest:
+            row = row.with_members({**self._named_by_rules(name, row), **(row.members or {})})
         members = {
             column: self._obscured(f"{name}.{column}", value)
             for column, value in (row.members or {}).items()
@@ -141,6 +143,14 @@ class _Debezium:
         found = self._around.topics.get(topic)
         members = (found and found.value and found.value.members) or ()
         return next((member.shape for member in members if member.name == "after"), UNKNOWN)
+
+    def _named_by_rules(self, table: str, row: Value) -> dict[str, Value]:
+        """Where the table's columns are not known, a rule that masks one still shows that it is there."""
+        patterns = [
+            p for key in self._settings.values if _COLUMN_RULE.match(key) for p in self._settings.listed(key)
+        ]
+        names = (name.rpartition(".") for pattern in patterns for name in _spelled_out(pattern) or ())
+        return {column: found for owner, _, column in names if owner == table and (found := row.get(column))}
 
     def _obscured(self, column: str, value: Value) -> Value:
         for key in self._settings.values:  # The end of a key may be a salt, which is not kept.

@@ -16,7 +16,9 @@ _MOST_BRACES = 30
 _SCALAR = re.compile(r"double|float|bool|string|bytes|[us]?int(32|64)|s?fixed(32|64)")
 _WELL_KNOWN = re.compile(r"\.?(?:google\.(?:protobuf|type)|confluent\.type)\.(\w+?)(?:Value)?")
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(//.*|(?s:/\*.*?(?:\*/|\Z)))""")
-_DOCUMENTED = re.compile(r"((?:^[ \t]*//.*\n)*)^[ \t]*[\w.<>, ]+ (\w+) *= *(\d+)[^;\n]*;(?: *//(.*))?", re.M)
+_DOCUMENTED = re.compile(
+    r"((?:^[ \t]*//.*\n){0,20})^[ \t]*+[\w.<>, ]{1,200} (\w+) *= *(\d+)[^;\n]*;(?: *//(.*))?", re.M
+)
 
 Types = Mapping[str, "ast.Message | ast.Enum | ast.Group"]
 

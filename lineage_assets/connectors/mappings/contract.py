@@ -34,7 +34,10 @@ _CONSTANT = re.compile(
     r"|(constant|hard.?coded?|literal|always|sequence|surrogate key|auto.?increment|(system.)?generated)\b.*",
     re.IGNORECASE,
 )
-_NOT_A_NAME = re.compile(r"\w\(|^'|\s[-*=]\s|^(tbd|tbc|todo|\?+)$", re.IGNORECASE)
+_NOT_A_NAME = re.compile(
+    r"""^(?!["`\[])(?:.*?(?:\w\(|\s[-*=]\s|\*\*|</?\w+>|[\x00-\x1f\uff01-\uff5e])|'|(?:tbd|tbc|todo|\?+)$)""",
+    re.IGNORECASE,
+)
 
 
 class _UnclearError(Exception):
@@ -142,7 +145,7 @@ def _references(side: Side, naming: Naming, word: str) -> Iterator[tuple[ColumnR
     if odd := next(
         (name for name in (*names, *columns) if _NOT_A_NAME.search(name) or not split_name(name)), None
     ):
-        raise _UnclearError(f"the {word} {redact(odd)} is not a name; keep expressions for the rule")
+        raise _UnclearError(f"the {word} {redact(odd)} is not a plain name; quote it, or move it to the rule")
     tables = [naming.dataset(name, side) for name in names]
     if not columns:
         yield from ((ColumnRef(table), False) for table in tables)

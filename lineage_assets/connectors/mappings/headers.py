@@ -43,6 +43,11 @@ def is_header(cells: Iterable[str]) -> bool:
     return has_target and bool(roles & {"source", "source_column", "source_table"})
 
 
+def is_full_header(cells: Iterable[str]) -> bool:
+    """Unlike a bare `source` and `target`, which may be a title, or two columns that are being mapped."""
+    return {"source_column", "target_column"} <= {role_of(cell) for cell in cells if len(cell) < 60}
+
+
 def settled(roles: Iterable[str | None]) -> list[str | None]:
     """A bare `Source` is the table where the column has a header of its own, and else the column."""
     found = list(roles)

@@ -1,10 +1,9 @@
 """`kind: mappings` in lineage.yaml."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
-from lineage_assets.connectors.mappings.headers import is_header, role_of
+from lineage_assets.connectors.mappings.headers import is_full_header
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting, SourceOptions
 from lineage_assets.model.saved import opened, start_of
@@ -34,15 +33,11 @@ class MappingsOptions(SourceOptions):
             return bool(_STANDARD.search(text)) or all(re.search(p, text, re.I | re.M) for p in _LISTED)
         try:
             if suffix in (".csv", ".tsv"):
-                return _is_sure(read_sheet(start_of(file).splitlines(keepends=True), is_header).header)
+                return bool(read_sheet(start_of(file).splitlines(keepends=True), is_full_header).header)
             if file.stat().st_size > _LARGEST_TO_OPEN:
                 return False
             with opened(file, "") as stream:
                 rows = [row for page in pages_of(stream, "", HEADER_WITHIN) for row in page.rows]
-            return any(map(_is_sure, rows))
+            return any(map(is_full_header, rows))
         except (LineageError, ValueError):
             return False
-
-
-def _is_sure(header: Sequence[str]) -> bool:
-    return {"source_column", "target_column"} <= set(map(role_of, header))

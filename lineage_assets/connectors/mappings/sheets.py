@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from lineage_assets.connectors.mappings.entries import Entry, Side, is_nothing
-from lineage_assets.connectors.mappings.headers import is_header, role_of, settled
+from lineage_assets.connectors.mappings.headers import is_full_header, role_of, settled
 from lineage_assets.model.tabular import Row, Sheet
 
 _DITTO = ('"', "''", "\u3003", "ditto", "same as above", "as above")
@@ -35,7 +35,7 @@ class SheetReader:
         titled = {side.lower(): Side(table=table) for side, table in _IN_TITLE.findall(title)}
         self._above |= titled
         for row in rows:
-            if is_header(row.cells):
+            if _starts_another_table(row, places):
                 header, places = row.cells, _places(row.cells, row.line)
                 self._above = {"source": Side(), "target": Side()}
             elif any(row.cells[len(header) :]):
@@ -100,6 +100,12 @@ class SheetReader:
         if not is_nothing(side.table):
             self._above[name] = side
         return side
+
+
+def _starts_another_table(row: Row, places: dict[str, int]) -> bool:
+    """A row that maps `source_field` to `target_field` of some table is no header."""
+    at = places.get("target_table", len(row.cells))
+    return is_full_header(row.cells) and all(role_of(cell) for cell in row.cells[at : at + 1])
 
 
 def _header_of(sheet: Sheet) -> tuple[Sequence[str], Iterator[Row]]:

@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from lineage_assets.connectors.mappings.contract import contract_of
 from lineage_assets.connectors.mappings.entries import Naming
-from lineage_assets.connectors.mappings.headers import is_header
+from lineage_assets.connectors.mappings.headers import is_full_header, is_header
 from lineage_assets.connectors.mappings.listed import entries_of, holds_mappings, owners_of
 from lineage_assets.connectors.mappings.odcs import DataContract, is_odcs
 from lineage_assets.connectors.mappings.sheets import SheetReader
@@ -19,7 +19,7 @@ from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.options import Setting, SourceOptions
 from lineage_assets.model.saved import bytes_of, finished_unit, text_of, yaml_documents
 from lineage_assets.model.source import Plan
-from lineage_assets.model.tabular import NoHeaderError, read_sheet, sheet_of, text_lines
+from lineage_assets.model.tabular import IsHeader, NoHeaderError, Sheet, read_sheet, sheet_of, text_lines
 from lineage_assets.model.workbook import pages_of
 from lineage_assets.model.yaml_text import parse_yaml
 
@@ -49,6 +49,13 @@ class Mappings:
         return Plan(units, warnings=warnings, partial=bool(self.setting.unlisted))
 
 
+def _headed(read: Callable[[IsHeader], Sheet]) -> Sheet:
+    try:
+        return read(is_full_header)
+    except NoHeaderError:
+        return read(is_header)
+
+
 class _File:
     def __init__(self, options: SourceOptions, setting: Setting, file: Path, warnings: list[str]) -> None:
         self._file, self._place, self._warnings = file, setting.place_of(file), warnings
@@ -64,11 +71,14 @@ class _File:
             if suffix in (".yaml", ".yml", ".json"):
                 return combine(self._yaml(text_of(data, self._place)))
             lines = list(text_lines([data]))
-            sheet = read_sheet(lines, is_header)
+            sheet = _headed(partial(read_sheet, lines))
             entries = SheetReader(partial(self._warn, self._place)).entries(
                 sheet, "".join(lines[: sheet.line - 1])
             )
-            return contract_of(entries, self._naming, self._job, self._place)
+            found = contract_of(entries, self._naming, self._job, self._place)
+            if not found.definitions:
+                self._warn(self._place, sheet.line, "no mapping follows the header")
+            return found
         except NoHeaderError:
             raise LineageError(_NO_HEADER) from None
         except ValueError as error:
@@ -79,7 +89,7 @@ class _File:
         for page in pages_of(io.BytesIO(data), self._place):
             place = f"{self._place}#{page.name}"
             try:
-                sheet = sheet_of(page.rows, is_header)
+                sheet = _headed(partial(sheet_of, page.rows))
                 if page.hidden:
                     self._warnings.append(f"{place}: the sheet is hidden, and was left out")
                     continue

@@ -91,6 +91,15 @@ def test_a_topics_schema_names_the_columns_of_a_table_that_is_not_scanned(tmp_pa
     assert read.gaps == [("unknown_schema", None)]  # The pattern may match other tables.
 
 
+def test_a_mask_holds_where_only_the_flat_topic_names_the_columns(tmp_path):
+    config = DEBEZIUM | transforms(UNWRAP) | {"column.mask.with.4.chars": "public.users.tel"}
+    files = {"cdc.public.users.avsc": record("User", id="int", tel="string"), "cdc.json": config}
+    assert Read("kafka", tmp_path, files).edges == {
+        "shop.public.users.id > cdc.public.users.id",
+        "shop.public.users.tel > cdc.public.users.tel transformation masked",
+    }
+
+
 def test_unknown_columns_leave_a_table_level_edge_and_a_gap(tmp_path):
     read = Read("kafka", tmp_path, {"cdc.json": DEBEZIUM, "sink.json": CDC_SINK})
     assert "shop.public.users > cdc.public.users transformation" in read.edges

@@ -37,6 +37,7 @@ SAME = {
     ",net and tax,,gross\n",
     "title.csv": "Target table:,dw.sales\nSource table: raw.orders\nSource Field,Target Field\nid,order_id\n"
     "net;tax,gross\n",
+    "systems.csv": "Source,CRM,Target,Warehouse\nOwner,Sales\n" + CLEAN,
     "nested.yaml": LISTED,
     "flat.yml": "- {source: raw.orders.id, target: dw.sales.order_id}\n"
     "- {source_table: raw.orders, source_column: [net, tax], target: dw.sales.gross}\n",
@@ -61,6 +62,14 @@ def test_one_mapping_however_it_is_kept(tmp_path, name):
         ("a,x,t,c,\n,y,,,Not mapped\n,z,,N/A,", {"a.x > t.c"}, 0),
         ("a,x,t,c,\nN/A,N/A,,d,\n,,,e,'EUR'\n,y,,f,", {"a.x > t.c", "a.y > t.f"}, 0),
         ("a,x,t,c,\n,,,d,look it up\n,TBD,,e,\n,UPPER(x),,f,", {"a.x > t.c"}, 3),
+        ("a,origin,t,destination,", {"a.origin > t.destination"}, 0),
+        ("a,source_field,t,target_field,", {"a.source_field > t.target_field"}, 0),
+        (
+            "a,x,t,c,\nTarget Table,Target Column,Source Table,Source Column\nu,d,b,y",
+            {"a.x > t.c", "b.y > u.d"},
+            0,
+        ),
+        ("a,**x**,t,c,\n,\uff58,,d,\n,[f(x)],,e,", {"a.f(x) > t.e"}, 2),
         ("a,,t,,", {"a > t transformation"}, 0),
         ("kafka:cdc.a,after.x,t,c,", {"cdc.a.after.x > t.c"}, 0),
         ('in/a.csv,"Price (EUR, net)",[dbo].[t],c,', {"in/a.csv.Price (EUR, net) > dbo.t.c"}, 0),
