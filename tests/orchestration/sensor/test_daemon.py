@@ -38,21 +38,31 @@ def test_the_schedule_of_the_demo_reaches_a_receiver(instance, checked):
     with Daemon(Path(instance.root_directory), workspace) as daemon:
         daemon.wait_for(lambda: len(checked.of("daily_refresh")) == 2)
 
-    (fired,) = instance.get_runs()
+    (fired,) = instance.get_runs(dg.RunsFilter(job_name="daily_refresh"))
     start, end = checked.of("daily_refresh")
     assert (start["run"]["runId"], end["eventType"]) == (fired.run_id, "COMPLETE")
     assert "every_morning" in str(start["run"]["facets"]["tags"])
-    made = [key.to_user_string() for key in instance.get_asset_keys()]
+    logged = instance.all_logs(fired.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    made = [entry.dagster_event.asset_key.to_user_string() for entry in logged]
     assert len(made) > 20
     assert all(checked.states(name) == ["START", "COMPLETE"] for name in made)
 
     ends = [checked.of(name)[1] for name in made]
     outputs = {(each["namespace"], each["name"]) for event in ends for each in event["outputs"]}
     inputs = {(each["namespace"], each["name"]) for event in ends for each in event["inputs"]}
-    assert inputs <= outputs
+    # Whatever it reads and does not write is a file, or a table in a schema that it never writes.
+    schemas = {name.rpartition(".")[0] for _, name in outputs}
+    assert not [name for _, name in inputs - outputs if name.rpartition(".")[0] in schemas]
+    assert {namespace for namespace, _ in inputs - outputs} <= {"file", *dict(outputs)}
+    assert not any("extractionError" in event["run"]["facets"] for event in ends)
+    assert {event["run"]["facets"]["parent"]["run"]["runId"] for event in ends} == {fired.run_id}
+    (raw,) = checked.of("shop/orders")[1]["outputs"]
+    assert raw["outputFacets"]["outputStatistics"]["rowCount"] > 0
+    assert "int_order_totals" in checked.of("marts/fct_orders")[1]["job"]["facets"]["sql"]["query"]
     (orders,) = checked.of("marts/fct_orders")[1]["outputs"]
     assert orders["namespace"].startswith("duckdb://")
-    assert orders["facets"]["columnLineage"]["fields"]["net_revenue"]["inputFields"]
+    revenue = orders["facets"]["columnLineage"]["fields"]["net_revenue"]["inputFields"]
+    assert {each["field"] for each in revenue} == {"gross_revenue", "discounts", "refunds"}
     (tested,) = checked.of("marts/fct_orders.checks")[1]["inputs"]
     assert tested["name"] == orders["name"]
     assert "order_id" in {
