@@ -1,16 +1,29 @@
 """A change in the warehouse and a commit reach the graph, and the owner, within one tick."""
 
+import subprocess
+from unittest import mock
+
 import dagster as dg
 import pytest
 
 from lineage_assets import with_lineage
 from lineage_assets.store.graph import open_graph
 from tests.delivery.receiver import Receiver
+from tests.estate.estate import Estate
 from tests.orchestration.harvest.ticks import made, tick
 
 pytestmark = pytest.mark.integration
 
 NOTIFY = "notify:\n  owners:\n    team-finance:\n      webhook: ${FINANCE_WEBHOOK}\n"
+
+
+@pytest.fixture
+def estate(postgres, tmp_path):
+    """A company of its own, to change. A scan only reads the DAG's file, so Airflow is not run here."""
+    with mock.patch("tests.estate.estate.Airflow"):
+        company = Estate(postgres, tmp_path)
+    subprocess.run(["dbt", "run", "--quiet"], cwd=company.folder / "dbt", check=True)
+    return company
 
 
 def columns_and_sources(store, table):

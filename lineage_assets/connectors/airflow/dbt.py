@@ -125,7 +125,7 @@ def _parsed(words: Sequence[str], folder: str | None) -> _Command:
             flag, _, word = word.partition("=")
             open_list = getattr(command, _FLAGS[flag]) if flag in _FLAGS else []
         open_list += word.split()
-    paths = [posixpath.join(folder or "", path) for path in command.project[:1]] or [folder]
+    paths = [posixpath.join(folder or "", path) for path in command.project[:1]] or [folder or ""]
     return replace(command, project=list(filter(None, paths)))
 
 

@@ -178,7 +178,7 @@ def _read_bigquery_job(reading: Reading) -> None:
         return reading.gap(GapKind.DYNAMIC_SQL, "Its `configuration` is not known. Write it out in the DAG.")
     database = reading.connections.database("bigquery", reading.task.get)
     project = reading.name(reading.task.get("project_id")) or "".join(database.search_path[:-1])
-    default = job.get("defaultDataset") if isinstance(job.get("defaultDataset"), dict) else {}
+    default = job["defaultDataset"] if isinstance(job.get("defaultDataset"), dict) else {}
     project = reading.name(default.get("projectId")) or project
     dataset = reading.name(default.get("datasetId")) or "".join(database.search_path[-1:])
     path = (project, dataset) if project else (dataset,) if dataset else ()

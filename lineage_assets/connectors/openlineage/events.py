@@ -53,7 +53,7 @@ def parse_event(raw: object) -> Event:
     if raw.get("job") is None:
         return Event(at, None, None, "OTHER", None, "{}", (), (_named(raw.get("dataset"), "dataset"),))
     job = text(raw["job"], "namespace") or "", text(raw["job"], "name") or ""
-    run, state = text(raw.get("run"), "runId"), (text(raw, "eventType") or "OTHER").upper()
+    run, state = text(raw.get("run"), "runId"), (text(raw, "eventType") or "OTHER").strip().upper()
     if not job[1]:
         raise ValueError("its `job` has no `name`")
     if raw.get("run") is not None and run is None:

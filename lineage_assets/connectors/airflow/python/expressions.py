@@ -197,7 +197,7 @@ def _unary(machine: "Machine", node: ast.UnaryOp, scope: Scope) -> Value:
 
 
 def _boolean(machine: "Machine", node: ast.BoolOp, scope: Scope) -> Value:
-    stop, possible = isinstance(node.op, ast.Or), []
+    stop, possible = isinstance(node.op, ast.Or), list[Value]()
     for part in node.values:
         value = evaluate(machine, part, scope)
         if truth(value) is stop or part is node.values[-1]:
