@@ -67,3 +67,14 @@ def test_a_quoted_alias_may_be_another_name(dialect, alias, verdict):
         return graph_of(models, dialect=dialect)
 
     assert check(graph("fee"), graph(alias)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("sql", "old", "new"),
+    [
+        ("select c.name from raw.orders o join raw.customers c on c.id = o.id", " join", " anti join"),
+        ("select id from raw.orders where fee < (select max(fee) from raw.old_orders)", "(fee)", "(fee), 1"),
+    ],
+)
+def test_an_edit_that_fails_whatever_the_types_breaks(sql, old, new):
+    assert check(graph_of({"m": sql}), graph_of({"m": sql.replace(old, new)})).verdict == "breaks"
