@@ -81,7 +81,8 @@ def _selected(script: Attachment, context: SqlContext, own: Dataset) -> Lineage:
     if script.target:
         return found
     selects = [d for d in found.definitions if d.dataset in (None, own.ref) and d.columns and d.inputs]
-    if len(selects) > 1:
+    # One query that is run for each day, or for each page, is still one query.
+    if len({frozenset((e.source, e.column, e.subtype) for e in d.edges) for d in selects}) > 1:
         inputs = (ref for definition in selects for ref in definition.inputs)
         unknown = untraced(own, context.job or "", inputs, GapKind.OPAQUE_CODE, _SEVERAL_SELECTS)
         others = (definition for definition in found.definitions if definition not in selects)

@@ -278,6 +278,15 @@ def test_several_selects_are_a_gap_and_not_the_last_ones_edges():
     assert gaps_of(result, "made") == [("opaque_code", None)]
 
 
+def test_one_select_for_each_page_is_traced():
+    @dg.asset(deps=[orders])
+    def made():
+        for page in range(2):
+            attach_sql(f"SELECT amount FROM raw.orders WHERE id > {page}")
+
+    assert deps_of(run(orders, made), "made") == {"amount": ["shop/orders.amount"]}
+
+
 def test_a_select_gives_only_the_real_columns_in_their_spelling():
     @dg.asset(deps=[orders])
     def made():
