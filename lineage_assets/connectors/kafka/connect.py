@@ -88,7 +88,7 @@ class Cluster:
                     shape = UNKNOWN if record.opaque else value.shape
                     shape = merged([topic.value, shape]) if topic.value else shape
                     self._topics[record.topic] = replace(topic, value=shape)
-                yield definition_of(connector, record, topic.ref, as_columns(value))
+                yield replace(definition_of(connector, record, topic.ref, as_columns(value)), creates=True)
 
     def _consumed(self, connector: Connector) -> Iterator[Definition]:
         settings = connector.settings

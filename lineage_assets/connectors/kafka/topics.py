@@ -64,7 +64,8 @@ def as_columns(value: Value) -> Value:
         return Value(members={"value": value})
     if not is_envelope(value.members):
         return value
-    columns, rest = {}, None
+    columns: dict[str, Value] = {}
+    rest = None
     for name, member in value.members.items():
         if name in _ROWS and member.members is not None:
             columns |= {f"{name}.{inner}": found for inner, found in member.members.items()}
