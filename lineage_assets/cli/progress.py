@@ -18,11 +18,13 @@ class Meter:
 
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()
-        self._next = time.monotonic() + _QUIET_SECONDS
+        self._next: float | None = None
         self._drawn = False
 
     def show(self, name: str, done: int, total: int) -> None:
         now = time.monotonic()
+        if self._next is None:  # Starting up is not the work, however long it took.
+            self._next = now + _QUIET_SECONDS
         if now < self._next and not (self._drawn and done == total):
             return
         self._next = now + (0.1 if self._terminal else 10)

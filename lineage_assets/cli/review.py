@@ -11,7 +11,7 @@ import typer
 
 from lineage_assets.analysis.review.item import Item, Kind
 from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, warn
-from lineage_assets.cli.scan import Format
+from lineage_assets.cli.scan import ConfigOption, Format
 from lineage_assets.model.document import FORMAT_VERSION
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 command = typer.Typer(add_completion=False)
 
-ConfigOption = Annotated[
-    Path | None,
-    typer.Option("--config", envvar="LINEAGE_CONFIG", help="The lineage.yaml to use.", show_default=False),
-]
 FormatOption = Annotated[Format, typer.Option(help="How to report.")]
 Ids = Annotated[
     list[str], typer.Argument(metavar="ID...", help="Ids, or their first four characters or more.")

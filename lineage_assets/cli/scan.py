@@ -9,12 +9,21 @@ import typer
 
 from lineage_assets.cli.console import DialectOption, ExitCode, StoreOption, print_json, printable, warn
 from lineage_assets.cli.progress import Meter
+from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
     from lineage_assets.store.upkeep import Totals
+    from lineage_assets.sync.paths import Options
     from lineage_assets.sync.scan import Scanned
+    from lineage_assets.sync.scan_paths import Done
 
 _MOST_WARNINGS = 20
+
+
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", envvar="LINEAGE_CONFIG", help="The lineage.yaml to use.", show_default=False),
+]
 
 
 class Format(StrEnum):
@@ -26,9 +35,16 @@ def command(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="dbt projects, target folders or manifests; SQL files or folders. By default, here."
+            help="Projects, folders or files. By default, all that lineage.yaml lists, or else here."
         ),
     ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--source", help="Only this source of lineage.yaml. May be repeated.", show_default=False
+        ),
+    ] = None,
+    config: ConfigOption = None,
     dialect: DialectOption = None,
     namespace: Annotated[
         str | None, typer.Option(help="The warehouse's OpenLineage namespace, such as postgres://host:5432.")
@@ -37,28 +53,49 @@ def command(
     store: StoreOption = None,
     format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
-    """Record the lineage of dbt projects and SQL files. A rescan parses only what changed."""
+    """Record the lineage of paths, or of all that lineage.yaml lists. A rescan parses only what changed."""
     from lineage_assets.sync.paths import Options
-    from lineage_assets.sync.scan_paths import scan_paths
+    from lineage_assets.sync.project import STATED
 
-    with Meter() as meter:
-        done = scan_paths(paths or [Path()], Options(dialect, namespace, compile), store, meter.show)
+    done = _scan(paths or [], names, config, Options(dialect, namespace, compile), store)
     for source in done.sources:
         for warning in source.warnings[:_MOST_WARNINGS]:
             warn(f"warning: {warning}")
         if len(source.warnings) > _MOST_WARNINGS:
             warn(f"warning: and {len(source.warnings) - _MOST_WARNINGS} more; --format json lists them all")
         if source.error:
-            warn(f"error: {source.error}")
+            warn(f"error: {_with_name(source.source, source.error)}")
     if format is Format.JSON:
         sources = [_as_json(source) for source in done.sources]
         print_json({"store": done.store, "sources": sources, **asdict(done.totals)})
     else:
         for source in done.sources:
-            print(printable(_as_text(source)))
+            if not source.source.startswith(STATED):
+                print(printable(_as_text(source)))
         print(printable(_totals(done.store, done.totals)))
     if any(source.error for source in done.sources):
         raise typer.Exit(ExitCode.BAD_INPUT)
+
+
+def _scan(
+    paths: list[Path], names: list[str] | None, file: Path | None, options: "Options", store: str | None
+) -> "Done":
+    from lineage_assets.sync.project import find_project
+    from lineage_assets.sync.scan_paths import scan_listed, scan_paths
+
+    if len(paths) == 1 and paths[0].name.lower() in ("lineage.yaml", "lineage.yml"):
+        paths, file = [], paths[0]
+    project = find_project(file)
+    if names and (paths or project.config is None):
+        raise LineageError("--source names a source in lineage.yaml, and takes no path. See `lineage init`")
+    with Meter() as meter:
+        if project.config and not paths:
+            return scan_listed(project.config, names or None, options, store, meter.show)
+        return scan_paths(paths or [Path()], options, store, meter.show, project)
+
+
+def _with_name(source: str, error: str) -> str:
+    return error if source.partition(":")[2] in error else f"{source}: {error}"
 
 
 def _as_json(source: "Scanned") -> dict[str, object]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.names import ASSET_NAMESPACE, DBT_NAMESPACE, DatasetRef
-from lineage_assets.model.report import Alias, Statement
+from lineage_assets.model.report import Alias, Ruling, Statement
 
 _LABELS = (ASSET_NAMESPACE, DBT_NAMESPACE)
 _NOT_TABLES = re.compile(r"(file|s3|gs|abfss?|wasbs?|hdfs|dbfs|s?ftp|https?|kafka|pubsub)(:|$)")
@@ -29,6 +29,7 @@ class Role(StrEnum):
     READS = "reads"
     ALIAS = "alias"
     DECIDED = "decided"
+    RULED = "ruled"
 
 
 class Mention(NamedTuple):
@@ -50,6 +51,8 @@ def mentions(statement: Statement, source: str) -> Iterator[Mention]:
             yield Mention(Role.ALIAS, alias, source, statement.ref)
     elif isinstance(statement, Alias):
         yield Mention(Role.DECIDED, statement.name, source, statement.dataset)
+    elif isinstance(statement, Ruling):
+        yield Mention(Role.RULED, statement.dataset, source)
 
 
 def last_part(name: str) -> str:
@@ -58,7 +61,7 @@ def last_part(name: str) -> str:
 
 def join_names(found: Iterable[Mention]) -> dict[DatasetRef, DatasetRef]:
     """Each name to the canonical name of its dataset. An alias that could mean two datasets is left out."""
-    joiner = _Joiner(set(found))
+    joiner = _Joiner({mention for mention in found if mention.role is not Role.RULED})
     joiner.join_stated()
     joiner.join_spellings()
     joiner.attach_labels()

@@ -13,6 +13,9 @@ from lineage_assets.model.report import Claim
 T = TypeVar("T")
 
 _STEP = "schema_step"
+OWNERS_FROM = "owners_from"
+"""The property that marks owners which the dataset's own code did not give."""
+CHOSEN_OWNERS = (OWNERS_FROM, "review")
 
 
 class Spelling:
@@ -59,6 +62,9 @@ def merge_dataset(
     if schema is None:
         fields += _missing(fields, {name.lower(): name for name in sorted(read)}.values())
     plain = DatasetKind.ASSET if ref.namespace == ASSET_NAMESPACE else DatasetKind.TABLE
+    owning = _owning(said)
+    origin = [pair for dataset in owning[:1] for pair in dataset.properties if pair[0] == OWNERS_FROM]
+    properties = _properties(dataset.properties for dataset in said)
     return Dataset(
         ref,
         kind=next((dataset.kind for dataset in said if dataset.kind is not DatasetKind.ASSET), plain),
@@ -67,12 +73,19 @@ def merge_dataset(
         aliases=tuple(sorted(set(names) - {ref}, key=lambda name: name.sort_key)),
         system=_first(dataset.system for dataset in said),
         description=_first(dataset.description for dataset in said),
-        owners=_united(dataset.owners for dataset in said),
+        owners=_united(dataset.owners for dataset in owning),
         tags=_united(dataset.tags for dataset in said),
         max_age=_first(dataset.max_age for dataset in said),
         url=_first(dataset.url for dataset in said),
-        properties=_properties(dataset.properties for dataset in said),
+        properties=(*(pair for pair in properties if pair[0] != OWNERS_FROM), *origin),
     )
+
+
+def _owning(said: Sequence[Dataset]) -> list[Dataset]:
+    """A person's choice comes first, then declared owners, and those filled in for want of any come last."""
+    owned = [dataset for dataset in said if dataset.owners]
+    chosen = [dataset for dataset in owned if CHOSEN_OWNERS in dataset.properties]
+    return chosen or [dataset for dataset in owned if OWNERS_FROM not in dict(dataset.properties)] or owned
 
 
 def merge_jobs(claims: Iterable[Claim[Job]]) -> list[Job]:

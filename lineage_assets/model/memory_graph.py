@@ -23,7 +23,7 @@ from lineage_assets.model.graph import Dependency, Disagreement, Link, PlacedGap
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.reconcile import reconcile
-from lineage_assets.model.report import Claim, Statement
+from lineage_assets.model.report import Claim, Ruling, Statement
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -53,7 +53,11 @@ class MemoryGraph:
             for ref, columns in read_columns(definition).items():
                 read[ref] |= columns
         order = sorted(written, key=lambda ref: ref.sort_key if ref else ("", ""))
-        self._results = {ref: reconcile(written[ref]) for ref in order}
+        rulings: Mapping[DatasetRef | None, list[Ruling]] = _grouped(
+            (claim.statement for claim in self._claims_of(Ruling)),
+            lambda ruling: self.resolve(ruling.dataset),
+        )
+        self._results = {ref: reconcile(written[ref], rulings.get(ref, ())) for ref in order}
         self._datasets = self._merge_datasets(read)
         spellings = {ref: Spelling(f.name for f in found.fields) for ref, found in self._datasets.items()}
         self._writers = {

@@ -9,7 +9,8 @@ from lineage_assets.model.canonical import Spelling, newest, written_columns
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap
 from lineage_assets.model.graph import Disagreement
 from lineage_assets.model.names import ColumnRef
-from lineage_assets.model.report import Claim
+from lineage_assets.model.report import Claim, Ruling
+from lineage_assets.model.rulings import ruled
 from lineage_assets.model.variants import column_logic, meaning, unite
 
 _TRUST = {basis: rank for rank, basis in enumerate(Basis)}
@@ -25,7 +26,7 @@ class Reconciled:
     """Runs that no longer count, each with the time at which a scan found newer code."""
 
 
-def reconcile(claims: Iterable[Claim[Definition]]) -> list[Reconciled]:
+def reconcile(claims: Iterable[Claim[Definition]], rulings: Iterable[Ruling] = ()) -> list[Reconciled]:
     """Takes the definitions of one dataset under canonical dataset names, and answers in order of job."""
     by_job = defaultdict(list)
     for claim in sorted(claims, key=lambda claim: (_TRUST[claim.statement.basis], *newest(claim))):
@@ -41,6 +42,11 @@ def reconcile(claims: Iterable[Claim[Definition]]) -> list[Reconciled]:
             found.extend(map(Reconciled, rivals))
         else:  # With no job's name, nothing says that they describe the same code.
             found.append(Reconciled(replace(rivals[0], statement=unite([c.statement for c in rivals]))))
+    if verdicts := dict(sorted(verdict for ruling in rulings for verdict in ruling.verdicts)):
+        return [
+            replace(one, claim=replace(one.claim, statement=ruled(one.claim.statement, verdicts)))
+            for one in found
+        ]
     return found
 
 

@@ -19,6 +19,14 @@ class Alias:
 
 
 @dataclass(frozen=True, slots=True)
+class Ruling:
+    """People's decisions on what was inferred for a dataset: each guess's id, and whether it was accepted."""
+
+    dataset: DatasetRef
+    verdicts: tuple[tuple[str, bool], ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """All that a source says of one of its units. It replaces what the source said of that unit before.
 
@@ -34,13 +42,15 @@ class Report:
     code_version: str | None = None
     """The same for all variants of one version. A new one retires the other variants."""
     aliases: tuple[Alias, ...] = ()
+    rulings: tuple[Ruling, ...] = ()
 
     @property
     def statements(self) -> tuple["Statement", ...]:
-        return (*self.lineage.definitions, *self.lineage.datasets, *self.lineage.jobs, *self.aliases)
+        lineage = self.lineage
+        return (*lineage.definitions, *lineage.datasets, *lineage.jobs, *self.aliases, *self.rulings)
 
 
-Statement = Definition | Dataset | Job | Alias
+Statement = Definition | Dataset | Job | Alias | Ruling
 S = TypeVar("S", bound=Statement, covariant=True)
 
 

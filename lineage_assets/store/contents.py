@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
-from lineage_assets.model.report import Alias, Statement
+from lineage_assets.model.report import Alias, Ruling, Statement
 from lineage_assets.model.source import digest_of
 from lineage_assets.store import bulk
 from lineage_assets.store.database import StoreError
@@ -25,6 +25,7 @@ _KINDS: dict[str, type[Statement]] = {
     "dataset": Dataset,
     "job": Job,
     "alias": Alias,
+    "ruling": Ruling,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 

@@ -15,7 +15,7 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.reconcile import Reconciled, reconcile
-from lineage_assets.model.report import Claim
+from lineage_assets.model.report import Claim, Ruling
 from lineage_assets.store import bulk, mentions, schema
 from lineage_assets.store.contents import Contents, decoded
 from lineage_assets.store.index_rows import Indexed, replace_definitions
@@ -26,6 +26,7 @@ from lineage_assets.store.schema import now_datasets, now_mentions, reports
 
 _WRITING = (Role.WRITES.value, LOOSE)
 _DESCRIBING = (Role.LISTS_COLUMNS.value, Role.DESCRIBES.value)
+_RULING = (Role.RULED.value,)
 _MANY_REPORTS = 200
 
 _BY_REPORT = select(now_mentions).where(bulk.among(now_mentions.c.report_id))
@@ -61,7 +62,7 @@ def update(
         moved, touched = mentions.rejoin_names(connection)
     reads = [{(row.name_key, row.detail) for row in rows if row.role == Role.READS} for rows in (old, new)]
     named = {key for key, _ in reads[0] ^ reads[1]}
-    named.update(row.name_key for row in (*old, *new) if row.role in (*_WRITING, *_DESCRIBING))
+    named.update(row.name_key for row in (*old, *new) if row.role in (*_WRITING, *_DESCRIBING, *_RULING))
     builder = _Builder(connection, contents)
     builder.rebuild(touched | builder.homes(named), moved)
     if len(begun) >= _MANY_REPORTS and connection.dialect.name == "postgresql":
@@ -116,10 +117,14 @@ class _Builder:
         for name, home in mentions.names_by(self._connection, "dataset_key", subjects).items():
             self._canonical[name] = home
             self._names[name_key(home)].append(name)
-        claims = self._claims(subjects, _WRITING)
+        said = self._claims(subjects, (*_WRITING, *_RULING))
+        claims = {
+            key: [c for c in group if isinstance(c.statement, Definition)] for key, group in said.items()
+        }
+        rulings = {key: [c.statement for c in said[key] if isinstance(c.statement, Ruling)] for key in said}
         inputs = {ref for group in claims.values() for claim in group for ref in claim.statement.inputs}
         self.homes([name_key(ref) for ref in inputs - self._canonical.keys()])
-        return {key: reconcile(map(self._renamed, group)) for key, group in claims.items()}
+        return {key: reconcile(map(self._renamed, group), rulings[key]) for key, group in claims.items()}
 
     def _renamed(self, claim: Claim[Definition]) -> Claim[Definition]:
         return replace(claim, statement=renamed(claim.statement, self._canonical.__getitem__))

@@ -9,7 +9,7 @@ from sqlalchemy.exc import ArgumentError
 from lineage_assets.model.errors import LineageError
 
 _FILE = "lineage.db"
-_PROJECT_MARKS = ("lineage.yaml", "pyproject.toml", "workspace.yaml", ".git")
+_PROJECT_MARKS = ("lineage.yaml", "lineage.yml", "pyproject.toml", "workspace.yaml", ".git")
 
 
 def store_url(location: str | Path | None = None) -> URL:

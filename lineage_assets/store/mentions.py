@@ -61,7 +61,7 @@ def rows_of(report_id: int, source: str, content: str, statement: Statement) -> 
 
 def rejoin_names(connection: Connection) -> tuple[set[int], set[int]]:
     """Brings the alias table up to date. Gives the names that moved, and the datasets they left or joined."""
-    wanted = {name_key(ref): (ref, name_key(home)) for ref, home in join_names(_all(connection)).items()}
+    wanted = {name_key(ref): (ref, name_key(home)) for ref, home in join_names(standing(connection)).items()}
     stored = dict(bulk.rows(connection, select(now_names.c.key, now_names.c.dataset_key)))
     left = {key: home for key, home in stored.items() if key not in wanted or wanted[key][1] != home}
     joined = {key: found for key, found in wanted.items() if stored.get(key) != found[1]}
@@ -71,7 +71,7 @@ def rejoin_names(connection: Connection) -> tuple[set[int], set[int]]:
     return {*left, *joined}, {*left.values(), *(home for _, home in joined.values())}
 
 
-def _all(connection: Connection) -> Iterable[Mention]:
+def standing(connection: Connection) -> Iterable[Mention]:
     columns = now_mentions.c
     detail = case((columns.role != Role.READS.value, columns.detail))
     query = select(columns.role, columns.name, columns.namespace, columns.source, detail)

@@ -19,7 +19,8 @@ from lineage_assets.model.source import Remembered
 from lineage_assets.store import bulk
 from lineage_assets.store.contents import Contents
 from lineage_assets.store.database import Store
-from lineage_assets.store.keys import from_micros, key_of, to_micros
+from lineage_assets.store.keys import from_micros, key_of, name_key, to_micros
+from lineage_assets.store.mentions import names_by
 from lineage_assets.store.schema import now_mentions, now_names, reports, scanned_units
 
 
@@ -98,7 +99,7 @@ class OtherSchemas:
 
     def tables_named(self, name: str) -> Sequence[Table]:
         if name not in self._tables:
-            self._tables[name] = self._load(self._listed[name]) if name in self._listed else []
+            self._tables[name] = self._load(name, self._listed[name]) if name in self._listed else []
         return self._tables[name]
 
     def is_outdated(self) -> bool:
@@ -106,14 +107,22 @@ class OtherSchemas:
         fresh = OtherSchemas(self._store, self._source)
         return any(fresh.tables_named(name) != tables for name, tables in self._tables.items())
 
-    def _load(self, rows: Sequence[Any]) -> list[Table]:
+    def _load(self, name: str, rows: Sequence[Any]) -> list[Table]:
         with self._store.read() as connection:
             contents = Contents(connection)
             contents.load(row.hash for row in rows)
         said: defaultdict[int, list[Any]] = defaultdict(list)
         for row in rows:
             said[row.dataset_key].append(contents[row.hash])
-        tables = [Table.of(max(datasets, key=step_of)) for datasets in said.values()]
+        tables = []
+        for key, datasets in said.items():
+            table = Table.of(max(datasets, key=step_of))
+            own = {dataset.ref.name.lower() for dataset in datasets}
+            others = {
+                ref.name.lower(): ref for ref in self._aliases.get(key, ()) if ref.name.lower() not in own
+            }
+            named = (table, *(Table(split_name(ref.name), ref, table.columns) for ref in others.values()))
+            tables += [one for one in named if one.parts and one.parts[-1].lower() == name]
         names = [table.parts for table in tables]
         return sorted(
             (table for table in tables if names.count(table.parts) == 1), key=lambda t: t.ref.sort_key
@@ -131,6 +140,26 @@ class OtherSchemas:
         found = defaultdict(list)
         with self._store.read() as connection:
             for row in bulk.rows(connection, query):
-                if is_table(DatasetRef(row.name, row.namespace)) and (parts := split_name(row.name)):
-                    found[parts[-1].lower()].append(row)
+                if is_table(DatasetRef(row.name, row.namespace)):
+                    names = (row.name, *(ref.name for ref in self._aliases.get(row.dataset_key, ())))
+                    for last in {part.lower() for name in names for part in split_name(name)[-1:]}:
+                        found[last].append(row)
+        return dict(found)
+
+    @cached_property
+    def _aliases(self) -> dict[int, list[DatasetRef]]:
+        """The names that people joined to each dataset. Code keeps its name, so a join can be undone."""
+        columns = now_mentions.c
+        query = (
+            select(columns.name, columns.namespace, now_names.c.dataset_key)
+            .join_from(now_mentions, now_names, now_names.c.key == columns.name_key)
+            .where(columns.role == Role.DECIDED.value)
+        )
+        with self._store.read() as connection:
+            keys = {row.dataset_key for row in bulk.rows(connection, query)}
+            names = names_by(connection, "dataset_key", keys) if keys else {}
+        found = defaultdict(list)
+        for ref, home in names.items():
+            if is_table(ref):
+                found[name_key(home)].append(ref)
         return dict(found)

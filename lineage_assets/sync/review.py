@@ -17,6 +17,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.store.database import Store
 from lineage_assets.store.graph import graph_of
+from lineage_assets.store.past_schemas import past_schemas
 from lineage_assets.sync.decisions import (
     Answer,
     Decision,
@@ -25,7 +26,6 @@ from lineage_assets.sync.decisions import (
     save_decisions,
     turn_to_decide,
 )
-from lineage_assets.sync.past_schemas import past_schemas
 from lineage_assets.sync.project import Project
 from lineage_assets.sync.settling import joined_names, settle, survey_of
 

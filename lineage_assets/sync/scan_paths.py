@@ -60,8 +60,6 @@ def scan_paths(
     """
     _check(options)
     project = project or find_project()
-    if project.config and list(paths) == [Path()]:
-        return scan_listed(project.config, None, options, location, progress)
     recorded = _recorded_sources(location)
     found, failed = _locate(paths, options, recorded)
     listed = [(one, _entries_for(one.found, project.config)) for one in found]

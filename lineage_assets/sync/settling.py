@@ -1,17 +1,21 @@
 """Brings the store into line with a project's aliases and decisions. What has left the files is undone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from lineage_assets.analysis.review.item import Kind
+from lineage_assets.analysis.review.owners import owner_items
 from lineage_assets.analysis.review.survey import Survey
-from lineage_assets.model.aliases import mentions
+from lineage_assets.model.canonical import CHOSEN_OWNERS
+from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.report import Alias, Claim, Report
+from lineage_assets.model.report import Alias, Claim, Report, Ruling
+from lineage_assets.model.rulings import Verdicts, guesses, whole_id
 from lineage_assets.model.stated_names import aliases_for
-from lineage_assets.store import scans
+from lineage_assets.store import mentions, scans
 from lineage_assets.store.database import Store
 from lineage_assets.store.history import standing_claims
 from lineage_assets.store.record import record, retire, standing_units
@@ -32,6 +36,11 @@ def settle(store: Store, project: Project) -> Settled:
         settled = joined_names(connection, project, decisions)
         at = scans.not_before_last(connection, project.source, datetime.now(UTC))
         reports = [Report(project.source, "names", at, Lineage(), aliases=tuple(settled.aliases))]
+        if decisions.verdicts or decisions.accepted(Kind.OWNER):
+            survey = survey_of(connection, project, settled.aliases)
+            owners, rulings = tuple(_owners(survey, decisions)), tuple(_rulings(survey, decisions.verdicts))
+            reports.append(Report(project.source, "owners", at, Lineage(datasets=owners)))
+            reports.append(Report(project.source, "guesses", at, Lineage(), rulings=rulings))
         reports = [report for report in reports if report.statements]
         record(connection, reports)
         if gone := standing_units(connection, project.source) - {report.unit for report in reports}:
@@ -43,8 +52,7 @@ def joined_names(connection: Connection, project: Project, decisions: Decisions)
     stated = decisions.names_after(project.stated_names())
     if not stated.namespaces and not stated.datasets:
         return Settled()
-    claims = (claim for claim in standing_claims(connection) if claim.source != project.source)
-    reported = (found for claim in claims for found in mentions(claim.statement, claim.source))
+    reported = (found for found in mentions.standing(connection) if found.source != project.source)
     return Settled(*aliases_for(stated, reported))
 
 
@@ -53,3 +61,19 @@ def survey_of(connection: Connection, project: Project, aliases: Sequence[Alias]
     claims = [claim for claim in standing_claims(connection) if claim.source != project.source]
     now = datetime.now(UTC)
     return Survey([*claims, *(Claim(alias, project.source, "names", now) for alias in aliases)])
+
+
+def _owners(survey: Survey, decisions: Decisions) -> Iterator[Dataset]:
+    chosen = {one.id: one.choice for one in decisions.accepted(Kind.OWNER)}
+    for item in owner_items(survey):
+        if choice := chosen.get(item.id):
+            owners = tuple(filter(None, (owner.strip() for owner in choice.split(","))))
+            for ref in item.datasets:
+                yield Dataset(ref, DatasetKind.ASSET, owners=owners, properties=(CHOSEN_OWNERS,))
+
+
+def _rulings(survey: Survey, verdicts: Verdicts) -> Iterator[Ruling]:
+    for definition in survey.graph.definitions():
+        ids = {*guesses(definition).values(), whole_id(definition, verdicts) or ""}
+        if definition.dataset and (made := sorted(id_ for id_ in ids if id_ in verdicts)):
+            yield Ruling(definition.dataset, tuple((id_, verdicts[id_]) for id_ in made))

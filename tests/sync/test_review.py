@@ -1,11 +1,22 @@
 import shutil
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
 from lineage_assets.analysis.check import check
+from lineage_assets.model.dataset import Dataset, Field
+from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.report import Report
+from lineage_assets.store.database import open_store
+from lineage_assets.store.record import record
+from lineage_assets.sync.check_side import as_decided
 from lineage_assets.sync.harvest import harvest
+from lineage_assets.sync.project import Project
 from tests.sync.estates import Company, commit
 
 FILES = {
@@ -21,6 +32,11 @@ def company(tmp_path):
     found = Company(tmp_path / "repo", tmp_path / "store.db").write(FILES)
     found.scan()
     return found
+
+
+def reported(company, lineage, source="other"):
+    with open_store(company.location) as store, store.write() as connection:
+        record(connection, [Report(source, "unit", datetime.now(UTC), lineage)])
 
 
 def test_a_near_match_joins_only_while_it_is_accepted(company):
@@ -95,6 +111,66 @@ def test_history_tells_the_new_name_of_a_column_through_two_renames(company, by_
     assert summaries == ["mart.fct_orders.amount is still used, but seems to be net now"]
     company.write({"etl/report.sql": FILES["etl/report.sql"].replace("amount", "net")}).scan()
     assert company.items() == []
+
+
+def test_the_chosen_owner_replaces_the_others_until_undone(company):
+    for source, owner in (("a", "finance"), ("b", "ops")):
+        reported(company, Lineage(datasets=(Dataset(DatasetRef("report"), owners=(owner,)),)), source)
+    (item,) = company.items("owner")
+    company.accept(item, choice="ops")
+    company.scan()
+    assert (company.datasets()["report"].owners, company.datasets()["report"].kind) == (("ops",), "view")
+    company.review("undo", [item.id])
+    assert set(company.datasets()["report"].owners) == {"finance", "ops"}
+
+
+RAW, OUT = DatasetRef("raw"), DatasetRef("out")
+
+
+def guessed(columns=("a", "b", "unused"), code="run()"):
+    """Code that could not be read, and a second source's guesses about it."""
+    gap = Gap(GapKind.OPAQUE_CODE, "cannot be read", sources=(RAW,))
+    parsed = Definition(OUT, "job", gaps=(gap,), code=code, dialect="python")
+    edges = tuple(Edge(ColumnRef(RAW, name), "x", Subtype.TRANSFORMATION) for name in "ab")
+    guess = Definition(OUT, "job", (Column("x"),), edges, basis=Basis.INFERRED)
+    return Lineage((parsed, guess), (Dataset(RAW, fields=tuple(map(Field, columns)), complete=True),))
+
+
+def verdict(company, after, before=None):
+    project = Project(company.folder, company.config)
+    return check(
+        *(MemoryGraph.of(as_decided(side, project)) for side in (before or guessed(), after))
+    ).verdict
+
+
+def test_inferred_lineage_counts_in_a_check_only_once_accepted(company):
+    reported(company, guessed())
+    first, second = company.items("inferred_edge")
+    assert verdict(company, guessed(("a", "b"))) == "unknown"
+    company.accept(first)
+    company.reject(second)
+    (definition,) = (d for d in company.definitions() if d.dataset == OUT)
+    assert [(str(edge.source), edge.inferred) for edge in definition.edges] == [("raw.a", False)]
+    assert verdict(company, guessed(("a", "b"))) == "unknown"
+    company.accept(*company.items("inferred_job"))
+    company.scan()
+    assert not any(definition.gaps for definition in company.definitions())
+    assert verdict(company, guessed(("a", "b"))) == "safe"
+    assert verdict(company, guessed(("b", "unused"))) == "breaks"
+    assert verdict(company, guessed(code="run(more)")) == "unknown"
+    reported(company, guessed(code="run(more)"))
+    assert len(company.items("inferred_edge")) == 2
+
+
+def test_a_guess_with_no_gap_of_its_own_does_not_pass_a_check_or_become_a_constant(company):
+    def alone(*columns):
+        return replace(guessed(columns), definitions=guessed().definitions[1:])
+
+    assert verdict(company, alone("a", "b"), alone("a", "b", "unused")) == "unknown"
+    reported(company, alone("a", "b"))
+    company.reject(*company.items("inferred_edge"))
+    (definition,) = (d for d in company.definitions() if d.dataset == OUT)
+    assert (definition.edges, [gap.column for gap in definition.gaps]) == ((), ["x"])
 
 
 def test_a_check_follows_lineage_yaml_and_accepted_names(company, tmp_path, monkeypatch):

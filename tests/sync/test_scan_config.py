@@ -128,6 +128,16 @@ def test_include_and_exclude_choose_files(tmp_path, keys, read):
     assert set(company.scan()["sql:s"].parsed) == read
 
 
+def test_an_alias_joins_lends_the_schema_and_is_undone_when_removed(company):
+    company.write({"marts/copy.sql": "create view copy as select * from old.dbo.TBL_ORDERS"}).scan()
+    company.write({"lineage.yaml": BOTH + "aliases:\n  shop.sales.orders: old.dbo.tbl_orders\n"}).scan()
+    assert company.edges() == EDGES
+    assert [one.parsed for one in company.scan().values()] == [(), ()]
+    company.write({"lineage.yaml": BOTH}).scan()
+    assert company.edges() == set()
+    assert "old.dbo.TBL_ORDERS" in company.datasets()
+
+
 def test_two_addresses_join_only_when_the_file_says_so(company):
     local = BOTH.replace("path: marts", 'path: marts, namespace: "postgres://localhost:5432"')
     company.write(
