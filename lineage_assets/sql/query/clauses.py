@@ -7,7 +7,7 @@ from sqlglot import exp
 from lineage_assets.model.names import CaseRule
 from lineage_assets.sql.flow.relation import Output, Relation, fingerprint_of, row_step, shaped
 from lineage_assets.sql.flow.trace import COPY, FILTER, GROUP_BY, SORT, Hop, Trace, derive, unknown
-from lineage_assets.sql.query.columns import is_position
+from lineage_assets.sql.query.aliases import is_position
 from lineage_assets.sql.query.expressions import trace_expression
 from lineage_assets.sql.query.scope import Aliases, Scope
 from lineage_assets.sql.query.walk import unwrap

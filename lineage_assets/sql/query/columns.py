@@ -1,18 +1,17 @@
 """Decides what a name in an expression means. Where two meanings remain, it gives a gap."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 
 from sqlglot import exp
 
-from lineage_assets.model.definition import Gap, GapKind
+from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import CaseRule
 from lineage_assets.sql.flow.relation import Output, Unlisted
 from lineage_assets.sql.flow.shape import shape_of
 from lineage_assets.sql.flow.trace import (
     COMPUTED,
     CONDITIONAL,
-    GUESSED,
     WINDOW,
     Trace,
     constant,
@@ -22,9 +21,22 @@ from lineage_assets.sql.flow.trace import (
     stand_in,
     unknown,
 )
+from lineage_assets.sql.query.aliases import (
+    alias_first,
+    alias_for,
+    forward_alias,
+    is_position,
+    may_be_a_column,
+)
 from lineage_assets.sql.query.scope import Aliases, Scope, Source
-
-Candidate = tuple[Source, Unlisted]
+from lineage_assets.sql.query.unlisted import (
+    Candidate,
+    candidates_for,
+    from_unlisted,
+    guessed,
+    missing,
+    supply,
+)
 
 _ALIASES_FIRST = (Aliases.FIRST, Aliases.UNLESS_AGGREGATED)
 _QUALIFIERS = ("catalog", "db", "table", "this")
@@ -125,7 +137,7 @@ def _head(parts: Sequence[exp.Expr], scope: Scope) -> tuple[Output, Sequence[exp
         return Output(parts[-1].name, constant(".".join(part.name.lower() for part in parts))), ()
     if not is_listed(folded, scope) and (held := variable(folded, scope)):
         return Output(head.name, held), parts[1:]
-    if rules.family == "exasol" and folded == "local" and (alias := _alias(parts[1], scope)):
+    if rules.family == "exasol" and folded == "local" and (alias := alias_for(parts[1], scope)):
         return alias, parts[2:]
     if not (rules.struct_fields or is_listed(folded, scope)) and (held := variable(parts[1].name, scope)):
         return Output(parts[1].name, held), parts[2:]  # Qualified by its routine's or its block's name.
@@ -170,12 +182,8 @@ def in_source(source: Source, name: exp.Expr, scope: Scope) -> Output:
     if source.element is not None:
         return Output(name.name, source.marked(field(source.element, name.name, scope)))
     if candidates := [(source, run) for run in source.relation.unlisted if run.admits(name.name)]:
-        return _supply(candidates, name, scope, certain=True)
-    return _missing([source], name, scope)
-
-
-def is_position(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Parameter | exp.PositionalColumn | exp.Literal) and node.name.isdigit()
+        return supply(candidates, name, scope, certain=True)
+    return missing([source], name, scope)
 
 
 def by_position(node: exp.Expr, sources: Sequence[Source], scope: Scope) -> Output:
@@ -200,7 +208,7 @@ def unqualified(name: exp.Expr, scope: Scope) -> Output:
     folded = name.name.lower()
     if scope.bound and folded in scope.bound:
         return Output(name.name, scope.bound[folded])
-    if scope.alias_rule in _ALIASES_FIRST and (found := _alias_first(name, scope)):
+    if scope.alias_rule in _ALIASES_FIRST and (found := alias_first(name, scope)):
         return found
     if scope.reading.rules.family == "mysql" and (held := variable(folded, scope)):
         return Output(name.name, held)
@@ -230,10 +238,8 @@ def among(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output:
     """A column that one of these sources must have, such as a key of USING."""
     found = listed_in(sources, name, scope)
     if found is None:
-        candidates = _unlisted([source for source in sources if not source.only_qualified], name.name)
-        found = (
-            _supply(candidates, name, scope, certain=True) if candidates else _missing(sources, name, scope)
-        )
+        candidates = candidates_for([source for source in sources if not source.only_qualified], name.name)
+        found = supply(candidates, name, scope, certain=True) if candidates else missing(sources, name, scope)
     scope.reading.notes.reads.update(found.trace.reads)
     return found
 
@@ -278,13 +284,15 @@ def _not_listed(name: exp.Expr, scope: Scope) -> Output:
     for level in scope.outward():
         if level is not scope and (listed := _listed(name, level)):
             return _seen_from(scope, level, listed)
-        candidates = _unlisted([source for source in level.sources if not source.only_qualified], name.name)
+        candidates = candidates_for(
+            [source for source in level.sources if not source.only_qualified], name.name
+        )
         if any(folded in run.seen for _, run in candidates):
-            return _supply(candidates, name, level, certain=False)
+            return supply(candidates, name, level, certain=False)
         if found := _other_meaning(name, level, scope, candidates):
             return found
         if candidates:
-            return _from_unlisted(candidates, name, level)
+            return from_unlisted(candidates, name, level)
     return _last_resort(name, scope)
 
 
@@ -292,17 +300,17 @@ def _other_meaning(
     name: exp.Expr, level: Scope, scope: Scope, candidates: Sequence[Candidate]
 ) -> Output | None:
     folded = name.name.lower()
-    if level.alias_rule is not Aliases.HIDDEN and (alias := _alias(name, level)):
+    if level.alias_rule is not Aliases.HIDDEN and (alias := alias_for(name, level)):
         if any(folded in run.seen for _, run in candidates):  # The alias's own expression reads it.
             return None
         if candidates:
             scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
-        if candidates and _may_be_a_column(name, level):
+        if candidates and may_be_a_column(name, level):
             message = f"{name.name} is taken to be the alias, but a column of that name would win. "
             gap = scope.reading.gap(
                 GapKind.AMBIGUOUS_COLUMN, f"{message}Give the schemas.", name, level.tables
             )
-            return _guessed(alias, gap)
+            return guessed(alias, gap)
         return alias
     if row := _row(name, scope, bool(candidates)):
         return Output(name.name, row)
@@ -314,60 +322,6 @@ def _other_meaning(
     if family == "oracle" and (called := script.call_function([folded], exp.Anonymous(this=folded), scope)):
         return Output(name.name, derive(folded, [(COMPUTED, called.values[0]), (CONDITIONAL, called.rows)]))
     return None
-
-
-def _may_be_a_column(name: exp.Expr, scope: Scope) -> bool:
-    """Whether the query would be as plausible if this alias's name were a source column's."""
-    group = name.find_ancestor(exp.Group, exp.Select)
-    if not isinstance(group, exp.Group) or scope.select is None:
-        is_grouped = scope.select is not None and scope.select.args.get("group") is not None
-        if is_grouped and name.find_ancestor(exp.Where, exp.AggFunc) is None:
-            return False  # A column could stand here only as a key, and then GROUP BY would have named it.
-        return scope.alias_rule is Aliases.LATERAL or name.find_ancestor(exp.Window) is not None
-    # It would be valid only if the other keys already cover the aliased expression.
-    items, folded = scope.select.expressions, name.name.lower()
-    ordinals = [
-        items[int(k.name) - 1] for k in group.expressions if is_position(k) and 0 < int(k.name) <= len(items)
-    ]
-    covered = {column.name.lower() for key in (group, *ordinals) for column in key.find_all(exp.Column)}
-    own = (column for item in items if item.alias.lower() == folded for column in item.find_all(exp.Column))
-    return all(column.name.lower() in covered for column in own)
-
-
-def _from_unlisted(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope) -> Output:
-    if not scope.correlated or scope.parent is None:
-        return _supply(candidates, name, scope, certain=True)
-    if name.find_ancestor(exp.Where, exp.Join, exp.Select) is scope.select:
-        return _supply(candidates, name, scope, certain=False)
-    folded = name.name.lower()
-    outer = [s for level in scope.parent.outward() for s in level.sources if s.relation.named(folded)]
-    if outer:
-        return _undecided(candidates, name, scope, outer)
-    found = _supply(candidates, name, scope, certain=False)
-    around = [run for level in scope.parent.outward() for _, run in _unlisted(level.sources, name.name)]
-    if not around or found.trace.gap is not None:
-        return found
-    scope.reading.script.undecided.append((folded, [run for _, run in candidates]))
-    if not _looks_correlated(name, scope):
-        return _guessed(found, None)
-    message = f"{name.name} is taken to be the subquery's column, but may be the outer query's. Qualify it."
-    tables = scope.tables.union(*(run.tables for run in around))
-    return _guessed(found, scope.reading.gap(GapKind.AMBIGUOUS_COLUMN, message, name, tables))
-
-
-def _looks_correlated(name: exp.Expr, scope: Scope) -> bool:
-    """It is compared with another column, and no column of the comparison is plainly the outer query's."""
-    comparison = name.find_ancestor(exp.Predicate, exp.Select)
-    columns = list(comparison.find_all(exp.Column)) if isinstance(comparison, exp.Binary) else []
-    held = scope.reading.script.memory.variables
-    columns = [column for column in columns if column.name.lower() not in held]
-    return len(columns) > 1 and all(not c.table or c.table.lower() in scope.by_name for c in columns)
-
-
-def _guessed(output: Output, gap: Gap | None) -> Output:
-    trace = stand_in(output.trace, output.trace.fingerprint, GUESSED)
-    trace.gap = gap
-    return Output(output.name, trace, stored=output.stored)
 
 
 def _last_resort(name: exp.Expr, scope: Scope) -> Output:
@@ -386,13 +340,13 @@ def _last_resort(name: exp.Expr, scope: Scope) -> Output:
     if (
         in_join
         and scope.reading.rules.aliases_in_where
-        and (alias := scope.aliases.get(folded) or _forward_alias(folded, scope))
+        and (alias := scope.aliases.get(folded) or forward_alias(folded, scope))
     ):
         return alias
     if folded == "level" and scope.hierarchy is not None:
         return Output(name.name, derive(folded, [(CONDITIONAL, scope.hierarchy)]))
     sources = next((level.sources for level in scope.outward() if level.sources), [])
-    return _missing(sources, name, scope)
+    return missing(sources, name, scope)
 
 
 def _built_in(folded: str, scope: Scope) -> Trace | None:
@@ -425,54 +379,6 @@ def _template(template: str, name: exp.Expr, scope: Scope) -> Output:
     return Output(scope.reading.script.holes.restore(name.name), unknown(gap, label), named=False)
 
 
-def _alias_first(name: exp.Expr, scope: Scope) -> Output | None:
-    alias = _alias(name, scope)
-    if alias is None or scope.alias_rule is Aliases.FIRST:
-        return alias
-    if isinstance(name.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc):
-        return None
-    group = scope.select.args.get("group") if scope.select else None
-    grouped = group and any(
-        key.name.lower() == name.name.lower()
-        for key in group.expressions
-        if key.is_leaf() or type(key) is exp.Column
-    )
-    return None if grouped else alias
-
-
-def _alias(name: exp.Expr, scope: Scope) -> Output | None:
-    folded = name.name.lower()
-    alias = scope.aliases.get(folded)
-    if alias is None and scope.looks_ahead:
-        alias = _forward_alias(folded, scope)
-    if alias is not None and alias.trace.aggregated_in is scope:
-        # An aggregate cannot be filtered on, grouped by or aggregated again, so the name is a column's.
-        around = name.find_ancestor(exp.AggFunc, exp.Where, exp.Group, exp.Select)
-        windowed = isinstance(around, exp.AggFunc) and around.find_ancestor(exp.Window) is not None
-        if not isinstance(around, exp.Select | None) and not windowed:
-            return None
-    return alias
-
-
-def _forward_alias(folded: str, scope: Scope) -> Output | None:
-    """An alias that is defined later. Taking it out while it is resolved ends any cycle."""
-    node = pending_aliases(scope).pop(folded, None)
-    if node is None:
-        return None
-    scope.aliases[folded] = Output(node.alias, scope.reading.script.value(node.this, node, scope))
-    return scope.aliases[folded]
-
-
-def pending_aliases(scope: Scope) -> dict[str, exp.Expr]:
-    if scope.pending_aliases is None:
-        nodes = scope.select.expressions if scope.select else []
-        if scope.reading.rules.family == "clickhouse":  # There any part of an expression can have an alias.
-            nodes = [n for node in nodes for n in node.walk(prune=lambda n: isinstance(n, exp.Query))]
-        scope.pending_aliases = {node.alias.lower(): node for node in nodes if isinstance(node, exp.Alias)}
-        scope.pending_aliases.update(scope.parent.deferred if scope.parent else {})
-    return scope.pending_aliases
-
-
 def _row(name: exp.Expr, scope: Scope, could_be_column: bool) -> Trace | None:
     """A source's own name stands for its whole row, or for the element that it unnests."""
     source = next((found for level in scope.outward() if (found := level.source_named([name]))), None)
@@ -488,64 +394,3 @@ def _row(name: exp.Expr, scope: Scope, could_be_column: bool) -> Trace | None:
         if not any(word.replace("_", "") in label.lower().replace("_", "") for word in _ROW_FUNCTIONS):
             return None
     return source.relation.with_entries(source.entries(qualified=True)).as_row()
-
-
-def _unlisted(sources: Iterable[Source], name: str) -> list[Candidate]:
-    return [
-        (source, run)
-        for source in sources
-        for run in source.relation.unlisted
-        if run.admits(name) and name.lower() not in source.merged
-    ]
-
-
-def _supply(candidates: Sequence[Candidate], name: exp.Expr, scope: Scope, certain: bool) -> Output:
-    folded = name.name.lower()
-    if len(candidates) > 1:
-        proven = [candidate for candidate in candidates if folded in candidate[1].seen]
-        if len(proven) != 1:
-            return _undecided(proven or candidates, name, scope)
-        candidates = proven
-    source, run = candidates[0]
-    if certain:
-        run.seen.add(folded)
-    text, stored = scope.reading.name(name)
-    return Output(text, source.marked(run.supply(text, stored)), stored=stored)
-
-
-def _undecided(
-    candidates: Sequence[Candidate], name: exp.Expr, scope: Scope, outer: Sequence[Source] = ()
-) -> Output:
-    scope.reading.script.undecided.append((name.name.lower(), [run for _, run in candidates]))
-    tables = {table for _, run in candidates for table in run.tables}
-    tables.update(table for source in outer for table in source.relation.tables)
-    names = sorted(table.name for table in tables)
-    where = " or ".join(names) if len(names) > 1 else "more than one source"
-    message = f"{name.name} could come from {where}. Qualify it, or give the schemas."
-    gap = scope.reading.gap(GapKind.AMBIGUOUS_COLUMN, message, name, tables)
-    return Output(name.name, unknown(gap, f"{name.name} {where}".lower()))
-
-
-def _missing(sources: Sequence[Source], name: exp.Expr, scope: Scope) -> Output:
-    """No schema has it. If only one table could, the text still says whose column it is."""
-    reading = scope.reading
-    text, stored = reading.name(name)
-    table = sources[0].table if len(sources) == 1 else None
-    if text.lower() in reading.rules.hidden_columns and sources and sources[0].table:
-        return Output(text, sources[0].table.column(text, stored, reading.rules.case))
-    tables = [ref for source in sources for ref in source.relation.tables]
-    if not sources:
-        message = f"{text} is no column or variable that is known here. Give the code that defines it."
-        return Output(text, unknown(reading.gap(GapKind.UNKNOWN_SCHEMA, message, name), text.lower()))
-    owners = " or ".join(
-        s.table.ref.name if s.table else s.name[-1].text if s.name else "a subquery" for s in sources
-    )
-    gap = reading.refuse(
-        f"There is no column {text} in {owners}. Correct the SQL or the schema.", name, tables
-    )
-    if table is None:
-        return Output(text, unknown(gap, text.lower()))
-    leaf = table.column(text, stored, reading.rules.case)
-    trace = stand_in(leaf, leaf.fingerprint)
-    trace.gap = gap
-    return Output(text, trace)

@@ -15,11 +15,11 @@ from lineage_assets.sql.flow.trace import (
     through,
 )
 from lineage_assets.sql.query import calls, structs, windows
+from lineage_assets.sql.query.aliases import is_position
 from lineage_assets.sql.query.columns import (
     by_position,
     field,
     is_listed,
-    is_position,
     resolve_column,
     resolve_parts,
     variable,

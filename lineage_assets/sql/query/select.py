@@ -21,8 +21,9 @@ from lineage_assets.sql.flow.trace import (
     derive,
     unknown,
 )
+from lineage_assets.sql.query.aliases import pending_aliases
 from lineage_assets.sql.query.clauses import after_select, apply_filter, group_rows
-from lineage_assets.sql.query.columns import pending_aliases, resolve_column
+from lineage_assets.sql.query.columns import resolve_column
 from lineage_assets.sql.query.expressions import trace_expression, trace_step
 from lineage_assets.sql.query.functions import function_name
 from lineage_assets.sql.query.pivots import apply_pivots, match_recognize
