@@ -1,5 +1,8 @@
 """`lineage scan`"""
 
+import json
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -50,31 +53,65 @@ def command(
         str | None, typer.Option(help="The warehouse's OpenLineage namespace, such as postgres://host:5432.")
     ] = None,
     compile: Annotated[bool, typer.Option("--compile", help="Run dbt to compile a project first.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep scanning the sources of lineage.yaml as they change.")
+    ] = False,
     store: StoreOption = None,
     format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
     """Record the lineage of paths, or of all that lineage.yaml lists. A rescan parses only what changed."""
     from lineage_assets.sync.paths import Options
-    from lineage_assets.sync.project import STATED
 
+    if watch:
+        if paths or names or dialect or namespace or compile:
+            raise LineageError("--watch takes all its sources and their options from lineage.yaml")
+        _watch(config, store, format)
+        return
     done = _scan(paths or [], names, config, Options(dialect, namespace, compile), store)
-    for source in done.sources:
+    _warn_of(done.sources)
+    if format is Format.JSON:
+        sources = [_as_json(source) for source in done.sources]
+        print_json({"store": done.store, "sources": sources, **asdict(done.totals)})
+    else:
+        _print(done.sources)
+        print(printable(_totals(done.store, done.totals)))
+    if any(source.error for source in done.sources):
+        raise typer.Exit(ExitCode.BAD_INPUT)
+
+
+def _watch(given: Path | None, store: str | None, format: Format) -> None:
+    from lineage_assets.cli.watching import watch
+    from lineage_assets.sync.config import find_config
+
+    def show(sources: "Sequence[Scanned]") -> None:
+        _warn_of(sources)
+        if format is Format.JSON:
+            print(json.dumps({"sources": [_as_json(source) for source in sources]}))
+        else:
+            _print(sources)
+        sys.stdout.flush()
+
+    if (file := find_config(given)) is None:
+        raise LineageError("--watch needs a lineage.yaml. `lineage init` writes one")
+    watch(file, store, show)
+
+
+def _warn_of(sources: "Sequence[Scanned]") -> None:
+    for source in sources:
         for warning in source.warnings[:_MOST_WARNINGS]:
             warn(f"warning: {warning}")
         if len(source.warnings) > _MOST_WARNINGS:
             warn(f"warning: and {len(source.warnings) - _MOST_WARNINGS} more; --format json lists them all")
         if source.error:
             warn(f"error: {_with_name(source.source, source.error)}")
-    if format is Format.JSON:
-        sources = [_as_json(source) for source in done.sources]
-        print_json({"store": done.store, "sources": sources, **asdict(done.totals)})
-    else:
-        for source in done.sources:
-            if not source.source.startswith(STATED):
-                print(printable(_as_text(source)))
-        print(printable(_totals(done.store, done.totals)))
-    if any(source.error for source in done.sources):
-        raise typer.Exit(ExitCode.BAD_INPUT)
+
+
+def _print(sources: "Sequence[Scanned]") -> None:
+    from lineage_assets.sync.project import STATED
+
+    for source in sources:
+        if not source.source.startswith(STATED):
+            print(printable(_as_text(source)))
 
 
 def _scan(

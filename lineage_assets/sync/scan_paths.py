@@ -15,6 +15,7 @@ from lineage_assets.store import upkeep
 from lineage_assets.store.database import MissingStoreError, Store, open_store
 from lineage_assets.store.positions import load_position, save_position
 from lineage_assets.sync.config import Config, Entry
+from lineage_assets.sync.current.refresh import after_scan
 from lineage_assets.sync.detection import Found
 from lineage_assets.sync.git import commit_of
 from lineage_assets.sync.kinds import KINDS
@@ -44,7 +45,11 @@ def scan_listed(
     for name in names or ():
         config.source(name)
     with open_store(location, create=True) as store:
-        return _done(store, scan_configured(store, with_defaults(config, options), names, progress))
+        applied = with_defaults(config, options)
+        results = scan_configured(store, applied, names, progress)
+        if warnings := after_scan(store, applied, results).warnings:
+            results.append(Scanned(Project(config.folder, config).source, warnings=tuple(warnings)))
+        return _done(store, results)
 
 
 def scan_paths(

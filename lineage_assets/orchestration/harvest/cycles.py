@@ -19,7 +19,7 @@ def closing_edges(fixed: Mapping[K, Collection[K]], wanted: Mapping[K, Collectio
     for child, listed in parents.items():
         for parent in listed:
             children[parent].append(child)
-    tangled = _unsortable(parents) & _unsortable(children)
+    tangled = _unsortable(parents).intersection(_unsortable(children))
     kept = {key: [parent for parent in fixed.get(key, ()) if parent in tangled] for key in tangled}
     left_out = {(child, child) for child, listed in wanted.items() if child in listed}
     for child in filter(tangled.__contains__, wanted):
