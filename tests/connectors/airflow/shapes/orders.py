@@ -60,7 +60,7 @@ def flow():
         sql=["SELECT 1", "SELECT 2"]
     )
     clean.override(task_id="count")(query.output)
-    Reporter(raw, task_id="tell")
+    Reporter(subject=raw, task_id="tell")
     with Step(task_id="down").as_teardown(setups=Step(task_id="up").as_setup()):
         Step(task_id="between")
 

@@ -40,5 +40,5 @@ def build(feed):
         if last is not None:
             step.set_upstream(last)
         last = step
-    last >> Marker("Done", dag=made)
+    last >> Marker(label="Done", dag=made)
     return made
