@@ -7,6 +7,7 @@ from datetime import datetime
 
 from lineage_assets.model.canonical import Spelling, newest, written_columns
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap
+from lineage_assets.model.echoes import without_echoes
 from lineage_assets.model.graph import Disagreement
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.model.report import Claim, Ruling
@@ -29,6 +30,7 @@ class Reconciled:
 def reconcile(claims: Iterable[Claim[Definition]], rulings: Iterable[Ruling] = ()) -> list[Reconciled]:
     """Takes the definitions of one dataset under canonical dataset names, and answers in order of job."""
     by_job = defaultdict(list)
+    claims = without_echoes(claims)
     for claim in sorted(claims, key=lambda claim: (_TRUST[claim.statement.basis], *newest(claim))):
         by_job[claim.statement.job].append(claim)
     found = []

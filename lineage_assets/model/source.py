@@ -42,6 +42,8 @@ class Plan:
     warnings: Sequence[str] = ()
     partial: bool = False
     """Some of the source could not be listed, so nothing is retired."""
+    kept: tuple[str, ...] = ()
+    """The same for one part of the source: a unit whose key starts with one of these is not retired."""
 
 
 class Source(Protocol):

@@ -122,7 +122,7 @@ def _record(
         for one in readings
     ]
     listed = {unit.key for unit in plan.units}
-    gone = set() if plan.partial else before.keys() - listed
+    gone = {key for key in before.keys() - listed if not (plan.partial or key.startswith(plan.kept))}
     emptied = {report.unit for report in reports if not report.statements and report.unit in before}
     record(connection, reports)
     retire(connection, name, gone | emptied, at)

@@ -13,6 +13,7 @@ from lineage_assets.connectors.warehouse.views import view_sql
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind, Job
 from lineage_assets.model.definition import Definition, Gap, GapKind
+from lineage_assets.model.echoes import VIEW_JOB
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.secrets import redact
@@ -71,7 +72,7 @@ class CatalogUnits:
 
     def _view(self, relation: Relation) -> Unit:
         table, text = self._table(relation), self._found.views[relation.schema, relation.name]
-        job = Job(Part.VIEWS + table.ref.name, self._system.dialect or None)
+        job = Job(VIEW_JOB + table.ref.name, self._system.dialect or None)
         key = f"{Part.VIEWS}{table.ref.name}"
         if not text:
             return self._hidden(key, table.ref.name, Definition(table.ref, job.name, creates=True))

@@ -15,12 +15,11 @@ from lineage_assets.model.aliases import last_part
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Basis, Definition, Gap, GapKind
+from lineage_assets.model.echoes import QUERY_JOB
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.source import Unit, digest_of
 from lineage_assets.sql import SqlContext, analyze, routines_in
-
-QUERY_JOB = "query:"
 
 _SERIAL = re.compile(r"\d{4,}")
 

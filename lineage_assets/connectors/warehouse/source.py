@@ -74,7 +74,7 @@ class Warehouse:
         units = [*catalog.units(schemas), *queries.units(_Scope(found, schemas).holds)]
         kept = (*found.unlisted, *([Part.QUERIES.value] if history.left_out else []))
         warnings = [*found.warnings, *queries.warnings]
-        return Plan(units, warnings=warnings, partial=bool(kept))
+        return Plan(units, warnings=warnings, partial=Part.TABLES in kept, kept=kept)
 
     def _chosen(self, found: Inventory) -> set[str]:
         """A database hides what a user may not see, so seeing nothing proves nothing."""

@@ -172,6 +172,26 @@ def test_catalog_and_history(cloud, dialect):
     assert orders.ref.namespace == SYSTEMS[dialect][3]
 
 
+@pytest.mark.parametrize(
+    ("dialect", "view", "grant", "change"),
+    [
+        ("snowflake", "query_history", "GOVERNANCE_VIEWER", "delete from i.tables where table_name = 'V'"),
+        ("bigquery", ".jobs", "resourceViewer", "delete from i.tables where table_name = 'v'"),
+        ("redshift", "sys_query_text", "SYSLOG ACCESS", "delete from svv_tables where table_name = 'v'"),
+    ],
+)
+def test_a_refused_history_stays_while_a_dropped_view_goes(cloud, dialect, view, grant, change):
+    estate, database = cloud(dialect)
+    estate.scan()
+    before = estate.fingerprint()
+    database.refused = view
+    assert estate.fingerprint() == before
+    database.duck.execute(change)
+    assert estate.fingerprint() != before
+    assert [grant in warning for warning in estate.scan().warnings] == [True]
+    assert estate.flows == FLOWS - {"dw.raw.a.x > dw.mart.v.x"}
+
+
 def test_a_view_that_becomes_secure_keeps_its_lineage_and_gains_a_gap(cloud):
     estate, database = cloud("snowflake")
     estate.scan()

@@ -1,5 +1,6 @@
 """DuckDB and SQLite, for real."""
 
+import json
 import socket
 import sqlite3
 from contextlib import closing
@@ -84,6 +85,31 @@ def test_a_busy_or_missing_file_keeps_the_last_lineage(shop, tmp_path):
     assert "does not exist" in shop.scan().error
     assert shop.flows == FLOWS
     assert not (tmp_path / "shop.duckdb").exists()
+
+
+@pytest.mark.parametrize("column", ["code", "code + rate as code"])
+def test_a_view_that_dbt_describes_has_one_writer(shop, tmp_path, column):
+    node = {
+        "unique_id": "model.shop.mixed",
+        "resource_type": "model",
+        "name": "mixed",
+        "database": "shop",
+        "schema": "mart",
+        "relation_name": '"shop"."mart"."mixed"',
+        "config": {"materialized": "view"},
+        "compiled_code": f"select {column}, rate from shop.mart.orders, shop.main.rates",
+    }
+    metadata = {
+        "dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json",
+        "adapter_type": "duckdb",
+    }
+    (tmp_path / "manifest.json").write_text(
+        json.dumps({"metadata": metadata, "nodes": {node["unique_id"]: node}})
+    )
+    shop.configure(WAREHOUSE, {"kind": "dbt", "path": "manifest.json"})
+    shop.scan()
+    assert shop.writers("shop.mart.mixed") == ["model.shop.mixed"]
+    assert shop.flows == FLOWS | ({"shop.main.rates.rate > shop.mart.mixed.code"} if "+" in column else set())
 
 
 def test_sqlite_through_the_inspector(tmp_path):

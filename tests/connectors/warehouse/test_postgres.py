@@ -1,6 +1,7 @@
 """A real PostgreSQL: its catalog, pg_stat_statements and the three forms of its log."""
 
 import shutil
+import subprocess
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -88,10 +89,10 @@ def test_the_history_and_what_to_grant(url, tmp_path):
     run(url, *HISTORY)
     assert (estate.scan().warnings, estate.gaps, local(estate, url)) == ((), [], {*FLOWS, COPIED})
     assert estate.scan().parsed == ()
-    run(url, "create user onlooker")
+    run(url, "create user onlooker", "drop materialized view mart.counts")
     estate.configure({"kind": "warehouse", "url": url.replace("postgres@", "onlooker@")})
     assert ['GRANT pg_read_all_stats TO "onlooker"' in one for one in estate.scan().warnings] == [True]
-    assert local(estate, url) == {*FLOWS, COPIED}
+    assert local(estate, url) == {flow for flow in (*FLOWS, COPIED) if "counts" not in flow}
 
 
 def test_the_fingerprint_moves_on_ddl_alone(url, tmp_path):
@@ -129,6 +130,31 @@ def test_it_cannot_write_and_does_not_wait_for_ever(url, tmp_path):
         holder.execute("lock table mart.latest")
         assert ["statement timeout" in warning for warning in estate.scan().warnings] == [True]
     assert local(estate, url) == FLOWS
+
+
+def test_what_dbt_built_has_dbt_as_its_only_writer(url, tmp_path, postgres):
+    project, name = tmp_path / "dbt", url.rpartition("/")[2]
+    (project / "models").mkdir(parents=True)
+    (project / "dbt_project.yml").write_text("{name: shop, profile: shop}")
+    (project / "profiles.yml").write_text(
+        "shop: {target: t, outputs: {t: {type: postgres, host: 127.0.0.1, user: postgres, password: '', "
+        f"port: {postgres.port}, dbname: {name}, schema: built}}}}}}"
+    )
+    for model in ("view", "table", "incremental"):
+        sql = f"{{{{ config(materialized='{model}') }}}} select id + 1 as id from raw.orders"
+        (project / "models" / f"as_{model}.sql").write_text(sql)
+    run(url, HISTORY[0])
+    for _ in range(2):
+        subprocess.run(["dbt", "run", "--quiet"], cwd=project, check=True)
+    estate = Estate(tmp_path, {"kind": "warehouse", "url": url}, {"kind": "dbt", "path": "dbt"})
+    assert estate.scan().warnings == ()
+    built = [f"as_{model}" for model in ("incremental", "table", "view")]
+    assert sorted(one for one in estate.datasets if ".built." in one) == [
+        f"{name}.built.{one}" for one in built
+    ]
+    for model in built:
+        assert estate.writers(f"{name}.built.{model}") == [f"model.shop.{model}"]
+    assert local(estate, url) == FLOWS | {f"raw.orders.id > built.{model}.id" for model in built}
 
 
 @pytest.fixture(scope="module")

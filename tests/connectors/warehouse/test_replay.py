@@ -163,3 +163,13 @@ def test_statistics_follow_a_temporary_table_only_if_it_is_made_one_way(tmp_path
     estate = Estate(tmp_path, {"kind": "query_log", "path": "log.csv"})
     estate.scan()
     assert (estate.flows, len(estate.gaps)) == ({"c.x > u.x"}, 1)
+
+
+def test_what_a_sql_file_also_describes_is_not_doubled(tmp_path):
+    (tmp_path / "etl.sql").write_text(f"{COPY_A} where x > 5; create table u as select x from a")
+    queries = [f"{COPY_A} where x > 5", COPY_B, "create table u as select x from b"]
+    write_csv(tmp_path / "log.csv", ["query_text"], [[sql] for sql in queries])
+    estate = Estate(tmp_path, {"kind": "query_log", "path": "log.csv"}, {"kind": "sql", "path": "etl.sql"})
+    estate.scan()
+    assert estate.flows == {"a.x > t.x", "b.x > t.x", "a.x > u.x"}
+    assert (len(estate.writers("t")), estate.writers("u")) == (2, ["etl.sql"])
