@@ -1,5 +1,6 @@
 """How a connector declares its kind of source in lineage.yaml."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,13 @@ from lineage_assets.model.source import Source
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 """One text, or a list of them."""
+
+# Where names have three parts, a database given alone must not be taken for the schema.
+_USUAL_SCHEMAS = {
+    **dict.fromkeys(("tsql", "sqlserver", "mssql", "synapse", "fabric"), "dbo"),
+    **dict.fromkeys(("postgres", "postgresql", "redshift", "snowflake"), "public"),
+    "duckdb": "main",
+}
 
 
 class Options(BaseModel):
@@ -69,7 +77,8 @@ class SourceOptions(Options):
     @property
     def search_path(self) -> tuple[str, ...]:
         """For `SqlContext`: what completes a short table name."""
-        return tuple(part for part in (self.database, self.default_schema) if part)
+        usual = _USUAL_SCHEMAS.get(re.sub(r"\W", "", self.dialect or "").lower()) if self.database else None
+        return tuple(part for part in (self.database, self.default_schema or usual) if part)
 
     def source(self, setting: Setting) -> Source:
         """Does no work: `Source.plan` does."""

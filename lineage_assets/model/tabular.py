@@ -12,7 +12,7 @@ from io import StringIO
 from itertools import chain, islice
 from typing import NamedTuple
 
-from lineage_assets.model.text import _encoding
+from lineage_assets.model.text import encoding_of
 
 HEADER_WITHIN = 50
 """How many lines may stand above the header."""
@@ -127,7 +127,7 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     start = b""
     while len(start) < _SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
         start += chunk
-    encoding = _encoding(start)
+    encoding = encoding_of(start)
     errors = "lineage-cp1252" if encoding == "utf-8" else "strict"
     decoder, held = codecs.getincrementaldecoder(encoding)(errors), ""
     try:

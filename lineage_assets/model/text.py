@@ -16,7 +16,7 @@ def decode_text(data: bytes) -> str:
     Raises ValueError, with a message for the user, if the bytes are not text.
     """
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         if error.encoding != "utf-8":
             raise ValueError(f"it looks like {error.encoding} but is damaged at byte {error.start}") from None
@@ -27,7 +27,7 @@ def decode_text(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
