@@ -63,7 +63,8 @@ class DbtSource:
             )
             return Plan((), *to_events(results, Manifest({})), warnings, partial=True)
         manifest = self._manifest(found.manifest, warnings)
-        workspace = found.project and Workspace(manifest, found.project, found.folder, self._is_project)
+        project = found.project
+        workspace = Workspace(manifest, project, found.folder, self._is_project) if project else None
         catalog = _catalog(found.catalog, warnings)
         planner = Planner(
             manifest, catalog, known, self._dialect_of(manifest, warnings), found.project, workspace
