@@ -88,7 +88,7 @@ def aliases(store: StoreOption = None, format: FormatOption = Format.TEXT) -> No
 
 @command.command()
 def alias(
-    name: Annotated[str, typer.Argument(help="A whole name: NAME, or NAME@NAMESPACE.")],
+    name: Annotated[str, typer.Argument(help="A whole name: NAME, or NAMESPACE::NAME.")],
     to: Annotated[str | None, typer.Option(help="Join it to this dataset.")] = None,
     apart: Annotated[bool, typer.Option("--apart", help="Join it to no other.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="Withdraw an earlier decision.")] = False,
@@ -160,13 +160,12 @@ def _report(format: Format, value: object, lines: Sequence[str]) -> None:
 
 
 def _spelled(ref: DatasetRef) -> str:
-    return ref.name if ref.namespace is None else f"{ref.name}@{ref.namespace}"
+    return ref.name if ref.namespace is None else f"{ref.namespace}::{ref.name}"
 
 
 def _exactly(graph: Graph, text: str, others: Sequence[DatasetRef] = ()) -> DatasetRef:
     """No suffix and no other case will do here: the spellings are what is being decided."""
-    beginnings = [text, *(text[:place] for place, letter in enumerate(text) if letter == "@")]
-    known = [ref for name in beginnings for ref in graph.find(last_part(name))]
+    known = list(graph.find(last_part(text.rpartition("::")[2])))
     named = {ref for ref in (*known, *others) if _spelled(ref) == text}
     named = named or {ref for ref in known if ref.name == text}
     if len(named) != 1:

@@ -58,7 +58,7 @@ def _dataset_tree(found: Trace) -> Listing:
     files: dict[DatasetRef, dict[str, None]] = {}
     for hop in found.hops:
         inputs.setdefault(hop.target.dataset, {})[hop.source.dataset] = None
-        files.setdefault(hop.target.dataset, {})[hop.file or ""] = None
+        files.setdefault(hop.target.dataset, {})[hop.file or hop.job or ""] = None
     gaps = {placed.dataset for placed in found.gaps}
 
     def branch(ref: DatasetRef) -> Branch:

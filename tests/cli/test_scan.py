@@ -60,7 +60,7 @@ def test_looking_after_a_store(lineage, tmp_path):
     assert store_command("disagreements")["disagreements"][0]["believed"]["source"] == "other"
     assert store_command("aliases")["datasets"][0]["aliases"] == [{"name": "s", "namespace": None}]
     assert store_command("alias", "s", "--apart")["dataset"] == {"name": "s", "namespace": None}
-    assert store_command("alias", "s", "--to", "s@pg://db")["dataset"]["namespace"] == "pg://db"
+    assert store_command("alias", "s", "--to", "pg://db::s")["dataset"]["namespace"] == "pg://db"
     assert store_command("forget", "other")["retired"] == 1
     assert [source["name"] for source in store_command("info")["sources"]] == ["decisions", "source"]
     assert store_command("verify") == {"faults": []}

@@ -177,6 +177,7 @@ def test_typographic_quotes_are_not_taken_for_a_column():
         "SELECT id FROM a WHERE x < (SELECT max(y), 1 FROM b)",
         "SELECT id FROM a WHERE x IN (SELECT * FROM b)",
         "SELECT id, x, count(*) FROM a GROUP BY id",
+        "SELECT id, sum(x) FROM a GROUP BY 1, 2",
     ],
 )
 def test_what_the_database_refuses_is_marked_invalid(sql):

@@ -24,7 +24,7 @@ class Connection(Options):
 
     namespace: str | None = None
     database: str | None = None
-    default_schema: str | None = Field(None, alias="schema")
+    default_schema: str | None = Field(default=None, alias="schema")
     dialect: str | None = None
 
 

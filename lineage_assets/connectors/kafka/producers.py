@@ -99,7 +99,8 @@ class _Debezium:
         patterns = self._settings.listed("table.include.list", "table.whitelist")
         named = [name for pattern in patterns for name in _spelled_out(pattern) or ()]
         several = self._settings.listed("database.names") if self._system == "mssql" else []
-        for database in several or [None]:
+        databases: Sequence[str | None] = several or (None,)
+        for database in databases:
             start = f"{self._prefix}.{database}." if database else f"{self._prefix}."
             seen = [topic.removeprefix(start) for topic in self._around.topics if topic.startswith(start)]
             names = {name.lower(): name for name in (*named, *seen) if name.count(".") == 1}

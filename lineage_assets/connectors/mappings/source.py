@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from lineage_assets.connectors.mappings.contract import contract_of
-from lineage_assets.connectors.mappings.entries import Naming
+from lineage_assets.connectors.mappings.entries import Entry, Naming
 from lineage_assets.connectors.mappings.headers import is_full_header, is_header
 from lineage_assets.connectors.mappings.listed import entries_of, holds_mappings, owners_of
 from lineage_assets.connectors.mappings.odcs import DataContract, is_odcs
@@ -109,7 +109,7 @@ class _File:
     def _yaml(self, text: str) -> Iterator[Lineage]:
         if not (self._alone or _MAY_BE_OURS.search(text)):
             return
-        entries, owners, found = [], tuple[str, ...](), False
+        entries, owners, found = list[Entry](), tuple[str, ...](), False
         for above, part in yaml_documents(text):
             document = parse_yaml("\n" * above + part, self._place)
             if is_odcs(document.value):

@@ -49,6 +49,8 @@ def group_rows(node: exp.Select, result: Relation, scope: Scope) -> None:
         if rules.family in ("bigquery", "clickhouse"):
             scope.alias_rule = Aliases.FIRST
         keys = _group_keys(group, result, scope)
+        if any(key.aggregated_in is scope for key in keys):
+            scope.reading.refuse("An aggregate cannot be grouped by. Correct the SQL.", group, scope.tables)
         label = " ".join(key for key in ("cube", "rollup", "totals") if group.args.get(key))
         plain = not label and not any(isinstance(key, _GROUPINGS) for key in group.expressions)
         keys = sorted(keys, key=fingerprint_of) if plain else keys

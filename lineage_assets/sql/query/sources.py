@@ -226,7 +226,8 @@ def add_joins(left: list[Source], joins: Sequence[exp.Expr], scope: Scope) -> li
         if join.text("kind").upper() == "ARRAY":
             _array_join(join, left, scope)
             continue
-        if scope.reading.rules.family == "duckdb" and (join.kind == "CROSS" or join.method == "NATURAL"):
+        is_unconditional = join.text("kind").upper() == "CROSS" or join.text("method").upper() == "NATURAL"
+        if scope.reading.rules.family == "duckdb" and is_unconditional:
             join.set(
                 "pivots", join.args.get("pivots") or join.this.args.pop("pivots", None)
             )  # It takes the whole join.

@@ -1,2 +1,2 @@
 def model(dbt, session):
-    return dbt.ref('staged').project('amount')
+    return dbt.ref("staged").project("amount")
