@@ -91,6 +91,7 @@ def command(
         print(*_tree(found, found.subject._replace(path=()), "  ", set()), sep="\n")
         print(f"\nOpenLineage: {report}\n\nThe lineage is kept in {shown(used)}. Try:")
         print(f"  lineage trace {_COLUMN}{option}\n  lineage impact raw.customers.phone_number{option}")
+        print(f"  lineage trace growing_plan{option}")
     if serve:
         _serve(home, port)
 
@@ -141,16 +142,18 @@ def _run(home: Path) -> "tuple[int, TickReport, Trace]":
         from lineage_assets.demo.definitions import defs
 
         warn("Loading the raw tables and building the models...")
-        assets = _materialize(defs, instance, log)
+        assets = _materialize(defs, "daily_refresh", instance, log)
         warn("Running openlineage_sensor...")
         report = drain(defs, instance)
+        warn("Harvesting the systems outside Dagster...")
+        _materialize(defs, "lineage_harvest_job", instance, log)
     with open_graph() as graph:
         return assets, report, trace(graph, find_name(graph, _COLUMN))
 
 
-def _materialize(defs: "Definitions", instance: "DagsterInstance", log: Path) -> int:
+def _materialize(defs: "Definitions", name: str, instance: "DagsterInstance", log: Path) -> int:
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    job = defs.resolve_job_def("daily_refresh")
+    job = defs.resolve_job_def(name)
     result = job.execute_in_process(quiet, instance=instance, raise_on_error=False)
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error

@@ -3,11 +3,16 @@
 import dagster as dg
 
 from lineage_assets import with_lineage
+from lineage_assets.demo.estate.working_copy import working_copy
 from lineage_assets.demo.models import dbt_resource, nursery_models
 from lineage_assets.demo.raw import raw_assets
 from lineage_assets.demo.reports import zone_forecast, zone_revenue
 
-daily_refresh = dg.define_asset_job("daily_refresh", description="Loads the shop's data and rebuilds it all.")
+daily_refresh = dg.define_asset_job(
+    "daily_refresh",
+    dg.AssetSelection.all() - dg.AssetSelection.key_prefixes("lineage_harvest"),
+    description="Loads the shop's data and rebuilds it all.",
+)
 
 defs = with_lineage(
     dg.Definitions(
@@ -17,5 +22,6 @@ defs = with_lineage(
         resources={"dbt": dbt_resource},
         # Only one process at a time can write to a DuckDB file.
         executor=dg.in_process_executor,
-    )
+    ),
+    config=working_copy(),
 )

@@ -12,6 +12,7 @@ import dagster as dg
 from dagster_dbt import DbtCliResource, DbtProject, dbt_assets
 from filelock import FileLock
 
+from lineage_assets.demo.estate.tables import FILES, fill_outside_tables
 from lineage_assets.demo.places import FOLDER, WAREHOUSE
 
 _IN_WHEEL = Path(__file__).parent / "dbt_project"
@@ -26,6 +27,7 @@ def _prepared_project() -> DbtProject:
     """A parsed copy of the project, made again only when the project has changed."""
     found = (file for part in _PARTS for file in (_SOURCE / part, *sorted((_SOURCE / part).rglob("*"))))
     files = {file.relative_to(_SOURCE): file.read_bytes() for file in found if file.is_file()}
+    files |= {Path("models", "marts", f.name): f.read_bytes() for f in sorted((FILES / "models").iterdir())}
     digest, stamp = hashlib.sha256(repr(files).encode()).hexdigest(), _COPY / "target" / "parsed"
     FOLDER.mkdir(parents=True, exist_ok=True)
     with FileLock(FOLDER / "dbt_project.lock"):
@@ -48,4 +50,5 @@ dbt_resource = DbtCliResource(project_dir=project, dbt_executable=_DBT)
 
 @dbt_assets(manifest=project.manifest_path, project=project)
 def nursery_models(context: dg.AssetExecutionContext, dbt: DbtCliResource) -> Iterator[Any]:
+    fill_outside_tables()
     yield from dbt.cli(["build"], context=context).stream()

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from importlib import metadata
 
 import duckdb
@@ -28,7 +31,7 @@ def test_the_commands_that_it_suggests_work(ran, lineage):
     suggested = [line.split()[1:] for line in printed.splitlines() if line.startswith("  lineage ")]
     answers = [lineage(*arguments, cwd=folder) for arguments in suggested]
 
-    assert [answer.returncode for answer in answers] == [0, 0]
+    assert [answer.returncode for answer in answers] == [0, 0, 0]
     assert "unit_price_cents" in answers[0].stdout
     assert "win_back_list" in answers[1].stdout
 
@@ -41,8 +44,49 @@ def test_the_events_form_one_graph_with_no_gaps(ran):
     )
 
     assert len(written) >= 28
-    assert {namespace for namespace, _ in read - written} == {"file"}
+    assert {name for namespace, name in read - written if namespace != "file"} == {
+        f"nursery.{table}"
+        for table in ("stock.on_hand", "planning.targets", "greenhouse.climate", "weather.forecasts")
+    }
     assert [e["job"]["name"] for e in done if "extractionError" in e["run"]["facets"]] == []
+
+
+@pytest.mark.parametrize(
+    ("column", "origins", "ways"),
+    [
+        (
+            "plants_to_sow",
+            {("nursery.stock.movements", "quantity"), ("uploads/targets.csv", "target_plants")},
+            ["count_stock", "manual load by team:sales"],
+        ),
+        (
+            "lowest_celsius",
+            {("sensors.readings", "celsius"), ("v1/forecasts", "low_fahrenheit")},
+            ["greenhouse.summarise_climate", "readings-sink", "weather.csv"],
+        ),
+    ],
+)
+def test_a_mart_is_traced_back_to_each_outside_system(ran, lineage, column, origins, ways):
+    answer = lineage("trace", f"growing_plan.{column}", "--format", "json", cwd=ran[0]).stdout
+    found = json.loads(answer)
+
+    assert origins <= {(origin["dataset"], origin["column"]) for origin in found["origins"]}
+    assert [way for way in ways if way not in answer] == []
+    assert found["gaps"] == []
+
+
+def test_the_outside_systems_are_upstream_of_the_mart_in_dagster(ran):
+    script = (
+        "from lineage_assets.demo.definitions import defs; from dagster import AssetKey;"
+        "graph = defs.resolve_asset_graph();"
+        "keys = graph.get_ancestor_asset_keys(AssetKey(['marts', 'growing_plan']));"
+        "print(*(graph.get(key).metadata.get('lineage/name') for key in keys))"
+    )
+    home = {**os.environ, "DAGSTER_HOME": str(ran[0] / ".lineage")}
+    names = subprocess.check_output([sys.executable, "-c", script], env=home, text=True).split()
+    assert {"nursery.stock.movements", "uploads/targets.csv", "sensors.readings", "v1/forecasts"} <= set(
+        names
+    )
 
 
 def test_the_report_agrees_with_the_raw_data(ran):
