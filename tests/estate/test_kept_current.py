@@ -41,7 +41,9 @@ def test_an_alter_table_and_a_commit_are_seen_in_one_tick_and_told_once(estate, 
     with Receiver() as webhook:
         monkeypatch.setenv("FINANCE_WEBHOOK", webhook.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        assert made(tick(defs, instance)) == ["marts", "pipelines", "streams", "warehouse"]
+        first = tick(defs, instance)
+        assert [event.step_failure_data.error for event in first.get_step_failure_events()] == []
+        assert made(first) == ["marts", "pipelines", "streams", "warehouse"]
         assert (tick(defs, instance), webhook.events) == ("No change was seen.", [])
         assert "tax" in columns_and_sources(store, "core.settled")[0]
 
