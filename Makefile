@@ -19,7 +19,7 @@ demo: $(READY)
 	$(BIN)/lineage demo $$(test -t 0 || echo --no-serve) $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --disable-warnings
 
 check: $(READY)
 	$(BIN)/ruff check .
@@ -29,7 +29,7 @@ check: $(READY)
 
 integration: $(READY)
 	.ci/install-servers
-	$(BIN)/pytest -q -n 2 --dist loadfile -m integration
+	$(BIN)/pytest -q -n 2 --dist loadfile --disable-warnings -m integration
 
 benchmarks: $(READY)
 	for name in $$(basename -s .py benchmarks/bench_*.py); do $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -11,6 +11,8 @@ from lineage_assets import LineageError
 from lineage_assets.cli import demo
 from tests.demo.running import run_demo
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
