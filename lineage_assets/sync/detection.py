@@ -31,6 +31,7 @@ def detect(path: Path) -> list[Found]:
     files = defaultdict(list)
     for file in listing.files:
         files[_kind_of_file(file)].append(file)
+    files.pop("dbt", None)  # An artifact with no manifest beside it is read only when it is named.
     found = [one for project in listing.projects for one in detect(project.resolve())]
     # A folder is always a source of SQL, so that the deletion of its last file is noticed.
     for kind in (kind for kind in KINDS if files[kind] or kind == "sql"):

@@ -43,3 +43,7 @@ class DbtOptions(SourceOptions):
     @classmethod
     def claims_folder(cls, folder: Path) -> bool:
         return is_dbt(folder)
+
+    @classmethod
+    def claims_file(cls, file: Path) -> bool:
+        return is_dbt(file)

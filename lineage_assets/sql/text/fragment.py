@@ -123,6 +123,10 @@ class Fragment:
                 return position + 1
         return len(self.tokens)
 
+    def is_closed(self, index: int) -> bool:
+        words = [token.word for token in self.tokens[index : self.after_brackets(index)]]
+        return words.count("(") == words.count(")")
+
     def inside(self, index: int) -> "Fragment":
         return self[index + 1 : self.after_brackets(index) - 1]
 

@@ -260,6 +260,8 @@ def _plain_create(statement: Fragment) -> Iterator[Edit]:
     query = opens[0] + 1 if opens else len(statement)
     bracket = stop if statement.word(stop) == "(" else statement[:query].find(("(",), stop)
     has_list = bracket is not None and (bracket == stop or statement.word(stop) == ",")
+    if has_list and not statement.is_closed(bracket or 0):  # It was cut off, and may lack columns.
+        return
     columns = _column_names(statement.inside(bracket or 0)) if has_list else ""
     if not opens:
         if (

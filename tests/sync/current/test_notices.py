@@ -62,6 +62,7 @@ HARMLESS = {
     "another letter case": {"tables/orders.sql": ORDERS.replace("tax", "TAX")},
     "a table that moved to another file": {"tables/orders.sql": "", "tables/moved.sql": ORDERS},
     "a table that moved to another source": {"tables/orders.sql": "", "marts/moved.sql": ORDERS},
+    "a file that was saved halfway": {"tables/orders.sql": ORDERS[: ORDERS.index(",")]},
     "a file that no longer parses": {"tables/orders.sql": ORDERS.replace("TABLE", "TABEL")},
     "a narrower source": {
         "lineage.yaml": SOURCES.replace("path: tables", "path: tables, exclude: orders.sql") + NOTIFY
