@@ -29,6 +29,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash", name=op.f("pk_lineage_contents")),
     )
     op.create_table(
+        "lineage_conversations",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("by_writer", sa.Boolean(), nullable=False),
+        sa.Column("created", sa.BigInteger(), nullable=False),
+        sa.Column("updated", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_conversations")),
+    )
+    op.create_index(op.f("ix_lineage_conversations_updated"), "lineage_conversations", ["updated"])
+    op.create_table(
+        "lineage_messages",
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("conversation", "position", name=op.f("pk_lineage_messages")),
+    )
+    op.create_table(
+        "lineage_uploads",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("kept", sa.Boolean(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("lineage", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lineage_uploads")),
+    )
+    op.create_index(op.f("ix_lineage_uploads_conversation"), "lineage_uploads", ["conversation"])
+    op.create_table(
         "lineage_marks",
         sa.Column("reader", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
