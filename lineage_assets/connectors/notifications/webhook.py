@@ -87,10 +87,11 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 def payload(notice: Notice) -> dict[str, object]:
-    text = "*Breaking change*"
+    text = f"*{notice.heading}*"
     for paragraph in paragraphs(notice, _quoted, _MOST):
         if len(text) + len(paragraph) > _LONGEST:
-            text += f"\n\nAnd more: {len(notice.breakages):,} columns or datasets are gone in all."
+            what = "dashboards are affected" if notice.dashboards else "columns or datasets are gone"
+            text += f"\n\nAnd more: {len(notice.dashboards or notice.breakages):,} {what} in all."
             break
         text += f"\n\n{paragraph}"
     return {"text": text, "unfurl_links": False, "unfurl_media": False}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from lineage_assets.model.notice import Breakage, Notice
+from lineage_assets.model.notice import Breakage, Notice, StaleDashboard
 
 _LONGEST_NAME = 200
 
@@ -18,6 +18,19 @@ def paragraphs(notice: Notice, quote: Callable[[str], str], most: int) -> Iterat
         yield "\n".join(_lines(breakage, lambda text: quote(one_line(text)), most))
     if len(notice.breakages) > most:
         yield f"And {len(notice.breakages) - most:,} more columns or datasets."
+    for dashboard in notice.dashboards[:most]:
+        yield "\n".join(_stale_lines(dashboard, lambda text: quote(one_line(text)), most))
+    if len(notice.dashboards) > most:
+        yield f"And {len(notice.dashboards) - most:,} more dashboards."
+
+
+def _stale_lines(dashboard: StaleDashboard, quote: Callable[[str], str], most: int) -> Iterator[str]:
+    where = f" at {quote(dashboard.url)}" if dashboard.url else ""
+    owners = f"owned by {quote(', '.join(dashboard.owners))}" if dashboard.owners else "no owner"
+    yield f"The dashboard {quote(dashboard.name)}{where} ({owners}) relies on stale or broken data:"
+    yield from (f"- {quote(name)}: {quote(problem)}" for name, problem in dashboard.causes[:most])
+    if len(dashboard.causes) > most:
+        yield f"- and {len(dashboard.causes) - most:,} more"
 
 
 def _lines(breakage: Breakage, quote: Callable[[str], str], most: int) -> Iterator[str]:
