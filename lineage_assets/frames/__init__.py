@@ -1,0 +1,1 @@
+"""Dataframe code in, lineage out."""
