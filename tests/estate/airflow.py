@@ -4,18 +4,16 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-from filelock import FileLock
 
+from tests.environments import installed
 from tests.postgres import free_port
 
 PINS = Path(__file__).with_name("airflow.txt")
-ENVIRONMENT = Path(__file__).resolve().parents[2] / ".cache" / "airflow"
 USER, PASSWORD = "reader", "only-for-this-test"
 _ORDER = """
 import json, sys
@@ -30,26 +28,12 @@ with open(sys.argv[2], "w") as file:
 """
 
 
-def installed():
-    """The environment's programs. It is built once for each set of pins."""
-    ENVIRONMENT.parent.mkdir(exist_ok=True)
-    stamp, uv = ENVIRONMENT / "installed.txt", Path(sys.executable).with_name("uv")
-    with FileLock(ENVIRONMENT.with_suffix(".lock")):
-        if not stamp.exists() or stamp.read_text() != PINS.read_text():
-            subprocess.run(
-                [uv, "venv", "-q", "--allow-existing", "-p", sys.executable, ENVIRONMENT], check=True
-            )
-            subprocess.run([uv, "pip", "sync", "-q", "-p", ENVIRONMENT, PINS], check=True)
-            stamp.write_text(PINS.read_text())
-    return ENVIRONMENT / "bin"
-
-
 class Airflow:
     """Its tasks, and dbt-ol under them, append their OpenLineage events to `events`."""
 
     def __init__(self, home, dags, variables):
         self.home, self.events = home, home / "events.jsonl"
-        self._programs = installed()
+        self._programs = installed(PINS)
         home.mkdir()
         (home / "passwords.json").write_text(json.dumps({USER: PASSWORD}))
         transport = {"type": "file", "log_file_path": str(self.events), "append": True}

@@ -1,0 +1,1 @@
+"""Apache Superset: its datasets, charts and dashboards, read and written."""

@@ -1,0 +1,54 @@
+"""`kind: superset` in lineage.yaml."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, SecretStr, model_validator
+
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.options import Options, SourceOptions
+
+if TYPE_CHECKING:
+    from lineage_assets.connectors.superset.client import Client
+
+
+class Connection(Options):
+    """What one of Superset's databases is called elsewhere, where its address does not tell."""
+
+    namespace: str | None = None
+    database: str | None = None
+    default_schema: str | None = Field(default=None, alias="schema")
+    dialect: str | None = None
+
+
+class SupersetOptions(SourceOptions):
+    suffixes = frozenset((".zip", ".yaml", ".yml"))
+    needs_path = False
+
+    url: str | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    token: SecretStr | None = None
+    provider: Literal["db", "ldap"] = "db"
+    connections: dict[str, Connection] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_something_to_read(self) -> Self:
+        if not (self.path or self.git or self.url):
+            raise ValueError("give `url`, or the `path` of an export")
+        if self.url and bool(self.username) != bool(self.password):
+            raise ValueError("give both `username` and `password`")
+        if self.database or self.default_schema or self.dialect:
+            raise ValueError("give `database`, `schema` and `dialect` for each database, under `connections`")
+        return self
+
+    def connected(self) -> "AbstractContextManager[Client]":
+        from lineage_assets.connectors.superset.client import connected
+
+        if not self.url:
+            raise LineageError("this source is an export; give it the `url` of a Superset")
+        login = None
+        if self.username and self.password:
+            password = self.password.get_secret_value()
+            login = {"username": self.username, "password": password, "provider": self.provider}
+        return connected(self.url, login, self.token.get_secret_value().strip() if self.token else None)

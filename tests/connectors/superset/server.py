@@ -1,0 +1,104 @@
+"""A real Superset on PostgreSQL, in an environment of its own under .cache/."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from lineage_assets.connectors.superset.options import SupersetOptions
+from tests.environments import installed
+from tests.postgres import free_port
+
+PINS = Path(__file__).with_name("superset.txt")
+PASSWORD = "only-for-this-test"
+USERS = {"admin": "Admin", "finance": "Alpha", "sales": "Alpha", "visitor": "Gamma"}
+"""Each has the address NAME@example.com. `visitor` may see no data."""
+
+_CONFIG = """
+SECRET_KEY = "only-for-this-test-and-long-enough-for-a-signature"
+SQLALCHEMY_DATABASE_URI = {metadata!r}
+FEATURE_FLAGS = {{"ENABLE_TEMPLATE_PROCESSING": True}}
+RATELIMIT_ENABLED = False
+TALISMAN_ENABLED = False
+FAB_PASSWORD_HASH_METHOD = "pbkdf2:sha256:1"
+"""
+# One process does what `db upgrade`, `init` and `create-admin` do, since each takes long to start.
+_PREPARE = f"""
+from flask_migrate import upgrade
+from superset.app import create_app
+
+with create_app().app_context():
+    from superset import appbuilder, security_manager as security
+
+    upgrade()
+    appbuilder.add_permissions(update_perms=True)
+    security.sync_role_definitions()
+    for name, role in {USERS!r}.items():
+        address, role = name + "@example.com", security.find_role(role)
+        assert security.add_user(name, name.title(), "Team", address, role, {PASSWORD!r})
+"""
+
+
+@dataclass(frozen=True)
+class Superset:
+    url: str
+    warehouse: str
+    """The URL of a PostgreSQL database for it to read."""
+
+    def options(self, user="admin", **keys):
+        return SupersetOptions(url=self.url, username=user, password=PASSWORD, **keys)
+
+    def client(self, user="admin"):
+        return self.options(user).connected()
+
+
+@contextmanager
+def running(postgres, home):
+    programs, port = installed(PINS), free_port()
+    (home / "superset_config.py").write_text(_CONFIG.format(metadata=postgres.new_database()))
+    variables = {
+        **os.environ,
+        "SUPERSET_HOME": str(home),
+        "SUPERSET_CONFIG_PATH": str(home / "superset_config.py"),
+    }
+    done = subprocess.run(
+        [programs / "python", "-P", "-c", _PREPARE],
+        env=variables,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr[-6000:]
+    command = [programs / "gunicorn", "-b", f"127.0.0.1:{port}", "--threads", "4", "--timeout", "300"]
+    with (home / "server.log").open("w") as log:
+        server = subprocess.Popen(
+            [*command, "superset.app:create_app()"],
+            env=variables,
+            cwd=home,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 300
+        while not _answers(url):
+            assert server.poll() is None, (home / "server.log").read_text()
+            assert time.monotonic() < deadline, "Superset did not start"
+            time.sleep(0.5)
+        yield Superset(url, postgres.new_database())
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+def _answers(url):
+    try:
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
