@@ -64,9 +64,9 @@ class Reach:
         return paths
 
     def to_list(self) -> list[Json]:
-        return [self._json(item) for item in self.affected]
+        return [self.item_json(item) for item in self.affected]
 
-    def _json(self, item: Affected) -> Json:
+    def item_json(self, item: Affected) -> Json:
         return {
             **column_json(item.ref),
             "effect": item.effect.value,

@@ -12,6 +12,7 @@ from lineage_assets.analysis.renames import under_renames
 from lineage_assets.analysis.reshape import Consumer, Reshape
 from lineage_assets.analysis.resolving import Columns, columns_of, resolve_again
 from lineage_assets.analysis.selection import Selection
+from lineage_assets.analysis.shapes import WHOLE
 from lineage_assets.analysis.spread import Spread, datasets_after
 from lineage_assets.model.definition import Definition, Subtype
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
@@ -47,19 +48,20 @@ class Impact:
     def affected(self) -> tuple[Affected, ...]:
         return self.reach.affected
 
-    def to_dict(self) -> Json:
+    def to_dict(self, window: slice = WHOLE, effect: Effect | None = None) -> Json:
+        listed = [item for item in self.affected if effect in (None, item.effect)]
         return {
             "format_version": FORMAT_VERSION,
             "subject": column_json(self.subject),
             "change": self.change.value,
-            "affected": self.reach.to_list(),
+            "affected": [self.reach.item_json(item) for item in listed[window]],
             "blocked": [
                 {
                     **column_json(ColumnRef(ref)),
                     "owners": list(self.reach.owners(ref)),
                     "via": column_json(ColumnRef(via)),
                 }
-                for ref, via in self.blocked.items()
+                for ref, via in list(self.blocked.items())[window]
             ],
             "selection": self.selection.to_dict(),
         }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 from lineage_assets.model.definition import EdgeKind
 from lineage_assets.model.errors import LineageError
@@ -13,6 +14,14 @@ _MAX_NAME = 1000
 _MAX_LISTED = 20
 _MAX_PATH = 4
 _SEPARATOR = re.compile(r"[./]")
+
+
+class UnclearNameError(LineageError):
+    """A name means nothing, or several things. `candidates` are those things, or else near misses."""
+
+    def __init__(self, message: str, candidates: Sequence[ColumnRef] = (), ambiguous: bool = False) -> None:
+        super().__init__(message)
+        self.candidates, self.ambiguous = tuple(candidates[:_MAX_LISTED]), ambiguous
 
 
 def find_name(graph: Graph, text: str, *, past: bool = False, first: bool = False) -> ColumnRef:
@@ -35,9 +44,37 @@ def find_name(graph: Graph, text: str, *, past: bool = False, first: bool = Fals
     if len(found) == 1:
         return found[0]
     if found:
-        raise LineageError(f"'{text}' could mean any of these. Give more of the name:\n{_listing(found)}")
+        message = f"'{text}' could mean any of these. Give more of the name:\n{_listing(found)}"
+        raise UnclearNameError(message, found, ambiguous=True)
     removed = "\nFor a dataset that has been removed, give a time when it was there with --at." * past
-    raise LineageError(_not_found(graph, text, parts) + removed)
+    message, close = _not_found(graph, text, parts)
+    raise UnclearNameError(message + removed, close)
+
+
+def id_of(ref: DatasetRef) -> str:
+    """A name that always means this dataset and no other."""
+    return f"{ref.namespace or ''}::{ref.name}"
+
+
+def with_ids(graph: Graph, ids: Iterable[str]) -> list[DatasetRef]:
+    """The datasets that have these ids. Either half of an id may itself hold `::`."""
+    splits = [
+        DatasetRef(text[found.start() + 2 :], text[: found.start()] or None)
+        for text in ids
+        for found in islice(re.finditer("(?=::)", text), _MAX_PATH)
+    ]
+    known = graph.summaries(splits)
+    return [ref for ref in dict.fromkeys(splits) if ref in known]
+
+
+def find_column(graph: Graph, dataset: DatasetRef, name: str, *, past: bool = False) -> ColumnRef:
+    """`name` is taken whole, even with dots or quotes in it."""
+    found = _columns(graph, [dataset], name, past)
+    if len(found) == 1:
+        return found[0]
+    close = found or _close(name, _named_columns(graph, [dataset]))
+    hint = f" Did you mean:\n{_listing(close)}" if close else ""
+    raise UnclearNameError(f"{dataset.name} has no column '{name}'.{hint}", close, ambiguous=bool(found))
 
 
 def _first_of(graph: Graph, columns: Sequence[ColumnRef]) -> list[ColumnRef]:
@@ -115,18 +152,18 @@ def _listing(found: Sequence[ColumnRef]) -> str:
     return "\n".join(lines)
 
 
-def _not_found(graph: Graph, text: str, parts: Sequence[str]) -> str:
+def _not_found(graph: Graph, text: str, parts: Sequence[str]) -> tuple[str, list[ColumnRef]]:
     refs = list(graph.names())
     if not refs:
-        return f"Nothing is named '{text}': the graph is empty. Fill it with `lineage scan`."
+        return f"Nothing is named '{text}': the graph is empty. Fill it with `lineage scan`.", []
     for name in parts[-2:]:
         if users := _inlining(graph, refs, name):
             return (
                 f"{name} is an ephemeral dbt model, so it has no table or columns of its own. "
                 f"Its SQL is traced as part of these; ask about them, or their inputs:\n{_listing(users)}"
-            )
+            ), users
     close = _suggestions(graph, refs, parts)
-    return f"Nothing is named '{text}'." + (f" Did you mean:\n{_listing(close)}" if close else "")
+    return f"Nothing is named '{text}'." + (f" Did you mean:\n{_listing(close)}" if close else ""), close
 
 
 def _inlining(graph: Graph, refs: Sequence[DatasetRef], name: str) -> list[ColumnRef]:

@@ -6,6 +6,9 @@ from lineage_assets.model.definition import Step
 from lineage_assets.model.document import Json
 from lineage_assets.model.graph import PlacedGap
 
+WHOLE = slice(None)
+"""The window of an answer that is not paged."""
+
 
 def place_json(file: str | None, line: int | None) -> Json:
     return {"file": file, "line": line}

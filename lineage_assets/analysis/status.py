@@ -88,7 +88,16 @@ class Status:
 
 def status(graph: Graph, now: datetime, subject: ColumnRef | None = None) -> Status:
     """With a subject, only its dataset and those upstream of it."""
-    datasets = graph.summaries(_upstream(graph, subject.dataset) if subject else list(graph.names()))
+    return _status(graph, now, _upstream(graph, [subject.dataset]) if subject else list(graph.names()))
+
+
+def status_at(graph: Graph, now: datetime, refs: Collection[DatasetRef]) -> Status:
+    """Of these datasets, and those upstream of them."""
+    return _status(graph, now, _upstream(graph, refs))
+
+
+def _status(graph: Graph, now: datetime, refs: Collection[DatasetRef]) -> Status:
+    datasets = graph.summaries(refs)
     runs, checks = graph.last_runs(datasets), graph.last_checks(datasets)
     last_built = {run.dataset: run.at for run in sorted(runs, key=lambda r: r.at) if run.outcome in _BUILT}
     problems = [*_failed_runs(runs), *_failed_checks(checks), *_late(datasets, last_built, checks, now)]
@@ -97,8 +106,8 @@ def status(graph: Graph, now: datetime, subject: ColumnRef | None = None) -> Sta
     return Status(now, tuple(problems), tuple(_stale(graph, roots, datasets)), datasets, last_built)
 
 
-def _upstream(graph: Graph, start: DatasetRef) -> set[DatasetRef]:
-    seen, level = {start}, {start}
+def _upstream(graph: Graph, starts: Collection[DatasetRef]) -> set[DatasetRef]:
+    seen, level = set(starts), set(starts)
     while level:
         level = {found.source for found in graph.dependencies(level)} - seen
         seen |= level
@@ -143,12 +152,12 @@ def _late(
     for ref, dataset in datasets.items():
         if dataset.max_age is None:
             continue
-        limit = _span(dataset.max_age)
+        limit = span_text(dataset.max_age)
         check = measured.get(ref)
         if ref in last_built:
             due = last_built[ref] + dataset.max_age
             if due < now:
-                reason = f"last refreshed {_span(now - last_built[ref])} ago, and its SLA is {limit}"
+                reason = f"last refreshed {span_text(now - last_built[ref])} ago, and its SLA is {limit}"
                 yield Problem(ref, State.LATE, reason, due)
         elif check is None or (check.outcome is not Outcome.FAILURE and check.at + dataset.max_age < now):
             yield Problem(
@@ -158,7 +167,7 @@ def _late(
             )
 
 
-def _span(span: timedelta) -> str:
+def span_text(span: timedelta) -> str:
     seconds = int(span.total_seconds())
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * size or seconds == size:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lineage_assets.analysis.shapes import gap_json, place_json, steps_json
+from lineage_assets.analysis.shapes import WHOLE, gap_json, place_json, steps_json
 from lineage_assets.analysis.spread import overlaps
 from lineage_assets.model.definition import EdgeKind, Logic, Origin, Step, Subtype
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
@@ -32,6 +32,20 @@ class Hop(NamedTuple):
         """The source without its struct path: the target of the hops that come before this one."""
         return self.source._replace(path=()) if self.source.path else self.source
 
+    def to_dict(self, steps: tuple[Step, ...] = ()) -> Json:
+        return {
+            "source": column_json(self.source),
+            "target": column_json(self.target),
+            "kind": self.kind,
+            "type": self.subtype and self.subtype.type,
+            "subtype": self.subtype and self.subtype.value,
+            "masking": self.masking,
+            "logic": steps_json(steps),
+            "origin": self.origin and self.origin.value,
+            "job": self.job,
+            "place": place_json(self.file, self.line),
+        }
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -51,27 +65,13 @@ class Trace:
             return tuple(step for step in logic.steps if step.clause is hop.subtype) or logic.steps
         return logic.steps
 
-    def to_dict(self) -> Json:
+    def to_dict(self, window: slice = WHOLE) -> Json:
         return {
             "format_version": FORMAT_VERSION,
             "subject": column_json(self.subject),
-            "origins": [column_json(origin) for origin in self.origins],
-            "hops": [self._hop_json(hop) for hop in self.hops],
-            "gaps": [gap_json(gap) for gap in self.gaps],
-        }
-
-    def _hop_json(self, hop: Hop) -> Json:
-        return {
-            "source": column_json(hop.source),
-            "target": column_json(hop.target),
-            "kind": hop.kind,
-            "type": hop.subtype and hop.subtype.type,
-            "subtype": hop.subtype and hop.subtype.value,
-            "masking": hop.masking,
-            "logic": steps_json(self.steps(hop)),
-            "origin": hop.origin and hop.origin.value,
-            "job": hop.job,
-            "place": place_json(hop.file, hop.line),
+            "origins": [column_json(origin) for origin in self.origins[window]],
+            "hops": [hop.to_dict(self.steps(hop)) for hop in self.hops[window]],
+            "gaps": [gap_json(gap) for gap in self.gaps[window]],
         }
 
 
@@ -132,21 +132,21 @@ class _Walk:
                 if link.origin is Origin.PARSED:
                     parsed.add((target, link.job))
                 if target[:2] != self._subject[:2] or overlaps(edge.path, self._subject.path):
-                    yield _hop(link, target, edge.subtype)
+                    yield hop_of(link, target, edge.subtype)
             elif edge.subtype.kind is not EdgeKind.ROWS:
                 self._table_hops[link.dataset].append(link)
             elif self._rows:
-                yield _hop(link, target, edge.subtype)
+                yield hop_of(link, target, edge.subtype)
         for column in columns:
             for link in self._table_hops[column.dataset]:
                 if (column, link.job) not in parsed:
-                    yield _hop(link, column, None)
+                    yield hop_of(link, column, None)
         wholes = [ref.dataset for ref in level if ref.column is None]
         for found in self._graph.dependencies(wholes) if wholes else ():
             yield Hop(ColumnRef(found.source), ColumnRef(found.dataset), None, found.job, found.file)
 
 
-def _hop(link: Link, target: ColumnRef, subtype: Subtype | None) -> Hop:
+def hop_of(link: Link, target: ColumnRef, subtype: Subtype | None) -> Hop:
     edge = link.edge
     origin = Origin.INFERRED if edge.inferred else link.origin
     return Hop(edge.source, target, subtype, link.job, link.file, edge.line, origin, edge.masking)

@@ -36,9 +36,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Show why two numbers differ: their shared origins, and where their paths part."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
-    show(Questions(store, at).compare(a, b), form, _blocks, _rows)
+    show(ask(store, at).compare(a, b), form, _blocks, _rows)
 
 
 def _blocks(found: Compared) -> Iterator[Block]:

@@ -28,9 +28,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Show how a dataset, a column or the whole graph differs from an earlier time."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
-    show(Questions(store, at).diff(name, since), form, _blocks, _rows)
+    show(ask(store, at).diff(name, since), form, _blocks, _rows)
 
 
 def _blocks(found: Diff) -> Iterator[Block]:

@@ -25,9 +25,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """List each version of a dataset or column: when, which run or commit, and the logic before and after."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
-    show(Questions(store, at).history(name, upstream, since), form, _blocks, _rows)
+    show(ask(store, at).history(name, upstream, since), form, _blocks, _rows)
 
 
 def _blocks(found: History) -> Iterator[Block]:

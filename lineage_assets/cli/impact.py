@@ -40,17 +40,16 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Show what will fail, what will change and what is unknown if a column or dataset changes."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
     if unused and (change or to):
         raise LineageError("--unused does not go with --change or --to.")
     if unused:
-        show(Questions(store, at).unused(name), form, _unused_blocks, _unused_rows)
+        show(ask(store, at).unused(name), form, _unused_blocks, _unused_rows)
     elif name is None:
         raise LineageError("Give a dataset or column, or --unused.")
     else:
-        change = change or (Change.RENAME if to else Change.DROP)
-        show(Questions(store, at).impact(name, change, to), form, _blocks, _rows)
+        show(ask(store, at).impact(name, change, to), form, _blocks, _rows)
 
 
 def _blocks(found: Impact) -> Iterator[Block]:

@@ -31,9 +31,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Show failed runs, missed freshness SLAs and failed checks, and everything that relies on their data."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
-    show(Questions(store, at).status(name), form, _blocks, _rows)
+    show(ask(store, at).status(name), form, _blocks, _rows)
 
 
 def _blocks(found: Status) -> Iterator[Block]:

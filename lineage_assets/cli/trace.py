@@ -34,9 +34,9 @@ def command(
     store: StoreOption = None,
 ) -> None:
     """Trace a column back to its origins, with the logic, file and line of each hop."""
-    from lineage_assets.api import Questions
+    from lineage_assets.api import ask
 
-    show(Questions(store, at).trace(name, rows), form, _blocks, _rows)
+    show(ask(store, at).trace(name, rows), form, _blocks, _rows)
 
 
 def _blocks(found: Trace) -> Iterator[Block]:
