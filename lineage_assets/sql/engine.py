@@ -41,7 +41,7 @@ def analyze(sql: str, context: SqlContext, proven: Iterable[ColumnRef] = ()) -> 
         sql = sql.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     rules = _rules(sql, context.dialect)
     try:
-        with _collector_paused():
+        with collector_paused():
             return _analyze(sql, context, rules, proven)
     except LineageError:
         raise
@@ -58,7 +58,7 @@ def analyze(sql: str, context: SqlContext, proven: Iterable[ColumnRef] = ()) -> 
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Trees and traces all live until the end, so looking for garbage among them only costs time."""
     was_on = gc.isenabled()
     gc.disable()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lineage_assets.connectors.airflow.dags import unwrapped
-from lineage_assets.connectors.airflow.python.values import Budget, Made, Value, known_text
+from lineage_assets.frames.python.values import Budget, Made, Value, known_text
 from lineage_assets.model.names import DatasetRef, location_ref
 from lineage_assets.model.namespaces import url_namespace
 from lineage_assets.model.secrets import redact

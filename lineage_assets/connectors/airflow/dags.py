@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.values import (
     SEQUENCES,
     Instance,
     Made,

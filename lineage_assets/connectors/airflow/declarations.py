@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,8 +21,8 @@ from lineage_assets.connectors.airflow.dags import (
     unique_id,
     unwrapped,
 )
-from lineage_assets.connectors.airflow.python.machine import Machine, Trees
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.machine import Machine, Trees
+from lineage_assets.frames.python.values import (
     SEQUENCES,
     Budget,
     Function,
@@ -119,6 +119,15 @@ class Declarations:
         ):
             return self._task(made, callee.last, made.get(None, "task_id"))
         return self._unfollowed(made)
+
+    def intercept(self, made: Made) -> Value:
+        return NotImplemented
+
+    def choose(self, values: list[Value], tests: Sequence[Value]) -> Value:
+        return either(values)
+
+    def vague(self, given: Sequence[Value], result: Value) -> Value:
+        return result
 
     def attribute(self, value: Value, name: str) -> Value:
         value = unwrapped(value)

@@ -4,13 +4,12 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
 from lineage_assets.model.text import decode_text
 
 MAX_BYTES = 5 * 2**20
-MOUNT = "/repository"
-"""Where a DAG is told that its repository lies, so that nothing depends on where this copy does."""
 
 
 class Files:
@@ -40,6 +39,9 @@ class Files:
 
     def is_folder(self, name: str) -> bool:
         return self.exists(name) and (self.root / name).is_dir()
+
+    def holds_code(self, folder: str) -> bool:
+        return self.is_folder(folder) and any((self.root / folder).glob("**/*.py"))
 
     def find(self, path: str, near: str | None = None) -> str | None:
         """A path on Airflow's own machine, such as /opt/airflow/include/a.sql, is matched by its end."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from lineage_assets.connectors.airflow.connections import system_of
 from lineage_assets.connectors.airflow.dags import unwrapped
-from lineage_assets.connectors.airflow.python.library import Partial
-from lineage_assets.connectors.airflow.python.values import Function, Made, Outside, Value, as_text, listed
 from lineage_assets.connectors.airflow.reading import Reading
 from lineage_assets.connectors.airflow.work import Body, Database, TableName
+from lineage_assets.frames.python.library import Partial
+from lineage_assets.frames.python.values import Function, Made, Outside, Value, as_text, listed
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact_code
 

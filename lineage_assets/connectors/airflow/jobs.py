@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from lineage_assets.connectors.airflow.assets import keys_of
 from lineage_assets.connectors.airflow.dags import Dag, Task, argument, leaves, roots, unwrapped
-from lineage_assets.connectors.airflow.python.values import Budget, Made, Outside, Value, known_text, listed
+from lineage_assets.frames.python.values import Budget, Made, Outside, Value, known_text, listed
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.secrets import redact

@@ -8,10 +8,10 @@ from lineage_assets.connectors.airflow.connections import system_of
 from lineage_assets.connectors.airflow.dags import Task
 from lineage_assets.connectors.airflow.dbt import read_dbt_operator, read_shell
 from lineage_assets.connectors.airflow.hooks import follow_function
-from lineage_assets.connectors.airflow.python.values import Function, Value, as_text, listed, options_of
 from lineage_assets.connectors.airflow.reading import Reading
 from lineage_assets.connectors.airflow.transfers import add_transfers, read_transfer
 from lineage_assets.connectors.airflow.work import Body, TableName
+from lineage_assets.frames.python.values import Function, Value, as_text, listed, options_of
 from lineage_assets.model.definition import GapKind
 
 _MOVES_NO_DATA = re.compile(

@@ -12,7 +12,9 @@ from lineage_assets.connectors.airflow.dags import Task
 from lineage_assets.connectors.airflow.declarations import Declarations
 from lineage_assets.connectors.airflow.files import MOUNT, Files
 from lineage_assets.connectors.airflow.options import AirflowOptions
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.connectors.airflow.templates import Filled, Templates
+from lineage_assets.connectors.airflow.work import Database, Statement, Work
+from lineage_assets.frames.python.values import (
     HOLE,
     Place,
     Value,
@@ -22,8 +24,6 @@ from lineage_assets.connectors.airflow.python.values import (
     options_of,
     readable,
 )
-from lineage_assets.connectors.airflow.templates import Filled, Templates
-from lineage_assets.connectors.airflow.work import Database, Statement, Work
 from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.secrets import redact
 

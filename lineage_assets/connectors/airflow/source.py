@@ -18,11 +18,11 @@ from lineage_assets.connectors.airflow.files import Files
 from lineage_assets.connectors.airflow.jobs import Jobs
 from lineage_assets.connectors.airflow.operators import read_task
 from lineage_assets.connectors.airflow.options import AirflowOptions
-from lineage_assets.connectors.airflow.python.machine import Trees
-from lineage_assets.connectors.airflow.python.values import Place
 from lineage_assets.connectors.airflow.reading import Reading
 from lineage_assets.connectors.airflow.tracing import is_meant, names_in, trace_file
 from lineage_assets.connectors.airflow.work import Database, Statement, TableName, Work
+from lineage_assets.frames.python.machine import Trees
+from lineage_assets.frames.python.values import Place
 from lineage_assets.model.catalog import Catalog, Table
 from lineage_assets.model.dataset import Dataset, Job, Outcome, Run
 from lineage_assets.model.definition import Gap, GapKind

@@ -11,8 +11,8 @@ import jinja2
 from jinja2 import nodes
 
 from lineage_assets.connectors.airflow.files import Files
-from lineage_assets.connectors.airflow.python.library import FAULTS, Library
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.library import FAULTS, Library
+from lineage_assets.frames.python.values import (
     SEQUENCES,
     Budget,
     Made,

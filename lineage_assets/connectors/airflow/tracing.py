@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lineage_assets.connectors.airflow.assets import NAMESPACE
-from lineage_assets.connectors.airflow.python.values import Place
 from lineage_assets.connectors.airflow.python_tasks import trace_body
 from lineage_assets.connectors.airflow.work import Database, Statement, TableName, Transfer, Work
+from lineage_assets.frames.python.values import Place
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind

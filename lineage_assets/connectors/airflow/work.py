@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lineage_assets.connectors.airflow.python.values import Place
+from lineage_assets.frames.python.values import Place
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.definition import Gap
 from lineage_assets.model.names import DatasetRef

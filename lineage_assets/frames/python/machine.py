@@ -4,23 +4,27 @@ import ast
 import posixpath
 import sys
 import warnings
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Protocol
 
-from lineage_assets.connectors.airflow.files import Files
-from lineage_assets.connectors.airflow.python.expressions import evaluate, key_of
-from lineage_assets.connectors.airflow.python.library import Library, Opened, Partial
-from lineage_assets.connectors.airflow.python.statements import run
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.branches import Jump, Stretch, within
+from lineage_assets.frames.python.expressions import evaluate, key_of, subscript_key
+from lineage_assets.frames.python.heap import Heap
+from lineage_assets.frames.python.library import Library, Opened, Partial
+from lineage_assets.frames.python.project import Project
+from lineage_assets.frames.python.statements import run
+from lineage_assets.frames.python.values import (
     SEQUENCES,
     Budget,
     Class,
     Function,
     Instance,
     Made,
+    Modelled,
     Native,
     Outside,
     Package,
@@ -28,6 +32,7 @@ from lineage_assets.connectors.airflow.python.values import (
     Scope,
     Unknown,
     Value,
+    doubted,
     either,
     items_of,
 )
@@ -47,6 +52,15 @@ class World(Protocol):
     def combine(self, sign: str, left: Value, right: Value, place: Place) -> Value:
         """NotImplemented for what Python itself defines."""
 
+    def choose(self, values: list[Value], tests: Sequence[Value]) -> Value:
+        """Any of the values, as the tests decide."""
+
+    def vague(self, given: Sequence[Value], result: Value) -> Value:
+        """What stands for an operation on `given` that could not be worked out. `result` is the default."""
+
+    def intercept(self, made: Made) -> Value:
+        """Asked before Python's own library is. NotImplemented leaves the call to that."""
+
     def inside(self, value: Value) -> AbstractContextManager[None]: ...
 
     def adopt(self, instance: Instance, made: Made) -> None:
@@ -59,10 +73,16 @@ class _Super:
     after: Class
 
 
+class InvalidPythonError(LineageError):
+    def __init__(self, message: str, file: str, line: int | None) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line
+
+
 class Trees:
     """Parses each module once for all the files that import it."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Project) -> None:
         self.files = files
         self._trees: dict[str, ast.Module] = {}
 
@@ -73,7 +93,9 @@ class Trees:
                     self._trees[name] = ast.parse(self.files.text(name))
             except SyntaxError as error:
                 place = f"{self.files.shown(name)}:{error.lineno}"
-                raise LineageError(f"{place} is not valid Python: {error.msg}") from None
+                raise InvalidPythonError(
+                    f"{place} is not valid Python: {error.msg}", name, error.lineno
+                ) from None
             except (RecursionError, MemoryError, ValueError):
                 raise LineageError(f"{self.files.shown(name)} is nested too deeply") from None
         return self._trees[name]
@@ -85,14 +107,23 @@ class Machine:
         self.library = Library(trees.files, budget)
         self.doubts = 0
         """How many of the branches being followed may not be taken."""
-        self._trees, self._files = trees, trees.files
+        self.heap = Heap()
+        self.stretches: list[Stretch] = []
+        self.at: tuple[str, ast.AST] = ("", ast.Pass(lineno=1, end_lineno=1))
+        """The file and the node of the operation in hand."""
+        self.callers: list[tuple[str, ast.AST]] = []
+        self.defined: dict[ast.AST, Function] = {}
+        """Each function as it was before its decorators."""
+        self.statement: ast.stmt | None = None
+        self.scope = Scope("")
+        """The statement in hand, and its variables."""
+        self.trees, self._files = trees, trees.files
         self._modules: dict[str, Scope] = {}
-        self._depth = 0
 
-    def load(self, file: str) -> Scope:
+    def load(self, file: str, as_main: bool = False) -> Scope:
         if file not in self._modules:
-            self._modules[file] = Scope(file)
-            run(self, self._trees[file].body, self._modules[file])
+            self._modules[file] = Scope(file, names={"__name__": "__main__"} if as_main else {})
+            run(self, self.trees[file].body, self._modules[file])
         return self._modules[file]
 
     def module(self, dotted: str, level: int, importer: str) -> Value:
@@ -113,10 +144,9 @@ class Machine:
         for file in (f"{path}.py", f"{path}/__init__.py"):
             if self._files.exists(file):
                 return self.load(posixpath.normpath(file))
-        is_code = self._files.is_folder(path) and any((self._files.root / path).glob("**/*.py"))
-        return Package(path) if is_code else None
+        return Package(path) if self._files.holds_code(path) else None
 
-    def function(self, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Function:
+    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> Function:
         spec = node.args
         pairs = [
             *zip([*spec.posonlyargs, *spec.args][::-1], spec.defaults[::-1], strict=False),
@@ -125,9 +155,11 @@ class Machine:
         return Function(node, scope, {arg.arg: evaluate(self, given, scope) for arg, given in pairs if given})
 
     def call(self, callee: Value, made: Made) -> Value:
-        if isinstance(callee, Function) and self._depth < _DEEPEST:
+        if isinstance(callee, Function) and len(self.callers) < _DEEPEST:
             return self._enter(callee, made)
         if isinstance(callee, Native):
+            return callee.call(made)
+        if isinstance(callee, Modelled):
             return callee.call(made)
         if isinstance(callee, Partial):
             args, kwargs = [*callee.args, *made.args], callee.kwargs | made.kwargs
@@ -138,13 +170,15 @@ class Machine:
             self.world.adopt(instance, made)
             return instance
         if isinstance(callee, Unknown) and callee.options:
-            return either([self.call(option, made) for option in callee.options])
+            return self.world.choose([self.call(option, made) for option in callee.options], ())
         if isinstance(callee, Outside):
-            made = replace(made, callee=callee)
+            made = Made(callee, made.args, made.kwargs, made.place, made.spread)
+            if (value := self.world.intercept(made)) is not NotImplemented:
+                return value
             if (value := self.library.call(made)) is not NotImplemented and not (
                 callee.name == "builtins.open" and isinstance(value, Unknown)
             ):
-                return value
+                return self._settled(value, [made.args, made.kwargs])
         elif isinstance(callee, Made):
             made = replace(made, callee=Outside(callee.callee.name, callee))
         return self.world.call(made)
@@ -153,20 +187,43 @@ class Machine:
         scope = Scope(function.scope.file, function.scope, _bound(function, made))
         if function.owner and function.args:
             scope.names["super()"] = _Super(function.args[0], function.owner)
-        self._depth += 1
+        self.callers.append(self.at)
+        outer = self.statement, self.scope
         try:
             if isinstance(function.node, ast.Lambda):
                 return evaluate(self, function.node.body, scope)
-            if run(self, function.node.body, scope) is None:
+            if within(self, Jump.RETURN, partial(run, self, function.node.body, scope), scope) is None:
                 scope.results.append(None)
         finally:
-            self._depth -= 1
-        return scope.names.get("yield") or (either(scope.results) if scope.results else Unknown())
+            self.statement, self.scope = outer
+            self.at = self.callers.pop()
+        results = scope.results
+        return scope.names.get("yield") or (self.world.choose(results, scope.tests) if results else Unknown())
+
+    def _settled(self, result: Value, given: Sequence[Value]) -> Value:
+        return self.world.vague(given, result) if isinstance(result, Unknown) else result
+
+    def _method(self, subject: Value, name: str, method: Native, made: Made) -> Value:
+        if self.doubts and isinstance(subject, list) and made.args:
+            if name == "remove" and made.args[0] in subject:
+                subject[subject.index(made.args[0])] = doubted(made.args[0])
+                return None
+            if name in ("append", "add"):
+                made = replace(made, args=[doubted(made.args[0])])
+            elif name == "extend" and isinstance(made.args[0], SEQUENCES):
+                made = replace(made, args=[list(map(doubted, made.args[0]))])
+        return self._settled(method.call(made), [subject, made.args, made.kwargs])
+
+    def element(self, value: Value) -> Value:
+        """Stands for each item of something whose items are not known."""
+        return value.element() if isinstance(value, Modelled) else self.world.vague([value], Unknown())
 
     def parent_of(self, scope: Scope) -> Value:
         return scope.names.get("super()", Unknown())
 
     def attribute(self, value: Value, name: str) -> Value:
+        if isinstance(value, Modelled):
+            return value.attribute(name)
         if isinstance(value, Outside):
             return Outside(f"{value.name}.{name}", value.owner)
         if isinstance(value, Made):
@@ -195,7 +252,8 @@ class Machine:
         if isinstance(value, str) and name == "value":  # A member of an Enum.
             return value
         if isinstance(value, (str, dict, PurePosixPath, Opened, *SEQUENCES)):
-            return self.library.attribute(value, name)
+            found = self.library.attribute(value, name)
+            return Native(partial(self._method, value, name, found)) if isinstance(found, Native) else found
         return self.world.attribute(value, name)
 
     def _member(self, value: Instance | Class, ancestry: list[Value], name: str) -> Value:
@@ -234,25 +292,37 @@ class Machine:
 
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
         if isinstance(target, ast.Name):
-            outer = [each for each in scope.chain() if target.id in each.names and each is not scope]
-            (outer[0] if outer and target.id in scope.shared else scope).names[target.id] = value
+            if target.id in scope.shared:
+                outer = [each for each in scope.chain() if target.id in each.names and each is not scope]
+                scope = outer[0] if outer else scope
+            scope.names[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value, scope)
         elif isinstance(target, ast.Subscript):
-            holder, key = (
-                evaluate(self, target.value, scope),
-                key_of(self, evaluate(self, target.slice, scope)),
-            )
-            if isinstance(holder, dict):
-                holder[key] = either([holder[key], value]) if self.doubts and key in holder else value
-            elif isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
-                holder[key] = either([holder[key], value]) if self.doubts else value
+            at = self.at
+            holder, key = evaluate(self, target.value, scope), subscript_key(self, target.slice, scope)
+            self.at = at
+            self._set_item(holder, key, value)
         elif isinstance(target, ast.Attribute):
-            holder = evaluate(self, target.value, scope)
-            if isinstance(holder, Instance | Class | Scope):
-                doubted = self.doubts and target.attr in holder.names
-                holder.names[target.attr] = either([holder.names[target.attr], value]) if doubted else value
+            at, holder = self.at, evaluate(self, target.value, scope)
+            self.at = at
+            if isinstance(holder, Modelled):
+                holder.set_attribute(target.attr, value)
+            elif isinstance(holder, Instance | Class | Scope):
+                self._store(holder.names, target.attr, value, target.attr in holder.names)
             self.world.assign(holder, target.attr, value)
+
+    def _set_item(self, holder: Value, key: Value, value: Value) -> None:
+        if isinstance(holder, Modelled):
+            holder.set_item(key, value)
+        elif isinstance(holder, dict):
+            key = key_of(self, key)
+            self._store(holder, key, value, key in holder)
+        elif isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
+            self._store(holder, key, value, True)
+
+    def _store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
+        holder[key] = self.world.choose([holder[key], value], ()) if self.doubts and held else value
 
     def _unpack(self, targets: list[ast.expr], value: Value, scope: Scope) -> None:
         items = items_of(value)
@@ -261,7 +331,7 @@ class Machine:
             end = len(items) - (len(targets) - star - 1)
             items = [*items[:star], items[star:end], *items[end:]]
         if items is None or len(items) != len(targets):
-            items = [Unknown() for _ in targets]
+            items = [self.element(value) for _ in targets]
         for target, item in zip(targets, items, strict=True):
             self.assign(target.value if isinstance(target, ast.Starred) else target, item, scope)
 

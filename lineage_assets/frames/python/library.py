@@ -1,4 +1,4 @@
-"""The parts of Python's own library that DAG files compute names, paths and SQL with."""
+"""The parts of Python's own library that code computes names, paths and SQL with."""
 
 import json
 import operator
@@ -16,8 +16,8 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from lineage_assets.connectors.airflow.files import MOUNT, Files
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.project import MOUNT, Project
+from lineage_assets.frames.python.values import (
     SCALARS,
     SEQUENCES,
     Budget,
@@ -41,16 +41,18 @@ FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, O
 _READABLE = (".sql", ".hql", ".j2", ".jinja", ".jinja2", ".json", ".yaml", ".yml", ".txt")
 _ON_ANY_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "split"}
 _ON_KNOWN_TEXT = {"title", "capitalize", "startswith", "endswith", "rsplit", "partition", "rpartition"}
-_ON_KNOWN_TEXT |= {"splitlines", "isdigit"}
+_ON_KNOWN_TEXT |= {"splitlines", "isdigit", "isupper", "islower", "isalpha", "casefold", "find", "count"}
 _ON_LISTS = {"append", "insert", "pop", "copy", "reverse", "clear", "index", "remove"}
 _ON_DICTS = {"get", "pop", "setdefault", "copy", "update", "items", "keys", "values", "clear"}
+_ON_SETS = {"difference": "-", "intersection": "&", "union": "|"}
 _ON_PATHS = {"joinpath", "with_suffix", "with_name", "as_posix"}
 _PURE: dict[str, Callable[..., Value]] = {
-    **{kind.__name__: kind for kind in (int, float, bool, min, max, abs, any, all, sorted)},
+    **{kind.__name__: kind for kind in (int, float, bool, min, max, abs, any, all, sorted, sum, round)},
     **{f"os.path.{name}": getattr(posixpath, name) for name in ("basename", "splitext", "split")},
     "datetime.timedelta": timedelta,
     "pendulum.duration": timedelta,
     "json.loads": json.loads,
+    "dict.fromkeys": dict.fromkeys,
 }
 _OVER_LISTS: dict[str, Callable[..., Value]] = {
     "list": lambda items=(): items,
@@ -77,7 +79,7 @@ class Partial:
 
 
 class Library:
-    def __init__(self, files: Files, budget: Budget) -> None:
+    def __init__(self, files: Project, budget: Budget) -> None:
         self._files, self._budget = files, budget
         self._functions: dict[str, Callable[..., Value]] = {
             "str": lambda value="": as_text(value),
@@ -157,6 +159,8 @@ class Library:
             return self._percent(left, right)
         if sign == "|" and isinstance(left, dict) and isinstance(right, dict):
             return left | right
+        if sign in ("-", "&", "|") and isinstance(left, list) and isinstance(right, list):  # Sets.
+            return self._of_sets(sign, left, right)
         if sign == "*" and isinstance(left, (str, *SEQUENCES)) and isinstance(right, int):
             self._budget.allow(len(left) * right)
             return left * right
@@ -166,6 +170,14 @@ class Library:
             names = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod"}
             return getattr(operator, names[sign])(left, right)
         return Unknown()
+
+    def _of_sets(self, sign: str, left: list[Value], right: list[Value]) -> Value:
+        if not self._budget.is_known([left, right]):
+            return Unknown()
+        if sign == "|":
+            return list(dict.fromkeys([*left, *right]))
+        others = set(right)
+        return [item for item in left if (item in others) == (sign == "&")]
 
     def _percent(self, text: str, given: Value) -> str:
         values = iter(given if isinstance(given, tuple) else [given])
@@ -223,6 +235,8 @@ class Library:
             value += _spread(made.args[0]) if name == "extend" else made.args
             self._sized(value)
             return None
+        if isinstance(value, list) and name in _ON_SETS:
+            return self._of_sets(_ON_SETS[name], value, _spread(made.args[0]))
         if isinstance(value, list) and name == "sort":
             value[:] = sorted(value) if self._budget.is_known(value) and not made.kwargs else [Unknown()]
             return None

@@ -4,111 +4,138 @@ import ast
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage_assets.connectors.airflow.python.expressions import combined, evaluate
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.branches import Jump, any_of, within
+from lineage_assets.frames.python.expressions import SIGNS, combined, evaluate, subscript_key
+from lineage_assets.frames.python.values import (
     Class,
+    Doubtful,
     Function,
     Made,
+    Modelled,
     Outside,
     Place,
     Scope,
     Unknown,
     Value,
-    either,
+    doubted,
     items_of,
     truth,
 )
 
 if TYPE_CHECKING:
-    from lineage_assets.connectors.airflow.python.machine import Machine
+    from lineage_assets.frames.python.machine import Machine
 
 _MOST_ROUNDS = 10_000
-
-
-class Jump(Enum):
-    CONTINUE = auto()
-    BREAK = auto()
-    RETURN = auto()
+_MOST_UNCOUNTED_ROUNDS = 6
 
 
 def run(machine: "Machine", body: Sequence[ast.stmt], scope: Scope) -> Jump | None:
     for node in body:
         machine.budget.spend()
+        machine.statement, machine.scope = node, scope
         handler = _HANDLERS.get(type(node))
         if handler and (jump := handler(machine, node, scope)):
             return jump
     return None
 
 
-def _any_of(machine: "Machine", bodies: Sequence[Sequence[ast.stmt]], scope: Scope) -> Jump | None:
-    """Afterwards a variable holds what any of the branches left in it."""
-    before, ends, jumps = dict(scope.names), [], []
-    machine.doubts += 1
-    for body in bodies:
-        machine.budget.allow(len(before))
-        scope.names.clear()
-        scope.names.update(before)
-        jumps.append(run(machine, body, scope))
-        if jumps[-1] is not Jump.RETURN:
-            ends.append(dict(scope.names))
-    machine.doubts -= 1
-    for name in {name: None for end in ends for name in end}:
-        values = [end[name] for end in ends if name in end]
-        same = all(value is values[0] for value in values) or all(isinstance(v, Outside) for v in values)
-        scope.names[name] = values[0] if same else either(values)
-    return None if None in jumps else min(filter(None, jumps), key=lambda jump: jump.value)
+def _any_of(
+    machine: "Machine", bodies: Sequence[Sequence[ast.stmt]], scope: Scope, tests: Sequence[Value] = ()
+) -> Jump | None:
+    return any_of(machine, [partial(run, machine, body, scope) for body in bodies], scope, tests)
 
 
 def _if(machine: "Machine", node: ast.If, scope: Scope) -> Jump | None:
-    test = truth(evaluate(machine, node.test, scope))
+    test = truth(decider := evaluate(machine, node.test, scope))
     if test is None:
-        return _any_of(machine, [node.body, node.orelse], scope)
+        machine.at = (scope.file, node.test)
+        return _any_of(machine, [node.body, node.orelse], scope, [decider])
     return run(machine, node.body if test else node.orelse, scope)
 
 
 def _for(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
-    items = items_of(evaluate(machine, node.iter, scope))
+    items = items_of(source := evaluate(machine, node.iter, scope))
+    machine.at = (scope.file, node.iter)
     if items is None:
-        machine.assign(node.target, Unknown(), scope)
-        return _any_of(machine, [node.body, []], scope)
-    for item in items:
-        machine.assign(node.target, item, scope)
-        jump = run(machine, node.body, scope)
-        if jump in (Jump.BREAK, Jump.RETURN):
-            return jump if jump is Jump.RETURN else None
-    return run(machine, node.orelse, scope)
+        machine.assign(node.target, machine.element(source), scope)
+        _uncounted(machine, node.body, scope, ())
+        return run(machine, node.orelse, scope)
+    machine.budget.spend(len(items))
+
+    def rounds() -> Jump | None:
+        for item in items:
+            machine.assign(node.target, str(item) if isinstance(item, Doubtful) else item, scope)
+            bodies = [node.body, []] if isinstance(item, Doubtful) else [node.body]
+            if (jump := _round(machine, bodies, scope)) not in (None, Jump.CONTINUE):
+                return jump
+        return None
+
+    jump = within(machine, Jump.BREAK, rounds, scope)
+    return run(machine, node.orelse, scope) if jump is None else None if jump is Jump.BREAK else jump
+
+
+def _round(
+    machine: "Machine", bodies: Sequence[Sequence[ast.stmt]], scope: Scope, tests: Sequence[Value] = ()
+) -> Jump | None:
+    if len(bodies) == 1:
+        return within(machine, Jump.CONTINUE, partial(run, machine, bodies[0], scope), scope)
+    return within(machine, Jump.CONTINUE, partial(_any_of, machine, bodies, scope, tests), scope)
+
+
+def _uncounted(machine: "Machine", body: Sequence[ast.stmt], scope: Scope, tests: Sequence[Value]) -> None:
+    """Where one round can hand data to the next, there is a round for each assignment that could pass it on."""
+    stores = sum(
+        isinstance(getattr(node, "ctx", None), ast.Store) for part in body for node in ast.walk(part)
+    )
+    for _ in range(max(1, min(stores, _MOST_UNCOUNTED_ROUNDS))):
+        mark, before = machine.heap.mark(), dict(scope.names)
+        within(machine, Jump.BREAK, partial(_round, machine, [body, []], scope, tests), scope)
+        carried = [name for name in before if scope.names.get(name) is not before[name]]
+        if machine.heap.mark() == mark and not any(isinstance(scope.names.get(n), Modelled) for n in carried):
+            return
 
 
 def _while(machine: "Machine", node: ast.While, scope: Scope) -> Jump | None:
     """A loop that only a `break` ends is followed once, since its rounds cannot be counted."""
     for _ in range(_MOST_ROUNDS):
-        test = truth(evaluate(machine, node.test, scope))
+        test = truth(decider := evaluate(machine, node.test, scope))
         if test is False:
             return run(machine, node.orelse, scope)
         if test is None or isinstance(node.test, ast.Constant):
             break
-        jump = run(machine, node.body, scope)
-        if jump in (Jump.BREAK, Jump.RETURN):
-            return jump if jump is Jump.RETURN else None
+        if (jump := _round(machine, [node.body], scope)) not in (None, Jump.CONTINUE):
+            return None if jump is Jump.BREAK else jump
     for inner in ast.walk(node):
-        if isinstance(inner, ast.AugAssign):
+        if isinstance(inner, ast.AugAssign) and not isinstance(
+            evaluate(machine, inner.target, scope), Modelled
+        ):
             machine.assign(inner.target, Unknown(), scope)
-    return _any_of(machine, [node.body, []], scope)
+    _uncounted(machine, node.body, scope, [decider])
+    return None
 
 
 def _match(machine: "Machine", node: ast.Match, scope: Scope) -> Jump | None:
-    evaluate(machine, node.subject, scope)
-    return _any_of(machine, [*(case.body for case in node.cases), []], scope)
+    subject = evaluate(machine, node.subject, scope)
+    for part in (part for case in node.cases for part in ast.walk(case.pattern)):
+        if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:
+            scope.names[part.name] = machine.world.vague([subject], Unknown())
+    tests = [subject, *(evaluate(machine, case.guard, scope) for case in node.cases if case.guard)]
+    return _any_of(machine, [*(case.body for case in node.cases), []], scope, tests)
 
 
 def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
-    """A handler is a fallback: what it declares counts, but its values do not replace the body's."""
+    """A handler is a fallback: what it declares counts, but its plain values do not replace the body's."""
     jump = run(machine, [*node.body, *node.orelse], scope)
     for handler in node.handlers:
-        run(machine, handler.body, Scope(scope.file, scope))
+        inner = Scope(scope.file, scope)
+        any_of(machine, [partial(run, machine, handler.body, inner), lambda: None], scope)
+        scope.results += [result for result in inner.results if isinstance(result, Modelled)]
+        for name, value in inner.names.items():
+            if isinstance(value, Modelled):
+                scope.names[name] = machine.world.choose([scope.names.get(name, value), value], ())
     return run(machine, node.finalbody, scope) or jump
 
 
@@ -125,17 +152,37 @@ def _with(machine: "Machine", node: ast.With, scope: Scope) -> Jump | None:
 def _assign(machine: "Machine", node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
     if node.value:
         value = evaluate(machine, node.value, scope)
+        machine.at = (scope.file, node)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             machine.assign(target, value, scope)
 
 
 def _augment(machine: "Machine", node: ast.AugAssign, scope: Scope) -> None:
     old, more = evaluate(machine, node.target, scope), evaluate(machine, node.value, scope)
+    machine.at = (scope.file, node)
+    if isinstance(old, Modelled):
+        machine.assign(node.target, old.augmented(SIGNS[type(node.op)], more), scope)
+        return
     new = combined(machine, node.op, old, more, Place(scope.file, node.lineno))
     if isinstance(old, list) and isinstance(new, list) and isinstance(node.op, ast.Add):
-        old[:] = new
+        old += map(doubted, new[len(old) :]) if machine.doubts else new[len(old) :]
     else:
         machine.assign(node.target, new, scope)
+
+
+def _delete(machine: "Machine", node: ast.Delete, scope: Scope) -> None:
+    for target in node.targets:
+        if isinstance(target, ast.Subscript):
+            holder, key = evaluate(machine, target.value, scope), subscript_key(machine, target.slice, scope)
+            machine.at = (scope.file, node)
+            if isinstance(holder, Modelled):
+                holder.delete_item(key)
+            elif isinstance(holder, dict) and isinstance(key, str) and not machine.doubts:
+                holder.pop(key, None)
+
+
+def _assert(machine: "Machine", node: ast.Assert, scope: Scope) -> None:
+    evaluate(machine, node.test, scope)
 
 
 def _expression(machine: "Machine", node: ast.Expr, scope: Scope) -> None:
@@ -149,6 +196,7 @@ def _return(machine: "Machine", node: ast.Return, scope: Scope) -> Jump:
 
 def _def(machine: "Machine", node: ast.FunctionDef, scope: Scope) -> None:
     value: Value = machine.function(node, scope)
+    machine.defined[node] = value
     for decorator in reversed(node.decorator_list):
         given = evaluate(machine, decorator, scope)
         if isinstance(given, Outside) and given.name.startswith("builtins.") and isinstance(value, Function):
@@ -200,7 +248,9 @@ _HANDLERS: dict[type, Callable[["Machine", Value, Scope], Jump | None]] = {
     ast.While: _while,
     ast.Match: _match,
     ast.Return: _return,
-    ast.Raise: lambda *_: Jump.RETURN,
+    ast.Raise: lambda *_: Jump.RAISE,
+    ast.Delete: _delete,
+    ast.Assert: _assert,
     ast.Break: lambda *_: Jump.BREAK,
     ast.Continue: lambda *_: Jump.CONTINUE,
     ast.ClassDef: _class,

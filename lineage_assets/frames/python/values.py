@@ -37,6 +37,54 @@ class Text(str):
         return made
 
 
+class Doubtful(str):
+    """An item of a list that may not be in it, since it was put there under a test that is not known."""
+
+
+class Modelled:
+    """A value that a world follows itself, such as a dataframe. The machine hands it each operation."""
+
+    def attribute(self, name: str) -> Value:
+        raise NotImplementedError
+
+    def item(self, key: Value) -> Value:
+        raise NotImplementedError
+
+    def call(self, made: "Made") -> Value:
+        raise NotImplementedError
+
+    def operate(self, sign: str, other: Value, reflected: bool) -> Value:
+        """An operator or a comparison. It is `reflected` if this value stands on the right."""
+        raise NotImplementedError
+
+    def unary(self, sign: str) -> Value:
+        raise NotImplementedError
+
+    def set_item(self, key: Value, value: Value) -> None:
+        raise NotImplementedError
+
+    def set_attribute(self, name: str, value: Value) -> None:
+        raise NotImplementedError
+
+    def delete_item(self, key: Value) -> None:
+        raise NotImplementedError
+
+    def augmented(self, sign: str, other: Value) -> Value:
+        """`+=` and its like."""
+        return self.operate(sign, other, False)
+
+    def items(self) -> list[Value] | None:
+        """What a loop over it goes through, if that is known."""
+        return None
+
+    def element(self) -> Value:
+        """Stands for each item of a loop over it, where they cannot be listed."""
+        raise NotImplementedError
+
+    def text(self) -> str:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
 class Unknown:
     code: str = "unknown"
@@ -85,6 +133,8 @@ class Scope:
     stars: list[str] = field(default_factory=list)
     """The outside packages from which it imported `*`."""
     results: list[Value] = field(default_factory=list)
+    tests: list[Value] = field(default_factory=list)
+    """What decides which of the results is returned."""
 
     def chain(self) -> Iterator["Scope"]:
         scope: Scope | None = self
@@ -141,24 +191,28 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Native:
-    """A function of ours, which stands for one of Python's or Airflow's."""
+    """A function of ours, which stands for one of Python's or a library's."""
 
     call: Callable[[Made], Value]
 
 
+class TooMuchError(LineageError):
+    """Following the code would pass a limit."""
+
+
 class Budget:
-    def __init__(self) -> None:
-        self._left = MAX_STEPS
+    def __init__(self, steps: int = MAX_STEPS) -> None:
+        self._steps = self._left = steps
 
     def spend(self, steps: int = 1) -> None:
         self._left -= steps
         if self._left < 0:
-            raise LineageError(f"following it takes more than {MAX_STEPS:,} steps; split it")
+            raise TooMuchError(f"following it takes more than {self._steps:,} steps; split it")
 
     def allow(self, size: int) -> None:
         """Asked before a value of this size is built."""
         if size > MAX_SIZE:
-            raise LineageError(f"it builds a value of more than {MAX_SIZE:,} items")
+            raise TooMuchError(f"it builds a value of more than {MAX_SIZE:,} items")
         self.spend(max(size, 0) // 100)
 
     def leaves(self, value: Value) -> Iterator[Value]:
@@ -203,6 +257,8 @@ def as_text(value: Value) -> str:
         return str(value)
     if isinstance(value, SEQUENCES) and len(value) < 1000 and all(isinstance(v, SCALARS) for v in value):
         return str(value)
+    if isinstance(value, Modelled):
+        return value.text()
     if isinstance(value, Made):
         value = value.callee
     return hole(value.code if isinstance(value, Unknown) else getattr(value, "name", None) or "unknown")
@@ -228,7 +284,7 @@ def options_of(value: Value) -> tuple[Value, ...]:
 
 
 def truth(value: Value) -> bool | None:
-    if isinstance(value, Unknown | Made | Outside):
+    if isinstance(value, Unknown | Made | Outside | Modelled):
         return None
     if isinstance(value, str) and has_hole(value):
         return bool(HOLE.sub("", value)) or None
@@ -239,7 +295,12 @@ def items_of(value: Value) -> list[Value] | None:
     """What a loop over it goes through, if that is known."""
     if isinstance(value, (*SEQUENCES, dict)) or (isinstance(value, str) and not has_hole(value)):
         return list(value)
-    return None
+    return value.items() if isinstance(value, Modelled) else None
+
+
+def doubted(value: Value) -> Value:
+    """Only a short name is marked: a longer text, such as SQL, keeps its place instead."""
+    return Doubtful(value) if isinstance(value, str) and len(value.split()) < 4 else value
 
 
 def listed(value: Value) -> list[Value]:

@@ -4,20 +4,22 @@ import ast
 import builtins
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage_assets.connectors.airflow.files import MOUNT
-from lineage_assets.connectors.airflow.python.library import FAULTS
-from lineage_assets.connectors.airflow.python.values import (
+from lineage_assets.frames.python.library import FAULTS
+from lineage_assets.frames.python.project import MOUNT
+from lineage_assets.frames.python.values import (
     SEQUENCES,
+    Doubtful,
     Made,
+    Modelled,
     Outside,
     Place,
     Scope,
     Text,
     Unknown,
     Value,
+    doubted,
     either,
     has_hole,
     items_of,
@@ -26,9 +28,9 @@ from lineage_assets.connectors.airflow.python.values import (
 )
 
 if TYPE_CHECKING:
-    from lineage_assets.connectors.airflow.python.machine import Machine
+    from lineage_assets.frames.python.machine import Machine
 
-_SIGNS = {
+SIGNS: dict[type, str] = {
     ast.Add: "+",
     ast.Sub: "-",
     ast.Mult: "*",
@@ -39,6 +41,23 @@ _SIGNS = {
     ast.BitAnd: "&",
     ast.RShift: ">>",
     ast.LShift: "<<",
+    ast.Pow: "**",
+    ast.BitXor: "^",
+    ast.MatMult: "@",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.USub: "-",
+    ast.UAdd: "+",
+    ast.Invert: "~",
+    ast.Not: "not",
 }
 _COMPARISONS: dict[type, Callable[[Value, Value], Value]] = {
     ast.Eq: operator.eq,
@@ -62,12 +81,22 @@ def evaluate(machine: "Machine", node: ast.expr, scope: Scope) -> Value:
 
 
 def combined(machine: "Machine", op: ast.operator, left: Value, right: Value, place: Place) -> Value:
-    sign = _SIGNS.get(type(op), "")
+    sign = SIGNS[type(op)]
+    if (value := _modelled(sign, left, right)) is not NotImplemented:
+        return value
     value = machine.world.combine(sign, left, right, place)
     if value is not NotImplemented:
         return value
     pairs = [(one, other) for one in options_of(left) for other in options_of(right)]
-    return either([machine.library.combine(sign, *pair) for pair in pairs])
+    value = either([machine.library.combine(sign, *pair) for pair in pairs])
+    return machine.world.vague([left, right], value) if isinstance(value, Unknown) else value
+
+
+def _modelled(sign: str, left: Value, right: Value) -> Value:
+    value = left.operate(sign, right, False) if isinstance(left, Modelled) else NotImplemented
+    return (
+        right.operate(sign, left, True) if value is NotImplemented and isinstance(right, Modelled) else value
+    )
 
 
 def _constant(machine: "Machine", node: ast.Constant, scope: Scope) -> Value:
@@ -106,8 +135,8 @@ def _items(machine: "Machine", nodes: Sequence[ast.expr], scope: Scope) -> list[
     found: list[Value] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items = items_of(evaluate(machine, node.value, scope))
-            found += [Unknown()] if items is None else items
+            items = items_of(value := evaluate(machine, node.value, scope))
+            found += [machine.element(value)] if items is None else items
             machine.budget.allow(len(found))
         else:
             found.append(evaluate(machine, node, scope))
@@ -134,14 +163,31 @@ def key_of(machine: "Machine", value: Value) -> Value:
         return Unknown()
 
 
+def subscript_key(machine: "Machine", node: ast.expr, scope: Scope) -> Value:
+    if isinstance(node, ast.Slice):
+        return slice(
+            *(part and evaluate(machine, part, scope) for part in (node.lower, node.upper, node.step))
+        )
+    if isinstance(node, ast.Tuple) and any(isinstance(part, ast.Slice) for part in node.elts):
+        return tuple(subscript_key(machine, part, scope) for part in node.elts)
+    return evaluate(machine, node, scope)
+
+
 def _subscript(machine: "Machine", node: ast.Subscript, scope: Scope) -> Value:
+    value, key = evaluate(machine, node.value, scope), subscript_key(machine, node.slice, scope)
+    machine.at = (scope.file, node)
+    if isinstance(value, Modelled):
+        return value.item(key)
+    plain = key if isinstance(key, slice) else key_of(machine, key)
+    found = either([_item(machine, option, plain) for option in options_of(value)])
+    settled = not (isinstance(found, Unknown) or isinstance(key, Modelled))
+    return found if settled else machine.world.vague([value, key], found)
+
+
+def _attribute(machine: "Machine", node: ast.Attribute, scope: Scope) -> Value:
     value = evaluate(machine, node.value, scope)
-    if isinstance(node.slice, ast.Slice):
-        parts = (node.slice.lower, node.slice.upper, node.slice.step)
-        key = slice(*(part and evaluate(machine, part, scope) for part in parts))
-    else:
-        key = key_of(machine, evaluate(machine, node.slice, scope))
-    return either([_item(machine, option, key) for option in options_of(value)])
+    machine.at = (scope.file, node)
+    return machine.attribute(value, node.attr)
 
 
 def _item(machine: "Machine", value: Value, key: Value) -> Value:
@@ -174,6 +220,7 @@ def _call(machine: "Machine", node: ast.Call, scope: Scope) -> Value:
         made.spread |= not isinstance(value, dict) or len(known) < len(value)
     if isinstance(callee, Outside) and callee.name in ("builtins.super", "builtins.globals"):
         return machine.parent_of(scope) if callee.last == "super" else list(scope.chain())[-1].names
+    machine.at = (scope.file, node)
     return machine.call(callee, made)
 
 
@@ -185,12 +232,15 @@ def _binary(machine: "Machine", node: ast.BinOp, scope: Scope) -> Value:
     value = evaluate(machine, chain[-1].left, scope)
     for link in reversed(chain):
         right = evaluate(machine, link.right, scope)
+        machine.at = (scope.file, link)
         value = combined(machine, link.op, value, right, Place(scope.file, link.right.lineno))
     return value
 
 
 def _unary(machine: "Machine", node: ast.UnaryOp, scope: Scope) -> Value:
     value = evaluate(machine, node.operand, scope)
+    if isinstance(value, Modelled):
+        return value.unary(SIGNS[type(node.op)])
     if isinstance(node.op, ast.Not):
         return Unknown() if truth(value) is None else not truth(value)
     return -value if isinstance(node.op, ast.USub) and isinstance(value, int | float) else Unknown()
@@ -201,21 +251,26 @@ def _boolean(machine: "Machine", node: ast.BoolOp, scope: Scope) -> Value:
     for part in node.values:
         value = evaluate(machine, part, scope)
         if truth(value) is stop or part is node.values[-1]:
-            return either([*possible, value])
+            found = either([*possible, value])
+            return machine.world.vague([*possible, value], found) if possible else found
         if truth(value) is None:
             possible.append(value)
     return Unknown()
 
 
 def _compare(machine: "Machine", node: ast.Compare, scope: Scope) -> Value:
-    left = evaluate(machine, node.left, scope)
+    left, open_ends = evaluate(machine, node.left, scope), []
     for op, other in zip(node.ops, node.comparators, strict=True):
         right = evaluate(machine, other, scope)
-        holds = _holds(machine, op, left, right)
-        if not holds:
-            return Unknown() if holds is None else False
+        holds = _modelled(SIGNS[type(op)], left, right)
+        if holds is NotImplemented and (holds := _holds(machine, op, left, right)) is None:
+            holds = machine.world.vague([left, right], Unknown())
+        if holds is False:
+            return False
+        if holds is not True:
+            open_ends.append(holds)
         left = right
-    return True
+    return machine.world.vague(open_ends, Unknown()) if len(open_ends) > 1 else [*open_ends, True][0]
 
 
 def _holds(machine: "Machine", op: ast.cmpop, left: Value, right: Value) -> bool | None:
@@ -224,6 +279,8 @@ def _holds(machine: "Machine", op: ast.cmpop, left: Value, right: Value) -> bool
         return None if vague else (left is right) == isinstance(op, ast.Is)
     if isinstance(op, ast.In | ast.NotIn) and isinstance(right, dict):
         right = list(right)
+    if isinstance(right, SEQUENCES) and any(isinstance(item, Doubtful) and item == left for item in right):
+        return None
     try:
         return bool(_COMPARISONS[type(op)](left, right)) if machine.budget.is_known([left, right]) else None
     except FAULTS:
@@ -231,29 +288,44 @@ def _holds(machine: "Machine", op: ast.cmpop, left: Value, right: Value) -> bool
 
 
 def _choice(machine: "Machine", node: ast.IfExp, scope: Scope) -> Value:
-    test = truth(evaluate(machine, node.test, scope))
-    arms = [node.body, node.orelse] if test is None else [node.body if test else node.orelse]
-    return either([evaluate(machine, arm, scope) for arm in arms])
+    test = truth(decider := evaluate(machine, node.test, scope))
+    if test is not None:
+        return evaluate(machine, node.body if test else node.orelse, scope)
+    return machine.world.choose(
+        [evaluate(machine, arm, scope) for arm in (node.body, node.orelse)], [decider]
+    )
 
 
-def _rounds(machine: "Machine", loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[None]:
+def _rounds(machine: "Machine", loops: Sequence[ast.comprehension], scope: Scope) -> Iterator[list[Value]]:
+    """For each round, the tests that may leave it out."""
     if not loops:
-        yield None
+        yield []
         return
-    items = items_of(evaluate(machine, loops[0].iter, scope))
-    for item in [Unknown()] if items is None else items:
-        machine.assign(loops[0].target, item, scope)
-        if all(truth(evaluate(machine, test, scope)) is not False for test in loops[0].ifs):
-            yield from _rounds(machine, loops[1:], scope)
+    items = items_of(source := evaluate(machine, loops[0].iter, scope))
+    for item in [machine.element(source)] if items is None else items:
+        machine.assign(loops[0].target, str(item) if isinstance(item, Doubtful) else item, scope)
+        doubts: list[Value] = [Unknown()] if isinstance(item, Doubtful) else []
+        for test in loops[0].ifs:
+            if (holds := truth(decider := evaluate(machine, test, scope))) is False:
+                break
+            doubts += [] if holds else [decider]
+        else:
+            yield from ([*doubts, *inner] for inner in _rounds(machine, loops[1:], scope))
 
 
 def _comprehension(machine: "Machine", node: ast.ListComp | ast.DictComp, scope: Scope) -> Value:
     inner = Scope(scope.file, scope)
-    value = partial(evaluate, machine, scope=inner)
+
+    def value(part: ast.expr, doubts: list[Value]) -> Value:
+        found = evaluate(machine, part, inner)
+        if doubts and isinstance(found, Modelled):
+            return machine.world.choose([found], doubts)
+        return doubted(found) if doubts else found
+
     rounds = _rounds(machine, node.generators, inner)
     if isinstance(node, ast.DictComp):
-        return {key_of(machine, value(node.key)): value(node.value) for _ in rounds}
-    return [value(node.elt) for _ in rounds]
+        return {key_of(machine, value(node.key, doubts)): value(node.value, []) for doubts in rounds}
+    return [value(node.elt, doubts) for doubts in rounds]
 
 
 def _named(machine: "Machine", node: ast.NamedExpr, scope: Scope) -> Value:
@@ -276,9 +348,7 @@ _HANDLERS: dict[type, Callable[["Machine", Value, Scope], Value]] = {
     ast.Set: lambda machine, node, scope: _items(machine, node.elts, scope),
     ast.Tuple: lambda machine, node, scope: tuple(_items(machine, node.elts, scope)),
     ast.Dict: _dict,
-    ast.Attribute: lambda machine, node, scope: machine.attribute(
-        evaluate(machine, node.value, scope), node.attr
-    ),
+    ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Call: _call,
     ast.BinOp: _binary,

@@ -1,0 +1,168 @@
+"""The entry points. Nothing is run, and what cannot be followed is a gap in the result, not an exception."""
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from lineage_assets.frames.calls import SETTINGS
+from lineage_assets.frames.libraries import LIBRARIES
+from lineage_assets.frames.python.machine import InvalidPythonError, Trees
+from lineage_assets.frames.python.project import Project
+from lineage_assets.frames.python.values import Function, Made, Outside, TooMuchError, Value
+from lineage_assets.frames.results import definition
+from lineage_assets.frames.run import Handler, Run, Write
+from lineage_assets.frames.tracer import Columns
+from lineage_assets.model.definition import Definition, Gap, GapKind
+from lineage_assets.model.errors import LineageError
+from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.secrets import redact_code
+from lineage_assets.sql.engine import collector_paused
+from lineage_assets.sql.limits import LimitError
+
+_PLAIN_TYPES = ("str", "int", "float", "bool", "date", "datetime")
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """An argument that is a frame."""
+
+    dataset: DatasetRef
+    columns: Columns = None
+    library: str = "pandas"
+    index: tuple[str, ...] = ()
+    """Those of the columns that are a pandas frame's index."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    project: Project
+    file: str
+    job: str | None = None
+    handlers: Sequence[Handler] = ()
+    real_columns: Mapping[DatasetRef | None, Sequence[str]] = field(default_factory=dict)
+    trees: Trees | None = None
+    """To parse each of the project's modules once for many requests."""
+
+
+def analyze_script(request: Request) -> list[Definition]:
+    """A definition for each dataset that the file writes when it is run."""
+    return analyze(request, lambda run: run.machine.load(request.file, as_main=True))
+
+
+def analyze_function(
+    request: Request,
+    name: str,
+    arguments: Mapping[str, Value],
+    target: DatasetRef | None,
+    line: int | None = None,
+) -> list[Definition]:
+    """What the function returns is written to `target`. An argument is an `Input` or a plain value."""
+
+    def follow(run: Run) -> None:
+        result = call_function(run, name, arguments, line)
+        if result is not None or not run.writes:
+            run.write(target, returned(result))
+
+    found = analyze(request, follow, target)
+    inputs = tuple(given.dataset for given in arguments.values() if isinstance(given, Input))
+    return [
+        replace(each, gaps=tuple(replace(gap, sources=gap.sources or inputs) for gap in each.gaps))
+        for each in found
+    ]
+
+
+def returned(result: Value) -> Value:
+    """The frame inside `Output(frame)` or `MaterializeResult(value=frame)`, returned or yielded."""
+    if isinstance(result, list) and (wrapped := [item for item in result if _is_wrapped(item)]):
+        result = wrapped[0] if len(wrapped) == 1 else result
+    return result.get(0, "value") if _is_wrapped(result) else result
+
+
+def _is_wrapped(value: Value) -> bool:
+    return isinstance(value, Made) and value.callee.last in ("Output", "MaterializeResult")
+
+
+def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int | None = None) -> Value:
+    """Follows the function of that name nearest to `line`, without its decorators."""
+    machine, file = run.machine, run.tracer.file
+    module = machine.load(file)
+    run.writes.clear()
+    tree = machine.trees[file]
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
+    nodes = [node for node in tree.body if isinstance(node, kinds) and node.name == name]
+    if not nodes or (line and not any(_starts_at(node, line) for node in nodes)):
+        nodes = [node for node in ast.walk(tree) if isinstance(node, kinds) and node.name == name]
+    if not nodes:
+        raise LineageError(f"{run.tracer.project.shown(file)} has no function {name}")
+    node = min(nodes, key=lambda node: abs(node.lineno - line)) if line else nodes[-1]
+    function: Function = machine.defined.get(node) or machine.function(node, module)
+    machine.at = (file, ast.Pass(lineno=node.lineno, end_lineno=node.lineno))
+    given = {
+        key: _frame(run, value) if isinstance(value, Input) else value for key, value in arguments.items()
+    }
+    for arg in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+        if arg.arg not in given and arg.arg not in function.defaults:
+            plain = arg.arg in ("context", "config") or getattr(arg.annotation, "id", "") in _PLAIN_TYPES
+            given[arg.arg] = Outside(f"{SETTINGS}.{arg.arg}" if plain else arg.arg)
+    run.function = node
+    return run.apply(function, **given)
+
+
+def _starts_at(node: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> bool:
+    return min(part.lineno for part in (node, *node.decorator_list)) <= line <= node.lineno
+
+
+def _frame(run: Run, given: Input) -> Value:
+    frame = run.read(given.library, given.dataset, given.columns)
+    return run.apply(frame.attribute("set_index"), list(given.index)) if given.index else frame
+
+
+def analyze(
+    request: Request, follow: Callable[[Run], object], target: DatasetRef | None = None
+) -> list[Definition]:
+    """`follow` drives a run. If it cannot finish, `target` gets the gap, and so does all that was written."""
+    run = Run(request.trees or Trees(request.project), request.file, LIBRARIES, request.handlers)
+    with collector_paused():
+        stopped = _guarded(run, lambda: follow(run))
+        groups: dict[DatasetRef | None, list[Write]] = {}
+        for write in run.writes:
+            groups.setdefault(write.dataset, []).append(write)
+        found: list[Definition] = []
+        made = (definition(run, writes, request.real_columns.get(ref)) for ref, writes in groups.items())
+        stopped = _guarded(run, lambda: found.extend(made)) or stopped
+    if stopped:
+        missing = [ref for ref in dict.fromkeys([*groups, target]) if all(d.dataset != ref for d in found)]
+        found += [
+            Definition(ref, file=request.project.shown(request.file), line=stopped.line) for ref in missing
+        ]
+        found = [replace(each, gaps=(*each.gaps, stopped)) for each in found]
+    code = _code(run) if found and not stopped else ""
+    return [replace(each, job=request.job, code=code, dialect="python" if code else None) for each in found]
+
+
+def _code(run: Run) -> str:
+    lines, node = run.tracer.lines(run.tracer.file), run.function
+    return redact_code("\n".join(lines[node.lineno - 1 : node.end_lineno] if node else lines))
+
+
+def _guarded(run: Run, work: Callable[[], object]) -> Gap | None:
+    line = None
+    try:
+        work()
+    except InvalidPythonError as error:
+        kind, message = GapKind.UNPARSED, f"{error}."
+        line = error.line if error.file == run.tracer.file else None
+    except (TooMuchError, LimitError) as error:
+        kind, message = GapKind.LIMIT, f"This code was not followed to its end: {error}."
+    except RecursionError:
+        kind, message = GapKind.LIMIT, "This code is nested too deeply to follow. Split it."
+    except LineageError as error:
+        kind, message = GapKind.UNPARSED, f"{error}."
+    except Exception as error:  # A fault of ours must not cost the caller its run, nor pass for an answer.
+        kind, message = (
+            GapKind.UNSUPPORTED,
+            f"Following this code failed ({type(error).__name__}). Please report it.",
+        )
+    else:
+        return None
+    return Gap(kind, message, line=line or run.tracer.spot().line)
