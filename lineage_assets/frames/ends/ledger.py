@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from lineage_assets.frames.outside.names import HOLE, Database, kind_of
+from lineage_assets.frames.ends.names import HOLE, Database, kind_of
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind, Field
 from lineage_assets.model.definition import Gap, GapKind
@@ -29,11 +29,11 @@ _ANY = Database()
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class Write:
     dataset: DatasetRef | None
     """None where it is not known what is written to."""
     relation: Relation
-    line: int | None
+    line: int
     creates: bool = True
     gaps: frozenset[Gap] = frozenset()
     """Reported for the dataset, even if no column leads to them."""
@@ -49,7 +49,7 @@ class Ledger:
         self.reads: set[ColumnRef] = set()
         self.gaps: set[Gap] = set()
         """Those that need not reach any column."""
-        self.writes: list[Written] = []
+        self.writes: list[Write] = []
         self.inputs: dict[DatasetRef, None] = {}
         """What was read, in order."""
         self._tables: dict[DatasetRef, Permanent] = {}
@@ -86,15 +86,15 @@ class Ledger:
         return relation
 
     def write(
-        self, ref: DatasetRef | None, relation: Relation, line: int | None, creates: bool = True
+        self, ref: DatasetRef | None, relation: Relation, line: int, creates: bool = True
     ) -> None:
         if ref is None:
             sources = tuple(sorted(relation.tables, key=lambda table: table.sort_key))
             gap = Gap(GapKind.OPAQUE_CODE, f"What is written to here {_ONLY_WHEN_RUN}", None, line, sources)
-            self.writes.append(Written(None, relation, line, creates, frozenset([gap])))
+            self.writes.append(Write(None, relation, line, creates, frozenset([gap])))
             return
         doubt = _partly_named(ref, line)
-        self.writes.append(Written(ref, relation, line, creates, frozenset([doubt] if doubt else [])))
+        self.writes.append(Write(ref, relation, line, creates, frozenset([doubt] if doubt else [])))
         if creates:
             columns = {output.name: output.trace.type for output in relation.outputs}
             self._learn(ref, columns, bool(columns) and not relation.unlisted, DatasetKind.TABLE)
@@ -107,7 +107,7 @@ class Ledger:
         views: Mapping[str, Relation] | None = None,
         text_line: int | None = None,
     ) -> Relation | None:
-        """The rows of its last query. `text_line` is where the text starts, if it stands in the code as is."""
+        """The rows of its last query. `text_line` is where the text starts, if it is in the file."""
         if text is None or not HOLE.sub("", text).strip():
             gap = Gap(GapKind.DYNAMIC_SQL, f"This SQL {_ONLY_WHEN_RUN}", line=line)
             self.gaps.add(gap)
@@ -144,7 +144,7 @@ class Ledger:
                 result = write.relation
             else:
                 gaps = frozenset(write.notes.gaps)
-                self.writes.append(Written(write.dataset, write.relation, write.line, write.creates, gaps))
+                self.writes.append(Write(write.dataset, write.relation, write.line, write.creates, gaps))
             self.inputs.update(dict.fromkeys(sorted(write.relation.tables, key=lambda ref: ref.sort_key)))
             self.reads |= write.notes.reads
         self.reads |= seen.reads

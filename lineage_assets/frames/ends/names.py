@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from lineage_assets.frames.outside.secrets import without_path_tokens
+from lineage_assets.frames.ends.secrets import without_path_tokens
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.names import DatasetRef, is_location, location_ref
 from lineage_assets.model.namespaces import url_namespace
