@@ -26,6 +26,7 @@ _COMMANDS = (
     "compare",
     "status",
     "export",
+    "superset",
     "outbox",
     "store",
 )

@@ -6,12 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from lineage_assets.model.source import Source
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 """One text, or a list of them."""
+
+_CRON = re.compile(r"@(hourly|daily|weekly|monthly|yearly)|[\w*,/#?-]+( [\w*,/#?-]+){4}")
+
+
+def _cron(text: str) -> str:
+    if not _CRON.fullmatch(cron := " ".join(text.split())):
+        raise ValueError('it must be a cron expression of five fields, such as "0 3 * * *"')
+    return cron
+
+
+Cron = Annotated[str, AfterValidator(_cron)]
 
 # Where names have three parts, a database given alone must not be taken for the schema.
 _USUAL_SCHEMAS = {

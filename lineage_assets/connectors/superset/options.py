@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from lineage_assets.connectors.superset.write_options import DashboardOptions, EnrichOptions
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options, SourceOptions
 
@@ -31,6 +32,8 @@ class SupersetOptions(SourceOptions):
     token: SecretStr | None = None
     provider: Literal["db", "ldap"] = "db"
     connections: dict[str, Connection] = Field(default_factory=dict)
+    enrich: EnrichOptions | None = None
+    dashboard: DashboardOptions | None = None
 
     @model_validator(mode="after")
     def _has_something_to_read(self) -> Self:

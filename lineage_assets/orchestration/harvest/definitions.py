@@ -12,6 +12,7 @@ from lineage_assets.model.source import digest_of
 from lineage_assets.orchestration.harvest.external import external_specs
 from lineage_assets.orchestration.harvest.keys import OwnAssets
 from lineage_assets.orchestration.harvest.names import HARVEST, JOB, SCHEDULE, SENSOR, word
+from lineage_assets.orchestration.harvest.superset import superset_definitions
 from lineage_assets.orchestration.internals import AssetJob
 from lineage_assets.sync.config import Config, Entry, find_config, load_config
 from lineage_assets.sync.current.settings import schedule_of, snapshot_file
@@ -38,12 +39,13 @@ def harvest_definitions(file: Path, store: str | None, own: OwnAssets) -> dg.Def
         description=f"Scans the sources that {file.name} lists.",
         executor_def=dg.in_process_executor,
     )
-    return dg.Definitions(
+    harvest = dg.Definitions(
         assets=[_assets(config, store, keys), *_externals(config, own)],
         jobs=[job],
         schedules=list(_schedules(config, job)),
         sensors=[_sensor(file, store, job, keys)],
     )
+    return dg.Definitions.merge(harvest, superset_definitions(config, store, keys))
 
 
 def _keys(entries: Sequence[Entry]) -> dict[str, dg.AssetKey]:

@@ -47,10 +47,14 @@ def queue_notices(store: Store, config: Config, scanned: Collection[str]) -> lis
         with store.write() as connection:
             if load_position(connection, position) == before:
                 for queue, notice in _notices(routes, breakages):
-                    message = Message(queue.name, one_line(notice.title), encode(notice))
-                    outbox.enqueue(connection, queue, [message], time.time())
+                    queue_notice(connection, queue, notice)
                 save_position(connection, position, after)
                 return breakages
+
+
+def queue_notice(connection: Connection, queue: Queue, notice: Notice) -> None:
+    message = Message(queue.name, one_line(notice.title), encode(notice))
+    outbox.enqueue(connection, queue, [message], time.time())
 
 
 def _judge(

@@ -1,0 +1,1 @@
+"""The lineage dashboard: its tables, and the datasets and charts over them."""
