@@ -8,6 +8,7 @@ from enum import StrEnum
 from lineage_assets.analysis.affected import Affected, Effect, Reach
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
 from lineage_assets.analysis.changes import Difference, Kind, differences, renamed
+from lineage_assets.analysis.paging import Paged, paged_by
 from lineage_assets.analysis.renames import under_renames
 from lineage_assets.analysis.reshape import Consumer, Reshape
 from lineage_assets.analysis.resolving import Columns, columns_of, resolve_again
@@ -48,13 +49,27 @@ class Impact:
     def affected(self) -> tuple[Affected, ...]:
         return self.reach.affected
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {effect.value: len(self.having(effect)) for effect in Effect}
+
+    def having(self, effect: Effect | None) -> Sequence[Affected]:
+        return self.affected if effect is None else [item for item in self.affected if item.effect is effect]
+
+    def pages(self, effect: Effect | None = None) -> Paged:
+        """Each page has the counts of the whole, so that no page looks safe by itself."""
+        return paged_by(
+            lambda window: self.to_dict(window, effect) | {"counts": self.counts},
+            affected=self.having(effect),
+            blocked=self.blocked,
+        )
+
     def to_dict(self, window: slice = WHOLE, effect: Effect | None = None) -> Json:
-        listed = [item for item in self.affected if effect in (None, item.effect)]
         return {
             "format_version": FORMAT_VERSION,
             "subject": column_json(self.subject),
             "change": self.change.value,
-            "affected": [self.reach.item_json(item) for item in listed[window]],
+            "affected": [self.reach.item_json(item) for item in self.having(effect)[window]],
             "blocked": [
                 {
                     **column_json(ColumnRef(ref)),

@@ -4,17 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from lineage_assets.analysis.naming import id_of
 from lineage_assets.analysis.shapes import WHOLE
-from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import DBT_NAMESPACE, ColumnRef
 
 COLUMN = "column"
-"""The kind of a result that is a column. Every other kind is a dataset's."""
+ResultKind = Literal["column"] | DatasetKind
+"""What a search can be kept to."""
 
 _MOST_WORDS = 12
 _BETWEEN_WORDS = re.compile(r"""[\s./"`\[\]]+""")

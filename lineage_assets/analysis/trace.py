@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lineage_assets.analysis.paging import Paged, paged_by
 from lineage_assets.analysis.shapes import WHOLE, gap_json, place_json, steps_json
 from lineage_assets.analysis.spread import overlaps
 from lineage_assets.model.definition import EdgeKind, Logic, Origin, Step, Subtype
@@ -64,6 +65,9 @@ class Trace:
         if hop.target.column is None:
             return tuple(step for step in logic.steps if step.clause is hop.subtype) or logic.steps
         return logic.steps
+
+    def pages(self) -> Paged:
+        return paged_by(self.to_dict, origins=self.origins, hops=self.hops, gaps=self.gaps)
 
     def to_dict(self, window: slice = WHOLE) -> Json:
         return {

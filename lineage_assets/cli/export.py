@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -13,15 +12,12 @@ import typer
 
 from lineage_assets.cli.console import StoreOption
 from lineage_assets.cli.report.output import AtOption
+from lineage_assets.exports.formats import FORMATS, format_named
 from lineage_assets.model.errors import LineageError
 
 
-class Format(StrEnum):
-    JSON = "json"
-
-
 def command(
-    format: Annotated[Format, typer.Option(help="The format to write.")] = Format.JSON,
+    format: Annotated[str, typer.Option(help=f"The format to write: {', '.join(FORMATS)}.")] = "json",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file to write, instead of standard output.")
     ] = None,
@@ -30,16 +26,16 @@ def command(
 ) -> None:
     """Write out the stored graph."""
     from lineage_assets.analysis.times import parse_time
-    from lineage_assets.exports.document import write_document
     from lineage_assets.store.database import open_store
     from lineage_assets.store.graph import graph_of
 
+    chosen = format_named(format)
     moment = None if at is None else parse_time(at, datetime.now(UTC))
     with open_store(store) as opened, opened.read() as connection:
         if output and output.resolve() == Path(opened.location).resolve():
             raise LineageError(f"{output} is the store itself; give another file")
         with _destination(output) as out:
-            write_document(graph_of(connection, moment), out)
+            chosen.write(graph_of(connection, moment), out)
 
 
 @contextmanager

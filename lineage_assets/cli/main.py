@@ -27,6 +27,8 @@ _COMMANDS = (
     "status",
     "export",
     "superset",
+    "serve",
+    "mcp",
     "outbox",
     "store",
 )

@@ -91,6 +91,13 @@ def graph_of(connection: Connection, at: datetime | None = None) -> Graph:
     return StoredGraph(connection) if at is None else history.PastGraph(connection, at)
 
 
+def definitions_by_key(connection: Connection, keys: Sequence[int]) -> Iterator[tuple[int, Definition]]:
+    """Each page of them comes in order of dataset."""
+    for start in range(0, len(keys), _PAGE):
+        for row in sorted(fetch(connection, _BY_KEY, keys[start : start + _PAGE]), key=_place):
+            yield row.key, _definition_of(row)
+
+
 class StoredGraph:
     """Today's graph. Satisfies `Graph`, which documents the methods. Only `versions` reads history."""
 
@@ -129,8 +136,7 @@ class StoredGraph:
         keys = [
             row.key for row in sorted(all_rows(self._connection, select(*_HEAD, _definition.key)), key=_place)
         ]
-        for start in range(0, len(keys), _PAGE):
-            yield from _definitions(fetch(self._connection, _BY_KEY, keys[start : start + _PAGE]))
+        return (definition for _, definition in definitions_by_key(self._connection, keys))
 
     def writers(self, refs: Collection[DatasetRef]) -> Sequence[Definition]:
         return _definitions(self._by_name(_WRITERS, refs))
@@ -242,7 +248,11 @@ def _written(row: Any) -> DatasetRef | None:
 
 
 def _definitions(rows: Iterable[Any]) -> list[Definition]:
-    return [credited(decoded(Definition, row[6]), row[5]) for row in sorted(rows, key=_place)]
+    return [_definition_of(row) for row in sorted(rows, key=_place)]
+
+
+def _definition_of(row: Any) -> Definition:
+    return credited(decoded(Definition, row[6]), row[5])
 
 
 def _dependencies(rows: Iterable[Any]) -> list[Dependency]:

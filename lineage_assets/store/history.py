@@ -1,13 +1,13 @@
 """Questions about the past. They read the record, not the index."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import cast
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, func, or_, select, union
 
 from lineage_assets.model.aliases import is_table, last_part
 from lineage_assets.model.canonical import Spelling, renamed, respelled
@@ -61,6 +61,20 @@ def standing_claims(connection: Connection, at: datetime | None = None) -> list[
         Claim(credited(contents[content], source), source, unit, from_micros(since))
         for content, source, unit, since in found
     ]
+
+
+def moments(connection: Connection) -> list[tuple[datetime, Counter[str]]]:
+    """When the graph changed, newest first, with how many units of each source changed then."""
+    columns = reports.c
+    changes = union(
+        select(columns.since.label("at"), columns.source, columns.unit_key),
+        select(columns.until, columns.source, columns.unit_key).where(columns.until.is_not(None)),
+    ).subquery()
+    query = select(changes.c.at, changes.c.source, func.count()).group_by(changes.c.at, changes.c.source)
+    found: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for at, source, count in bulk.rows(connection, query):
+        found[at][source] = count
+    return [(from_micros(at), found[at]) for at in sorted(found, reverse=True)]
 
 
 def versions(connection: Connection, graph: Graph, ref: DatasetRef, at: datetime | None) -> list[Version]:

@@ -1,6 +1,7 @@
 """Keeps today's graph in step with the reports that stand, redoing only what a change can reach."""
 
 import json
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -22,12 +23,14 @@ from lineage_assets.store.index_rows import Indexed, replace_definitions
 from lineage_assets.store.keys import from_micros, key_of, name_key, to_micros
 from lineage_assets.store.ledger import Entry
 from lineage_assets.store.mentions import LOOSE, MentionRow
+from lineage_assets.store.positions import load_position, save_position
 from lineage_assets.store.schema import now_datasets, now_mentions, reports
 
 _WRITING = (Role.WRITES.value, LOOSE)
 _DESCRIBING = (Role.LISTS_COLUMNS.value, Role.DESCRIBES.value)
 _RULING = (Role.RULED.value,)
 _MANY_REPORTS = 200
+_REVISION = "graph_revision"
 
 _BY_REPORT = select(now_mentions).where(bulk.among(now_mentions.c.report_id))
 _BY_NAME = select(now_mentions).where(bulk.among(now_mentions.c.name_key))
@@ -38,6 +41,11 @@ _CLAIMS = (
     .where(bulk.among(now_mentions.c.name_key))
 )
 _DATASETS = select(now_datasets.c.key, now_datasets.c.body).where(bulk.among(now_datasets.c.key))
+
+
+def revision(connection: Connection) -> str:
+    """Changes whenever today's graph may have. It is random, so a restored backup cannot repeat one."""
+    return load_position(connection, _REVISION) or ""
 
 
 def update(
@@ -65,6 +73,7 @@ def update(
     named.update(row.name_key for row in (*old, *new) if row.role in (*_WRITING, *_DESCRIBING, *_RULING))
     builder = _Builder(connection, contents)
     builder.rebuild(touched | builder.homes(named), moved)
+    save_position(connection, _REVISION, secrets.token_hex(12))
     if len(begun) >= _MANY_REPORTS and connection.dialect.name == "postgresql":
         # Until autovacuum comes round, the planner would take these tables for small, and scan them.
         tables = [name for name in schema.metadata.tables if name.startswith("lineage_now_")]

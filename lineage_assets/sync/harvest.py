@@ -1,17 +1,21 @@
 """The lineage of a path or a git revision, with no store."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lineage_assets.connectors.dbt import is_dbt
+from lineage_assets.connectors.sql_files.source import SqlFiles
 from lineage_assets.model.canonical import step_of
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.graph import Graph
 from lineage_assets.model.lineage import Lineage, combine
+from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import split_name
+from lineage_assets.model.options import Setting
 from lineage_assets.model.source import Source
 from lineage_assets.sync.check_side import as_decided, listed_sources
 from lineage_assets.sync.config import config_in, load_config
@@ -56,6 +60,12 @@ def harvest(
             raise LineageError(str(error).replace(str(place), f"{path_or_revision}:{within.name}")) from None
     shown = (warning.replace(str(place), f"{path_or_revision}:{within.name}") for warning in found.warnings)
     return replace(found, warnings=tuple(shown))
+
+
+def graph_of_texts(files: Mapping[str, str], dialect: str | None) -> Graph:
+    """One side of a check, from SQL texts by name. The names are labels: no file is read."""
+    source = SqlFiles(Setting("sql", Path(), for_check=True), dialect, texts=files)
+    return MemoryGraph.of(_read([source], None).lineage)
 
 
 def _harvest(path: Path, config_file: Path | None, options: Options, progress: Progress | None) -> Harvest:

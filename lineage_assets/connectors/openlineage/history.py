@@ -13,6 +13,7 @@ from lineage_assets.model.names import DatasetRef
 
 _OUTCOMES = {"COMPLETE": Outcome.SUCCESS, "FAIL": Outcome.FAILURE, "ABORT": Outcome.FAILURE}
 _DBT_BUILDS = ("MODEL", "SEED", "SNAPSHOT")
+_OPEN_RUNS, _RECENT_RUNS = 200, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,18 +52,47 @@ class History:
 
 
 def history_of(events: Iterable[Event]) -> History:
-    subjects: defaultdict[str, defaultdict[object, set[Event]]] = defaultdict(lambda: defaultdict(set))
-    for event in events:
-        key = f"job:{json.dumps(event.job)}" if event.job else f"dataset:{json.dumps(event.outputs[0].ref)}"
-        subjects[key][event.run or (event.job and event)].add(event)
     history = History({}, [], [])
-    for key, by_run in sorted(subjects.items()):
-        runs = sorted((sorted(run, key=_order) for run in by_run.values()), key=lambda run: _order(run[-1]))
+    for key, runs in _runs_by_subject(events):
         for run in runs:
             _note_results(run, history)
-        if accounts := _believed(runs):
-            history.accounts[key] = accounts
+        if accounts := {repr(account): account for account in map(_account, _believed(runs))}:
+            history.accounts[key] = list(accounts.values())
     return _without_echoes(history)
+
+
+def family_of(event: Event) -> str:
+    """Events of different families never bear on each other. Those of one Airflow DAG may: see the echoes."""
+    if event.job and Account(None, json.loads(event.facets), {}, {}).system == "airflow":
+        return f"dag:{json.dumps((event.job[0], event.job[1].partition('.')[0]))}"
+    return _subject_of(event)
+
+
+def still_needed(events: Iterable[Event]) -> set[Event]:
+    """Those that today's accounts rest on, or that an event yet to come may add to."""
+    needed: set[Event] = set()
+    for _, runs in _runs_by_subject(events):
+        parent = runs[-1][-1].parent
+        unfinished = [run for run in runs if run[0].run and _ending(run) is None]
+        siblings = [run for run in runs if parent and run[-1].parent == parent]
+        for run in (*_believed(runs), *siblings, *unfinished[-_OPEN_RUNS:], *runs[-_RECENT_RUNS:]):
+            # A stream repeats itself for as long as it runs.
+            needed.update({(e.state, e.facets, e.inputs, e.outputs): e for e in run}.values())
+    return needed
+
+
+def _subject_of(event: Event) -> str:
+    return f"job:{json.dumps(event.job)}" if event.job else f"dataset:{json.dumps(event.outputs[0].ref)}"
+
+
+def _runs_by_subject(events: Iterable[Event]) -> Iterator[tuple[str, list[list[Event]]]]:
+    """Runs, and the events of each, come oldest first."""
+    subjects: defaultdict[str, defaultdict[object, set[Event]]] = defaultdict(lambda: defaultdict(set))
+    for event in events:
+        subjects[_subject_of(event)][event.run or (event.job and event)].add(event)
+    for key, by_run in sorted(subjects.items()):
+        runs = (sorted(run, key=_order) for run in by_run.values())
+        yield key, sorted(runs, key=lambda run: _order(run[-1]))
 
 
 def _order(event: Event) -> tuple[object, ...]:
@@ -76,7 +106,7 @@ def _ending(run: Sequence[Event]) -> Event | None:
     return max(reversed(ended), key=lambda event: event.state != "COMPLETE", default=None)
 
 
-def _believed(runs: Sequence[Sequence[Event]]) -> list[Account]:
+def _believed(runs: Sequence[Sequence[Event]]) -> list[Sequence[Event]]:
     """The newest run that names outputs and did not fail, with its siblings if the task is mapped."""
 
     def rank(run: Sequence[Event]) -> tuple[bool, bool]:
@@ -93,7 +123,7 @@ def _believed(runs: Sequence[Sequence[Event]]) -> list[Account]:
     best = max(reversed(sound), key=rank)
     parent = best[-1].parent
     siblings = [run for run in sound if parent and run[-1].parent == parent and rank(run) == rank(best)]
-    return list({repr(account): account for account in map(_account, siblings or [best])}.values())
+    return siblings or [best]
 
 
 def _account(run: Sequence[Event]) -> Account:

@@ -5,7 +5,7 @@ from functools import partial
 
 from lineage_assets.connectors.openlineage.events import Event, parse_event
 from lineage_assets.connectors.openlineage.files import read_file
-from lineage_assets.connectors.openlineage.history import history_of
+from lineage_assets.connectors.openlineage.history import History, history_of
 from lineage_assets.connectors.openlineage.topic import Topic
 from lineage_assets.connectors.openlineage.tracing import Defaults, schemas_for, trace
 from lineage_assets.model.catalog import Catalog
@@ -30,14 +30,9 @@ class EventSource:
         history = history_of(self._events(skipped))
         if skipped.shown and not (history.accounts or history.runs):
             raise LineageError(f"no event could be read; {skipped.shown[0]}")
-        units = []
-        for key, accounts in history.accounts.items():
-            schemas, size = schemas_for(accounts, known), sum(len(each.sql or "") for each in accounts)
-            read = partial(trace, accounts, schemas, self._defaults)
-            units.append(Unit(key, digest_of(accounts, schemas, self._defaults), read, size=size))
         more = [f"{skipped.more} more events were skipped"] if skipped.more else []
         return Plan(
-            units,
+            units_of(history, known, self._defaults),
             history.runs,
             history.checks,
             [*self._setting.unlisted, *skipped.shown, *more],
@@ -53,6 +48,15 @@ class EventSource:
                     yield parse_event(raw)
                 except (ValueError, RecursionError) as error:
                     skipped.add(place, str(error))
+
+
+def units_of(history: History, known: Catalog, defaults: Defaults) -> list[Unit]:
+    units = []
+    for key, accounts in history.accounts.items():
+        schemas, size = schemas_for(accounts, known), sum(len(each.sql or "") for each in accounts)
+        read = partial(trace, accounts, schemas, defaults)
+        units.append(Unit(key, digest_of(accounts, schemas, defaults), read, size=size))
+    return units
 
 
 class _Skipped:

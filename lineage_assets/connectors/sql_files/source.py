@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class SqlFiles:
     dialect: str | None = None
     namespace: str | None = None
     search_path: tuple[str, ...] = ()
+    texts: Mapping[str, str] = field(default_factory=dict)
+    """Files that are given as text, by name, beside those of the setting."""
 
     @property
     def name(self) -> str:
@@ -39,7 +41,7 @@ class SqlFiles:
     def plan(self, known: Catalog) -> Plan:
         if self.dialect and known_dialect(self.dialect) is None:
             raise LineageError(f"unknown dialect '{self.dialect}'")
-        texts, units = {}, []
+        texts, units = dict(self.texts), []
         for path in self.setting.files:
             key = self.setting.key_of(path)
             try:

@@ -208,6 +208,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_lineage_positions")),
     )
     op.create_table(
+        "lineage_received",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("family_key", _KEY, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_received")),
+    )
+    op.create_index(op.f("ix_lineage_received_family_key"), "lineage_received", ["family_key"])
+    op.create_table(
         "lineage_reports",
         sa.Column("id", _KEY, autoincrement=False, nullable=False),
         sa.Column("unit_key", _KEY, nullable=False),

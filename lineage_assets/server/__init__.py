@@ -1,0 +1,1 @@
+"""The REST API, the MCP server and chat. It serves the explorer."""

@@ -1,0 +1,47 @@
+"""Answers as JSON, a page at a time."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query
+from fastapi.responses import JSONResponse
+
+from lineage_assets.analysis.paging import Paged, paged
+from lineage_assets.model.document import Json
+from lineage_assets.server.limits import LARGEST_PAGE, PAGE
+
+
+class Answer(JSONResponse):
+    """Escaped to ASCII, since users' text may hold half a surrogate pair, which UTF-8 cannot."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
+
+
+@dataclass(frozen=True)
+class Page:
+    """One window, which cuts every list of an answer."""
+
+    offset: int
+    limit: int
+
+    def cut(self, answer: Json) -> Answer:
+        return self.of(paged(answer))
+
+    def of(self, pages: Paged) -> Answer:
+        end = self.offset + self.limit
+        answer, totals = pages(slice(self.offset, end))
+        following = end if end < max(totals.values(), default=0) else None
+        page = {"offset": self.offset, "limit": self.limit, "next_offset": following, "totals": totals}
+        return Answer({**answer, "page": page})
+
+
+async def _page(
+    limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most entries of each list.")] = PAGE,
+    offset: Annotated[int, Query(ge=0, le=2**31, description="The last page's `next_offset`.")] = 0,
+) -> Page:
+    return Page(offset, limit)
+
+
+Window = Annotated[Page, Depends(_page)]

@@ -1,0 +1,55 @@
+"""The web application: the REST API under /api/v1, and the explorer at /."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+
+from lineage_assets.server.access import BEARER
+from lineage_assets.server.answers import Answer
+from lineage_assets.server.errors import Problem, handle_errors
+from lineage_assets.server.guard import Guard
+from lineage_assets.server.page import BUILT, serve_page
+from lineage_assets.server.routes import code, exports, graph, health, ingest, questions, review, webhooks
+from lineage_assets.server.service import Service
+from lineage_assets.server.settings import Settings
+
+ROUTERS = (
+    health.router,
+    graph.router,
+    questions.router,
+    code.router,
+    review.router,
+    exports.router,
+    ingest.router,
+    webhooks.router,
+)
+
+
+def create_app(service: Service, settings: Settings, built: Path = BUILT) -> FastAPI:
+    app = FastAPI(
+        title="lineage-assets",
+        version=version("lineage-assets"),
+        openapi_url="/api/v1/openapi.json",
+        # FastAPI's own pages load their scripts from the network.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        default_response_class=Answer,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service, app.state.settings = service, settings
+    for router in ROUTERS:
+        app.include_router(
+            router,
+            prefix="/api/v1",
+            dependencies=[BEARER],
+            responses={
+                "4XX": {"model": Problem, "description": "The request was refused."},
+                503: {"model": Problem, "description": "The store cannot be used. Try again."},
+            },
+        )
+    serve_page(app, built)
+    handle_errors(app)
+    app.add_middleware(Guard, settings=settings)
+    return app

@@ -1,0 +1,53 @@
+"""The store's graph for a process that stays up: today's is held in memory, and follows the store."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from lineage_assets.analysis.search import SearchIndex
+from lineage_assets.model.graph import Graph
+from lineage_assets.store import index
+from lineage_assets.store.database import Store
+from lineage_assets.store.graph import graph_of
+from lineage_assets.store.held import Held, HeldGraph
+
+
+class HeldGraphs:
+    """Satisfies `Graphs`. Threads may share it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._held = Held()
+        self._searched: tuple[Held, SearchIndex] | None = None
+        self._loading, self._indexing = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def __call__(self, at: datetime | None = None) -> Iterator[Graph]:
+        with self._store.read() as connection:
+            if at is not None:
+                yield graph_of(connection, at)
+                return
+            held = self._held
+            if held.revision != index.revision(connection):
+                with self._loading:
+                    held = self._held = self._held.as_of(connection)
+            yield _SearchableGraph(connection, held, partial(self._search_index, held))
+
+    def _search_index(self, held: Held, graph: Graph) -> SearchIndex:
+        with self._indexing:
+            if self._searched is None or self._searched[0] is not held:
+                self._searched = held, SearchIndex(graph)
+            return self._searched[1]
+
+
+class _SearchableGraph(HeldGraph):
+    def __init__(self, connection: Connection, held: Held, indexed: Callable[[Graph], SearchIndex]) -> None:
+        super().__init__(connection, held)
+        self._indexed = indexed
+
+    def search_index(self) -> SearchIndex:
+        return self._indexed(self)

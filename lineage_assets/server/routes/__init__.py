@@ -1,0 +1,1 @@
+"""One router for each subject of the REST API."""

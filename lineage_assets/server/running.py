@@ -1,0 +1,59 @@
+"""Runs the application on a socket."""
+
+import gc
+import socket
+
+import uvicorn
+
+from lineage_assets.analysis.questions import Questions
+from lineage_assets.model.errors import LineageError
+from lineage_assets.server.app import create_app
+from lineage_assets.server.service import Service
+from lineage_assets.server.settings import Settings
+from lineage_assets.sync.reading import rarer_collections
+
+_SHUTDOWN_SECONDS = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes any that is free."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, UnicodeError, TypeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise LineageError(
+            f"Cannot listen on {host}, port {port}: {reason}. See --host and --port."
+        ) from None
+    # Connections inherit it. Without it, a body waits 40 ms for the client to acknowledge the headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def load(service: Service) -> None:
+    """Reads the graph before the first question, and takes it out of the garbage collector's sight.
+
+    A full collection over a large graph would stop every request for a second.
+    """
+    with rarer_collections():
+        Questions(service.graphs).search("")
+        gc.freeze()
+
+
+def server_for(service: Service, settings: Settings) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(service, settings),
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)

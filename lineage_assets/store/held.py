@@ -1,0 +1,202 @@
+"""Today's graph held in memory, for a process that answers many questions.
+
+Each question still opens a snapshot of the store and reads its revision, so no answer is stale. When the
+revision has moved, only the rows that differ are decoded again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.definition import Definition, Logic
+from lineage_assets.model.graph import Dependency, Link, PlacedGap, Read
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.store import bulk, index
+from lineage_assets.store.contents import decoded
+from lineage_assets.store.graph import StoredGraph, definitions_by_key
+from lineage_assets.store.schema import now_datasets, now_definitions
+
+_Order = tuple[str, str, str, int]
+
+_columns = now_definitions.c
+_STAMPS = select(_columns.key, _columns.position, _columns.hash, _columns.source)
+
+
+class _Written:
+    """One definition, ready to be walked."""
+
+    __slots__ = ("definition", "inputs", "into", "links", "logic", "order", "out_of", "reads", "stamp")
+
+    def __init__(self, definition: Definition, stamp: tuple[Any, ...]) -> None:
+        self.definition, self.stamp = definition, stamp
+        ref, job, file = definition.dataset, definition.job, definition.file
+        self.order: _Order = (*(ref.sort_key if ref else ("", "")), job or "", stamp[0])
+        self.inputs = definition.inputs
+        origin = definition.basis.origin
+        self.links = [Link(edge, ref, job, origin, file) for edge in definition.edges] if ref else []
+        self.into: dict[str | None, tuple[int, ...]] = {}
+        self.out_of: dict[DatasetRef, dict[str | None, tuple[int, ...]]] = {one: {} for one in self.inputs}
+        for place, (edge, *_) in enumerate(self.links):
+            self.into[edge.column] = (*self.into.get(edge.column, ()), place)
+            uses = self.out_of[edge.source.dataset]
+            uses[edge.source.column] = (*uses.get(edge.source.column, ()), place)
+        self.reads: dict[DatasetRef, set[str | None]] = {one: set() for one in self.inputs}
+        for read in definition.reads:
+            self.reads[read.dataset].add(read.column)
+        self.logic: dict[str | None, Logic] = {None: definition.rows}
+        self.logic.update((column.name, column.logic) for column in definition.columns)
+
+
+@dataclass(frozen=True)
+class Held:
+    """The graph at one revision. It never changes, so threads share it."""
+
+    revision: str | None = None
+    datasets: Mapping[DatasetRef, tuple[Dataset, Dataset]] = field(default_factory=dict)
+    """In order, each with its summary."""
+    writers: Mapping[DatasetRef, Sequence[_Written]] = field(default_factory=dict)
+    readers: Mapping[DatasetRef, Sequence[_Written]] = field(default_factory=dict)
+    blind: Sequence[PlacedGap] = ()
+    _by_body: Mapping[str, tuple[Dataset, Dataset]] = field(default_factory=dict)
+    _by_key: Mapping[int, _Written] = field(default_factory=dict)
+
+    def as_of(self, connection: Connection) -> "Held":
+        """The graph as this snapshot has it."""
+        revision = index.revision(connection)
+        if revision == self.revision:
+            return self
+        by_body = {
+            body: self._by_body.get(body) or _with_summary(decoded(Dataset, body))
+            for (body,) in bulk.rows(connection, select(now_datasets.c.body))
+        }
+        datasets = sorted(by_body.values(), key=lambda pair: pair[0].ref.sort_key)
+        by_key = self._written(connection)
+        writers, readers, blind = defaultdict(list), defaultdict(list), []
+        for one in sorted(by_key.values(), key=_order):
+            d = one.definition
+            if d.dataset:
+                writers[d.dataset].append(one)
+            for ref in one.inputs:
+                readers[ref].append(one)
+            blind += [PlacedGap(gap, d.dataset, d.job, d.file, d.code) for gap in d.gaps if not gap.sources]
+        by_ref = {pair[0].ref: pair for pair in datasets}
+        return Held(revision, by_ref, dict(writers), dict(readers), blind, by_body, by_key)
+
+    def _written(self, connection: Connection) -> dict[int, _Written]:
+        stamps = {key: tuple(stamp) for key, *stamp in bulk.rows(connection, _STAMPS)}
+        found = {key: one for key, one in self._by_key.items() if stamps.get(key) == one.stamp}
+        for key, definition in definitions_by_key(connection, list(stamps.keys() - found.keys())):
+            found[key] = _Written(definition, stamps[key])
+        return found
+
+
+class HeldGraph(StoredGraph):
+    """What a walk asks comes from memory. Names, runs, checks and history come from the same snapshot."""
+
+    def __init__(self, connection: Connection, held: Held) -> None:
+        super().__init__(connection)
+        self._held = held
+
+    def names(self) -> Iterable[DatasetRef]:
+        return list(self._held.datasets)
+
+    def datasets(self, refs: Collection[DatasetRef]) -> Mapping[DatasetRef, Dataset]:
+        return {dataset.ref: dataset for dataset, _ in self._described(refs)}
+
+    def summaries(self, refs: Collection[DatasetRef]) -> Mapping[DatasetRef, Dataset]:
+        return {summary.ref: summary for _, summary in self._described(refs)}
+
+    def _described(self, refs: Collection[DatasetRef]) -> list[tuple[Dataset, Dataset]]:
+        found = filter(None, map(self._held.datasets.get, set(refs)))
+        return sorted(found, key=lambda pair: pair[0].ref.sort_key)
+
+    def writers(self, refs: Collection[DatasetRef]) -> Sequence[Definition]:
+        return [one.definition for one in _beside(self._held.writers, refs)]
+
+    def readers(self, refs: Collection[DatasetRef]) -> Sequence[Definition]:
+        return [one.definition for one in _beside(self._held.readers, refs)]
+
+    def dependencies(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
+        return _dependencies(_beside(self._held.writers, refs))
+
+    def dependents(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
+        wanted = set(refs)
+        return [one for one in _dependencies(_beside(self._held.readers, wanted)) if one.source in wanted]
+
+    def reads_of(self, columns: Collection[ColumnRef]) -> Sequence[Read]:
+        asked = sorted({ColumnRef(ref, column) for ref, column, _ in columns}, key=lambda ref: ref.sort_key)
+        return [
+            Read(source, d.dataset, d.job, d.basis.origin, d.file)
+            for source in asked
+            for one in self._held.readers.get(source.dataset, ())
+            if source.column in one.reads[source.dataset] and (d := one.definition)
+        ]
+
+    def links_into(self, targets: Collection[ColumnRef]) -> Sequence[Link]:
+        found: defaultdict[_Written, set[int]] = defaultdict(set)
+        for ref, column, _ in targets:
+            for one in self._held.writers.get(ref, ()):
+                if places := one.into.get(column):
+                    found[one].update(places)
+        return _links(found)
+
+    def links_from(self, sources: Collection[ColumnRef]) -> Sequence[Link]:
+        found: defaultdict[_Written, set[int]] = defaultdict(set)
+        for ref, column, _ in sources:
+            for one in self._held.readers.get(ref, ()):
+                if places := one.out_of[ref].get(column):
+                    found[one].update(places)
+        return _links(found)
+
+    def logic(self, columns: Collection[ColumnRef]) -> Mapping[tuple[ColumnRef, str | None], Logic]:
+        return {
+            (ref, one.definition.job): one.logic[ref.column]
+            for ref in sorted(columns, key=lambda column: column.sort_key)
+            for one in self._held.writers.get(ref.dataset, ())
+            if ref.column in one.logic
+        }
+
+    def gaps_in(self, refs: Collection[DatasetRef]) -> Sequence[PlacedGap]:
+        return _gaps(self._held.writers, refs)
+
+    def gaps_after(self, refs: Collection[DatasetRef]) -> Sequence[PlacedGap]:
+        return _gaps(self._held.readers, refs)
+
+    def blind_spots(self) -> Sequence[PlacedGap]:
+        return self._held.blind
+
+
+def _with_summary(dataset: Dataset) -> tuple[Dataset, Dataset]:
+    return dataset, replace(dataset, fields=())
+
+
+def _order(one: _Written) -> _Order:
+    return one.order
+
+
+def _beside(by_ref: Mapping[DatasetRef, Sequence[_Written]], refs: Iterable[DatasetRef]) -> list[_Written]:
+    return sorted(set(chain.from_iterable(filter(None, map(by_ref.get, refs)))), key=_order)
+
+
+def _dependencies(written: Iterable[_Written]) -> list[Dependency]:
+    return [
+        Dependency(ref, d.dataset, d.job, d.file)
+        for one in written
+        if (d := one.definition).dataset
+        for ref in one.inputs
+    ]
+
+
+def _links(found: Mapping[_Written, set[int]]) -> list[Link]:
+    return [one.links[place] for one in sorted(found, key=_order) for place in sorted(found[one])]
+
+
+def _gaps(by_ref: Mapping[DatasetRef, Sequence[_Written]], refs: Iterable[DatasetRef]) -> list[PlacedGap]:
+    having = {one for ref in refs for one in by_ref.get(ref, ()) if one.definition.gaps}
+    found = (one.definition for one in sorted(having, key=_order))
+    return [PlacedGap(gap, d.dataset, d.job, d.file) for d in found for gap in d.gaps]
