@@ -3,16 +3,15 @@
 import gzip
 import json
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from lineage_assets.cli.console import warn
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.text import decode_text
 from lineage_assets.sql import SqlContext, analyze
-from lineage_assets.sql.schema import SchemaCatalog
+from lineage_assets.sql.schema import catalog_in
 
 MAX_BYTES = 200_000_000
 
@@ -39,9 +38,7 @@ def read_schema(path: Path, dialect: str | None) -> Catalog:
     if not text.lstrip().startswith(("{", "[")) and ".json" not in path.name.lower():
         return _from_ddl(text, path, dialect)
     try:
-        document = json.loads(text)
-        is_dbt = isinstance(document, dict) and "nodes" in document and "metadata" in document
-        return SchemaCatalog(_from_dbt_catalog(document) if is_dbt else document).checked()
+        return catalog_in(json.loads(text))
     except json.JSONDecodeError as error:
         raise LineageError(f"{path}:{error.lineno}:{error.colno} is not valid JSON: {error.msg}.") from None
     except RecursionError:
@@ -57,23 +54,3 @@ def _from_ddl(text: str, path: Path, dialect: str | None) -> Catalog:
     if not any(dataset.complete for dataset in lineage.datasets):
         raise LineageError(f"{path} defines no table. Give CREATE TABLE statements, JSON or a dbt catalog.")
     return MemoryCatalog(map(Table.of, lineage.datasets))
-
-
-def _from_dbt_catalog(document: Mapping[str, Any]) -> dict[str, dict[str, str | None]]:
-    schema = {}
-    try:
-        for table in (*document["nodes"].values(), *(document.get("sources") or {}).values()):
-            name = ".".join(
-                filter(None, (table["metadata"].get(key) for key in ("database", "schema", "name")))
-            )
-            columns = sorted(table["columns"].values(), key=lambda column: column["index"])
-            # BigQuery's catalog also lists each field of a struct, as `column.field`.
-            schema[name] = {
-                c["name"]: c.get("type")
-                for c in columns
-                if c["name"].partition(".")[0] == c["name"]
-                or c["name"].partition(".")[0] not in table["columns"]
-            }
-    except (KeyError, TypeError, AttributeError):
-        raise LineageError("It is not a dbt catalog. Give the catalog.json of `dbt docs generate`.") from None
-    return schema

@@ -24,11 +24,8 @@ class SchemaCatalog:
             ("\0".join(self._names) + "\0").lower().replace('"', "").replace("`", "").replace("]", "")
         )
 
-    def checked(self) -> "SchemaCatalog":
-        """Raises LineageError now for any table of the wrong shape, not only when a query names it."""
-        for name in self._names:
-            self._table(name)
-        return self
+    def tables(self) -> list[Table]:
+        return [self._table(name) for name in self._names]
 
     def tables_named(self, name: str) -> Sequence[Table]:
         tables, at = [], -1
@@ -49,6 +46,34 @@ class SchemaCatalog:
             raise LineageError(f"The schema mixes dotted names with nested ones at {name}. {_SHAPE}")
         types = {column: None if kind is None else str(kind) for column, kind in (columns or {}).items()}
         return Table(parts, DatasetRef(".".join(parts)), types or None)
+
+
+def catalog_in(document: Any) -> SchemaCatalog:
+    """Of a JSON schema or a dbt catalog. Raises LineageError now for any table of the wrong shape."""
+    is_dbt = isinstance(document, dict) and "nodes" in document and "metadata" in document
+    catalog = SchemaCatalog(_from_dbt_catalog(document) if is_dbt else document)
+    catalog.tables()
+    return catalog
+
+
+def _from_dbt_catalog(document: Mapping[str, Any]) -> dict[str, dict[str, str | None]]:
+    schema = {}
+    try:
+        for table in (*document["nodes"].values(), *(document.get("sources") or {}).values()):
+            name = ".".join(
+                filter(None, (table["metadata"].get(key) for key in ("database", "schema", "name")))
+            )
+            columns = sorted(table["columns"].values(), key=lambda column: column["index"])
+            # BigQuery's catalog also lists each field of a struct, as `column.field`.
+            schema[name] = {
+                c["name"]: c.get("type")
+                for c in columns
+                if c["name"].partition(".")[0] == c["name"]
+                or c["name"].partition(".")[0] not in table["columns"]
+            }
+    except (KeyError, TypeError, AttributeError):
+        raise LineageError("It is not a dbt catalog. Give the catalog.json of `dbt docs generate`.") from None
+    return schema
 
 
 def _all_text(names: Iterable[object]) -> bool:
