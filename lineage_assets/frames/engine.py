@@ -1,21 +1,27 @@
 """The entry points. Nothing is run, and what cannot be followed is a gap in the result, not an exception."""
 
 import ast
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lineage_assets.frames.calls import SETTINGS
+from lineage_assets.frames.ends.handlers import HANDLERS
+from lineage_assets.frames.ends.ledger import Ledger, Write
+from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.ends.secrets import redact_python
 from lineage_assets.frames.libraries import LIBRARIES
 from lineage_assets.frames.python.machine import InvalidPythonError, Trees
 from lineage_assets.frames.python.project import Project
 from lineage_assets.frames.python.values import Function, Made, Outside, TooMuchError, Value
-from lineage_assets.frames.results import definition
-from lineage_assets.frames.run import Handler, Run, Write
+from lineage_assets.frames.results import definition, leftover
+from lineage_assets.frames.run import Handler, Run
 from lineage_assets.frames.tracer import Columns
+from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
-from lineage_assets.model.secrets import redact_code
 from lineage_assets.sql.engine import collector_paused
 from lineage_assets.sql.limits import LimitError
 
@@ -42,11 +48,14 @@ class Request:
     real_columns: Mapping[DatasetRef | None, Sequence[str]] = field(default_factory=dict)
     trees: Trees | None = None
     """To parse each of the project's modules once for many requests."""
+    catalog: Catalog | None = None
+    database: Database = field(default_factory=Database)
+    """Where a connection leads if the code does not say."""
 
 
 def analyze_script(request: Request) -> list[Definition]:
     """A definition for each dataset that the file writes when it is run."""
-    return analyze(request, lambda run: run.machine.load(request.file, as_main=True))
+    return list(analyze(request, lambda run: run.machine.load(request.file, as_main=True)).definitions)
 
 
 def analyze_function(
@@ -63,7 +72,7 @@ def analyze_function(
         if result is not None or not run.writes:
             run.write(target, returned(result))
 
-    found = analyze(request, follow, target)
+    found = analyze(request, follow, target).definitions
     inputs = tuple(given.dataset for given in arguments.values() if isinstance(given, Input))
     return [
         replace(each, gaps=tuple(replace(gap, sources=gap.sources or inputs) for gap in each.gaps))
@@ -86,7 +95,7 @@ def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int
     """Follows the function of that name nearest to `line`, without its decorators."""
     machine, file = run.machine, run.tracer.file
     module = machine.load(file)
-    run.writes.clear()
+    run.ledger.forget()
     tree = machine.trees[file]
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
     nodes = [node for node in tree.body if isinstance(node, kinds) and node.name == name]
@@ -95,16 +104,21 @@ def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int
     if not nodes:
         raise LineageError(f"{run.tracer.project.shown(file)} has no function {name}")
     node = min(nodes, key=lambda node: abs(node.lineno - line)) if line else nodes[-1]
-    function: Function = machine.defined.get(node) or machine.function(node, module)
-    machine.at = (file, ast.Pass(lineno=node.lineno, end_lineno=node.lineno))
+    return enter(run, machine.defined.get(node) or machine.function(node, module), arguments)
+
+
+def enter(run: Run, function: Function, arguments: Mapping[str, Value]) -> Value:
+    """Follows a function of the file. An argument that is not given stands for anything."""
+    node = function.node
+    run.machine.at = (run.tracer.file, ast.Pass(lineno=node.lineno, end_lineno=node.lineno))
     given = {
-        key: _frame(run, value) if isinstance(value, Input) else value for key, value in arguments.items()
+        key: frame_of(run, value) if isinstance(value, Input) else value for key, value in arguments.items()
     }
     for arg in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
         if arg.arg not in given and arg.arg not in function.defaults:
             plain = arg.arg in ("context", "config") or getattr(arg.annotation, "id", "") in _PLAIN_TYPES
             given[arg.arg] = Outside(f"{SETTINGS}.{arg.arg}" if plain else arg.arg)
-    run.function = node
+    run.function = None if isinstance(node, ast.Lambda) else node
     return run.apply(function, **given)
 
 
@@ -112,16 +126,15 @@ def _starts_at(node: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> bool:
     return min(part.lineno for part in (node, *node.decorator_list)) <= line <= node.lineno
 
 
-def _frame(run: Run, given: Input) -> Value:
+def frame_of(run: Run, given: Input) -> Value:
     frame = run.read(given.library, given.dataset, given.columns)
     return run.apply(frame.attribute("set_index"), list(given.index)) if given.index else frame
 
 
-def analyze(
-    request: Request, follow: Callable[[Run], object], target: DatasetRef | None = None
-) -> list[Definition]:
+def analyze(request: Request, follow: Callable[[Run], object], target: DatasetRef | None = None) -> Lineage:
     """`follow` drives a run. If it cannot finish, `target` gets the gap, and so does all that was written."""
-    run = Run(request.trees or Trees(request.project), request.file, LIBRARIES, request.handlers)
+    trees, ledger = request.trees or Trees(request.project), Ledger(request.catalog, request.database)
+    run = Run(trees, request.file, LIBRARIES, [*request.handlers, *HANDLERS], ledger)
     with collector_paused():
         stopped = _guarded(run, lambda: follow(run))
         groups: dict[DatasetRef | None, list[Write]] = {}
@@ -132,17 +145,21 @@ def analyze(
         stopped = _guarded(run, lambda: found.extend(made)) or stopped
     if stopped:
         missing = [ref for ref in dict.fromkeys([*groups, target]) if all(d.dataset != ref for d in found)]
-        found += [
-            Definition(ref, file=request.project.shown(request.file), line=stopped.line) for ref in missing
-        ]
-        found = [replace(each, gaps=(*each.gaps, stopped)) for each in found]
+        found = [replace(each, gaps=(*each.gaps, stopped)) for each in (*found, *map(Definition, missing))]
+    found += leftover(ledger, found)
     code = _code(run) if found and not stopped else ""
-    return [replace(each, job=request.job, code=code, dialect="python" if code else None) for each in found]
+    file, line = request.project.shown(request.file), run.function.lineno if run.function else 1
+    placed = (
+        replace(each, job=request.job, code=code, dialect="python" if code else None, file=file, line=line)
+        for each in found
+    )
+    return Lineage(tuple(placed), ledger.datasets())
 
 
 def _code(run: Run) -> str:
     lines, node = run.tracer.lines(run.tracer.file), run.function
-    return redact_code("\n".join(lines[node.lineno - 1 : node.end_lineno] if node else lines))
+    shown = lines[node.lineno - 1 : node.end_lineno] if node else lines
+    return redact_python(textwrap.dedent("\n".join(shown)))
 
 
 def _guarded(run: Run, work: Callable[[], object]) -> Gap | None:

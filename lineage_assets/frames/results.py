@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.run import Run, Write
+from lineage_assets.frames.ends.ledger import Ledger, Write
+from lineage_assets.frames.ends.secrets import redact_python
+from lineage_assets.frames.run import Run
 from lineage_assets.model.definition import Definition, Gap, GapKind, Logic, Step
+from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.secrets import redact, redact_code
 from lineage_assets.sql.flow.flatten import flatten
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import unknown
@@ -20,7 +24,7 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     plain = [
         replace(entry, name=str(entry.name)) if isinstance(entry, Output) else entry for entry in outputs
     ]
-    flat = flatten(relation.with_entries(plain), Budget())
+    flat = flatten(relation.with_entries(plain), Budget(), {gap for write in writes for gap in write.gaps})
     inputs = relation.tables.union(edge.source.dataset for edge in flat.edges)
     others = {table for write in run.writes for table in write.relation.tables} - inputs
     reads = sorted(
@@ -28,16 +32,26 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     )
     return Definition(
         first.dataset,
-        columns=tuple(replace(column, logic=_once(column.logic)) for column in flat.columns),
+        columns=tuple(replace(column, logic=_safe(_once(column.logic))) for column in flat.columns),
         edges=flat.edges,
         reads=tuple(reads),
-        gaps=flat.gaps,
-        rows=flat.rows,
+        gaps=tuple(map(_safe_gap, flat.gaps)),
+        rows=_safe(flat.rows),
         creates=any(write.creates for write in writes),
-        dialect="python",
-        file=run.tracer.project.shown(run.tracer.file),
-        line=first.line,
     )
+
+
+def leftover(ledger: Ledger, found: Sequence[Definition]) -> list[Definition]:
+    """What the code reads, or leaves unknown, without its reaching any dataset."""
+    used = {ref for each in found for ref in each.inputs}
+    reads = {read for read in ledger.reads if read.dataset not in used}
+    used.update(read.dataset for read in reads)
+    reads.update(ColumnRef(ref) for ref in ledger.inputs if ref not in used)
+    reported = {replace(gap, column=None) for each in found for gap in each.gaps}
+    gaps = sorted(set(map(_safe_gap, ledger.gaps)) - reported, key=lambda gap: (gap.line or 0, gap.message))
+    if not (reads or gaps):
+        return []
+    return [Definition(None, reads=tuple(sorted(reads, key=lambda read: read.sort_key)), gaps=tuple(gaps))]
 
 
 def _real(run: Run, relation: Relation, real: Sequence[str], line: int) -> list[Output]:
@@ -59,3 +73,15 @@ def _once(logic: Logic) -> Logic:
     """A line that takes several steps toward a column is shown once."""
     steps: dict[tuple[int | None, str], Step] = {(step.line, step.code): step for step in logic.steps}
     return logic if len(steps) == len(logic.steps) else Logic(tuple(steps.values()), logic.fingerprint)
+
+
+def _safe(logic: Logic) -> Logic:
+    """A step is Python, or SQL that Python handed over."""
+    codes = [redact_code(redact_python(step.code)) for step in logic.steps]
+    if all(code == step.code for code, step in zip(codes, logic.steps, strict=True)):
+        return logic
+    return replace(logic, steps=tuple(replace(s, code=c) for s, c in zip(logic.steps, codes, strict=True)))
+
+
+def _safe_gap(gap: Gap) -> Gap:
+    return replace(gap, message=redact(gap.message))

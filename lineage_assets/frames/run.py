@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from lineage_assets.frames import calls, relations
+from lineage_assets.frames.ends.ledger import Ledger, Write
 from lineage_assets.frames.python.machine import Machine, Trees
 from lineage_assets.frames.python.values import (
     HOLE,
@@ -44,23 +45,21 @@ class Library:
     frame: Callable[["Run", Relation], Frame] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
-    dataset: DatasetRef | None
-    relation: Relation
-    line: int
-    creates: bool = True
-
-
 class Run:
     def __init__(
-        self, trees: Trees, file: str, libraries: Mapping[str, Library], handlers: Sequence[Handler] = ()
+        self,
+        trees: Trees,
+        file: str,
+        libraries: Mapping[str, Library],
+        handlers: Sequence[Handler] = (),
+        ledger: Ledger | None = None,
     ) -> None:
         """`handlers` are asked about every outside call before the libraries are."""
         self.machine = Machine(trees, Budget(MAX_STEPS), self)
         self.tracer = Tracer(self.machine, trees.files, file)
         self.libraries, self.handlers = libraries, list(handlers)
-        self.writes: list[Write] = []
+        self.ledger = ledger or Ledger()
+        self.writes, self.tracer.reads = self.ledger.writes, self.ledger.reads
         self.views: dict[str, Relation] = {}
         """Frames that SQL can name, by their names in lower case."""
         self.function: ast.FunctionDef | ast.AsyncFunctionDef | None = None

@@ -89,7 +89,7 @@ class Tracer:
         if spot.file != self.file and spot.file:
             message = f"In {self.project.shown(spot.file)}:{_first_line(spot.node)}: {message}"
         behind = [*near, *(trace for _, trace in inputs)]
-        gap = Gap(kind, message, line=spot.line, sources=self._datasets(behind))
+        gap = Gap(kind, message, line=spot.line, sources=self.datasets(behind))
         label = "".join([ast.dump(spot.node)[:2000], *(trace.fingerprint for trace in behind)])
         return spot.step(unknown(gap, label, inputs))
 
@@ -116,7 +116,7 @@ class Tracer:
         whole = unknown(gap, "*", [(COPY, whole_tables(tables))])
         return Relation([Unlisted(leaf, whole, tables)], constant(prefix), tables)
 
-    def _datasets(self, traces: Sequence[Trace]) -> tuple[DatasetRef, ...]:
+    def datasets(self, traces: Sequence[Trace]) -> tuple[DatasetRef, ...]:
         found: set[DatasetRef] = set()
         seen, waiting = set(traces), list(traces)
         while waiting:

@@ -11,7 +11,7 @@ from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.names import CaseRule, ColumnRef, DatasetRef, split_name
 from lineage_assets.sql.dialects import rules_for
 from lineage_assets.sql.flow.relation import Relation, row_step
-from lineage_assets.sql.flow.trace import FILTER, unknown
+from lineage_assets.sql.flow.trace import COPY, FILTER, derive, unknown
 from lineage_assets.sql.limits import Budget
 from lineage_assets.sql.memory import Notes, Temporary
 from lineage_assets.sql.query.reading import opaque
@@ -52,6 +52,8 @@ class Ledger:
         self.writes: list[Write] = []
         self.inputs: dict[DatasetRef, None] = {}
         """What was read, in order."""
+        self.copies: dict[DatasetRef, Relation] = {}
+        """What downloaded and temporary files hold. They are traced through, and never named."""
         self._tables: dict[DatasetRef, Permanent] = {}
         self._sessions: dict[Database, Session] = {}
         self._views: dict[Database, dict[tuple[str, ...], Temporary]] = {}
@@ -75,7 +77,10 @@ class Ledger:
         """`columns` are all that it has, where the caller knows them."""
         if ref is None:
             gap = Gap(GapKind.OPAQUE_CODE, f"What is read here {_ONLY_WHEN_RUN}", line=line)
+            self.gaps.add(gap)
             return opaque(gap, "unknown input")
+        if ref in self.copies:
+            return self.copies[ref]
         self.inputs[ref] = None
         table = self._permanent(ref)
         if columns:
@@ -85,14 +90,16 @@ class Ledger:
             return relation.shaped([row_step(FILTER, "which", [unknown(gap, "name")])])
         return relation
 
-    def write(
-        self, ref: DatasetRef | None, relation: Relation, line: int, creates: bool = True
-    ) -> None:
+    def write(self, ref: DatasetRef | None, relation: Relation, line: int, creates: bool = True) -> None:
         if ref is None:
             sources = tuple(sorted(relation.tables, key=lambda table: table.sort_key))
             gap = Gap(GapKind.OPAQUE_CODE, f"What is written to here {_ONLY_WHEN_RUN}", None, line, sources)
             self.writes.append(Write(None, relation, line, creates, frozenset([gap])))
             return
+        if ref.name.startswith("{tempfile}"):
+            self.copies[ref] = relation
+            return
+        self.copies.pop(ref, None)
         doubt = _partly_named(ref, line)
         self.writes.append(Write(ref, relation, line, creates, frozenset([doubt] if doubt else [])))
         if creates:
@@ -121,6 +128,14 @@ class Ledger:
         run_script(text, SqlContext(first_line=text_line or line or 1), session)
         return self._take(session)
 
+    def forget(self) -> None:
+        """What a module does when it is imported is not the work of one of its functions."""
+        for held in (self.writes, self.reads, self.gaps, self.inputs, self._created):
+            held.clear()
+
+    def knows(self, ref: DatasetRef) -> bool:
+        return self._permanent(ref).complete
+
     def has_table(self, name: str, database: Database) -> bool:
         """Whether SQL has made a table of this name, or the catalog holds one in the default schema."""
         session = self._session(database)
@@ -141,14 +156,14 @@ class Ledger:
         seen, result = session.frame.seen, None
         for write in session.writes:
             if write.dataset is None:
-                result = write.relation
+                result = _with_gaps(write.relation, write.notes.gaps)
             else:
                 gaps = frozenset(write.notes.gaps)
                 self.writes.append(Write(write.dataset, write.relation, write.line, write.creates, gaps))
             self.inputs.update(dict.fromkeys(sorted(write.relation.tables, key=lambda ref: ref.sort_key)))
             self.reads |= write.notes.reads
         self.reads |= seen.reads
-        self.gaps |= seen.gaps
+        self.gaps |= seen.gaps.difference(*(write.notes.gaps for write in session.writes))
         for table in session.tables.created.values():
             self._tables[table.ref] = table
             self._learn(table.ref, table.columns, table.complete, table.created_as or DatasetKind.TABLE)
@@ -197,6 +212,23 @@ class Ledger:
             )
             self._sessions[database] = Session(context, rules_for(place.dialect), self.budget, {}, change)
         return self._sessions[database]
+
+
+def _with_gaps(relation: Relation, gaps: set[Gap]) -> Relation:
+    """A gap that no column and no row of a query leads to goes with its rows."""
+    unreached = set(gaps)
+    waiting = [relation.rows, *relation.values] if gaps else []
+    seen = set(waiting)
+    while waiting:
+        node = waiting.pop()
+        unreached.discard(node.gap)
+        fresh = [item for _, item in node.inputs if item not in seen]
+        seen.update(fresh)
+        waiting += fresh
+    if not unreached:
+        return relation
+    doubts = [(COPY, unknown(gap, gap.kind)) for gap in sorted(unreached, key=lambda gap: gap.message)]
+    return Relation(relation.entries, derive("rows", [(COPY, relation.rows), *doubts]), relation.tables)
 
 
 def _partly_named(ref: DatasetRef, line: int | None) -> Gap | None:

@@ -66,10 +66,10 @@ def database_at(url: str | None) -> Database:
     if found := _SCHEMA_OPTION.search(tail):
         schema = found[1] or found[2]
     known = dialect == "bigquery" or not HOLE.search(address)
-    return database_of(url_namespace(url) if known else None, dialect, database, schema)
+    return database_named(url_namespace(url) if known else None, dialect, database, schema)
 
 
-def database_of(
+def database_named(
     namespace: str | None, dialect: str | None, database: str | None, schema: str | None = None
 ) -> Database:
     database, schema = (None if HOLE.search(part or "") else part for part in (database, schema))
