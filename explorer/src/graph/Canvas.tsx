@@ -1,0 +1,89 @@
+import "@xyflow/react/dist/base.css";
+import "./graph.css";
+import { Background, MiniMap, ReactFlow, useReactFlow } from "@xyflow/react";
+import { Maximize, Minus, Plus } from "lucide-react";
+import { useMemo, useState } from "react";
+import { useView } from "../model/location";
+import { idOf, type Ref } from "../model/names";
+import { IconButton } from "../ui/IconButton";
+import { useShortcuts } from "../ui/shortcuts";
+import { CardNode, type FlowNode } from "./CardNode";
+import { glide, useCamera } from "./camera";
+import { cardsOf } from "./cards";
+import { Lines } from "./Lines";
+import { layOut } from "./layout";
+import type { Scene } from "./scene";
+import { curvesOf, wiresOf } from "./wires";
+
+const NODE_TYPES = { card: CardNode };
+const NEEDS_MAP = 60;
+
+export function Canvas({ scene, subject }: { scene: Scene; subject: Ref | null }) {
+  const { layout, nodes, curves } = useDrawing(scene, subject);
+  const { touched, fit } = useCamera(layout, scene.topic, subject ? idOf(subject) : undefined);
+  const [hovered, setHovered] = useState<string | null>(null);
+  return (
+    <ReactFlow
+      nodes={nodes}
+      nodeTypes={NODE_TYPES}
+      nodesDraggable={false}
+      nodesConnectable={false}
+      nodesFocusable={false}
+      elementsSelectable={false}
+      disableKeyboardA11y
+      panActivationKeyCode={null}
+      zoomOnDoubleClick={false}
+      minZoom={0.03}
+      maxZoom={2}
+      attributionPosition="top-right"
+      onNodeMouseEnter={(_, node) => setHovered(node.id)}
+      onNodeMouseLeave={() => setHovered(null)}
+      onFocus={(event) => {
+        touched.current = event.target.closest<HTMLElement>(".react-flow__node")?.dataset.id ?? null;
+      }}
+    >
+      <Background gap={22} size={1.2} />
+      <Lines curves={curves} hovered={hovered} />
+      {nodes.length >= NEEDS_MAP && <MiniMap pannable zoomable ariaLabel="Map of the graph" />}
+      <Zoom fit={fit} />
+    </ReactFlow>
+  );
+}
+
+function useDrawing({ graph, paint }: Scene, subject: Ref | null) {
+  const view = useView();
+  const [open, hide] = [view.open?.join("\n") ?? "", view.hide ?? ""];
+  const { cards, layout, nodes } = useMemo(() => {
+    const cards = cardsOf(graph, paint, subject, open.split("\n"));
+    const strokes = paint.strokes.map((stroke) => ({
+      source: idOf(stroke.source),
+      target: idOf(stroke.target),
+    }));
+    const layout = layOut(cards, [...graph.edges, ...strokes]);
+    const entry = cards.find((card) => card.focused) ?? cards[0];
+    const nodes = cards.map((card): FlowNode => {
+      const { x = 0, y = 0, width, height } = layout.boxes.get(card.id) ?? {};
+      const data = { card, entry: card === entry };
+      return { id: card.id, type: "card", position: { x, y }, width, height, data };
+    });
+    return { cards, layout, nodes };
+  }, [graph, paint, subject, open]);
+  const curves = useMemo(
+    () => curvesOf(wiresOf(graph, cards, paint, hide.split(",")), cards, layout),
+    [graph, cards, paint, hide, layout],
+  );
+  return { layout, nodes, curves };
+}
+
+function Zoom({ fit }: { fit: () => void }) {
+  const flow = useReactFlow();
+  const [zoomIn, zoomOut] = [() => flow.zoomIn(glide()), () => flow.zoomOut(glide())];
+  useShortcuts({ f: fit, "+": zoomIn, "=": zoomIn, "-": zoomOut });
+  return (
+    <div className="float zoom">
+      <IconButton icon={Minus} label="Zoom out" onClick={zoomOut} />
+      <IconButton icon={Plus} label="Zoom in" onClick={zoomIn} />
+      <IconButton icon={Maximize} label="Fit the graph" onClick={fit} />
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import { ReactFlowProvider } from "@xyflow/react";
+import { Clock, Waypoints } from "lucide-react";
+import { useState } from "react";
+import { useFocus } from "../api/questions";
+import { go, useView } from "../model/location";
+import type { Ref } from "../model/names";
+import { count, timeText } from "../model/wording";
+import { Empty } from "../ui/Notices";
+import { Canvas } from "./Canvas";
+import { Legend } from "./Legend";
+import { useScene } from "./scene";
+
+/** The graph, with all that floats over it. */
+export function Stage() {
+  const view = useView();
+  const { scene, error, busy } = useScene();
+  const focus = useFocus();
+  // The old focus stays until the new scene is there, so that the graph moves once.
+  const [subject, setSubject] = useState<Ref | null>(null);
+  const latest = focus.data?.subject ?? null;
+  if (!busy && !focus.isLoading && latest !== subject) setSubject(latest);
+  const size = scene?.graph.nodes.length ?? 0;
+  return (
+    <section className="stage" aria-label="Graph" aria-busy={busy || focus.isLoading}>
+      {error ? (
+        <Empty icon={Waypoints} title="Nothing to draw">
+          {error.message}
+        </Empty>
+      ) : scene && size === 0 ? (
+        <Empty icon={Waypoints} title="No lineage here yet">
+          Run <code>lineage scan</code>, materialize an asset, or drop SQL files on this page.
+        </Empty>
+      ) : (
+        scene && (
+          <ReactFlowProvider>
+            <Canvas scene={scene} subject={subject} />
+            <Legend />
+          </ReactFlowProvider>
+        )
+      )}
+      <div className="stage-notes" role="status">
+        {view.at && (
+          <p className="float past">
+            <Clock /> As it was at {timeText(view.at)}
+            <button type="button" className="link" onClick={() => go({ at: undefined, since: undefined })}>
+              Back to now
+            </button>
+          </p>
+        )}
+        {!error && scene?.graph.truncated && (
+          <p className="float">
+            Only the nearest {count(size, "dataset")} are drawn. Use + on a node for more.
+          </p>
+        )}
+      </div>
+    </section>
+  );
+}

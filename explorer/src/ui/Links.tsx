@@ -1,0 +1,28 @@
+import type { ComponentProps, MouseEvent } from "react";
+import { go, useView } from "../model/location";
+import { fullName, type Ref, shortName, splitName } from "../model/names";
+import { focusOn, formatView, type View } from "../model/view";
+
+/** A real link to a changed view, so that it can be copied or opened in a new tab. */
+export function ViewLink({ change, ...rest }: { change: View } & ComponentProps<"a">) {
+  const follow = (event: MouseEvent) => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    go(change);
+  };
+  return <a href={formatView({ ...useView(), ...change })} onClick={follow} {...rest} />;
+}
+
+export const traceOf = (ref: Ref): View => ({ ...focusOn(ref), view: undefined });
+
+/** A name that leads to its trace. */
+export function RefLink({ to }: { to: Ref }) {
+  const { leaf } = splitName(to.dataset);
+  return (
+    <ViewLink className="ref" change={traceOf(to)} title={fullName(to)}>
+      {to.column ? <span>{leaf}.</span> : leaf}
+      <wbr />
+      {shortName(to).slice(leaf.length + 1)}
+    </ViewLink>
+  );
+}
