@@ -10,9 +10,10 @@ os.environ["DO_NOT_TRACK"] = "1"
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+SERVER_SETTINGS = ("LINEAGE_EXPLORER", "LINEAGE_READ_TOKEN", "LINEAGE_WRITE_TOKEN", "LINEAGE_WEBHOOK_SECRET")
 # A developer's own store or endpoint must never receive a test's data.
 for name in list(os.environ):
-    if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME")):
+    if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME", *SERVER_SETTINGS)):
         del os.environ[name]
 
 settings.register_profile(

@@ -1,5 +1,7 @@
 """All that is known of one dataset or column: its code, owners, freshness, tests and gaps."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +18,9 @@ from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef
 
 _MOST_RUNS = 20
+_SEAM = re.compile(r"\n(;|GO)\n\s*\S")
+"""Where the engine has joined statements that may lie apart in their file."""
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,31 @@ def _definition(definition: Definition) -> Json:
         "dialect": definition.dialect,
         "code": definition.code,
         "place": place_json(definition.file, definition.line),
-        "code_line": definition.line,
+        "code_line": _first_line(definition),
     }
+
+
+def _first_line(definition: Definition) -> int | None:
+    """The number that the code's first line has in its file, or None if that is not settled.
+
+    `Definition.line` is where the dataset is written, which in a procedure lies well inside the code. So each
+    column that is read or written votes for the starts that would put its name on its line.
+    """
+    if definition.dialect is None or not definition.code or _SEAM.search(definition.code):
+        return None
+    last = definition.line or 1
+    if last == 1:
+        return 1
+    places = defaultdict(set)
+    for place, line in enumerate(definition.code.lower().split("\n")):
+        for word in _WORD.findall(line):
+            places[word].add(place)
+    named = {(edge.line, edge.source.column) for edge in definition.edges}
+    named |= {(column.line, column.name) for column in definition.columns}
+    marks = [(line, name.lower()) for line, name in named if line and name and name.lower() in places]
+    votes = Counter(line - at for line, name in marks for at in places[name] if 1 <= line - at <= last)
+    (start, most), (_, next_most), *_ = *votes.most_common(2), (0, 0), (0, 0)
+    return start if most > next_most and most * 2 > len(marks) else None
 
 
 def _run(run: Run) -> Json:

@@ -1,4 +1,4 @@
-"""`lineage demo`: runs the example code location, forwards its events, and opens Dagster's UI."""
+"""`lineage demo`: runs the example code location, forwards its events, and opens Dagster's UI and the explorer."""
 
 import os
 import shlex
@@ -9,7 +9,7 @@ import sys
 import time
 import webbrowser
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from importlib.metadata import distributions
 from pathlib import Path
@@ -19,7 +19,9 @@ import typer
 
 from lineage_assets.cli.console import StoreOption, print_json, warn
 from lineage_assets.model.errors import LineageError, MissingExtraError
-from lineage_assets.model.names import ColumnRef
+from lineage_assets.cli.serve import EXPLORER_PORT, require_server
+from lineage_assets.model.links import SETTING, page_url
+from lineage_assets.model.names import ColumnRef, DatasetRef
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance, Definitions
@@ -50,7 +52,7 @@ class Format(StrEnum):
 
 
 def command(
-    serve: Annotated[bool, typer.Option(help="Open Dagster's UI afterwards.")] = True,
+    serve: Annotated[bool, typer.Option(help="Open Dagster's UI and the explorer afterwards.")] = True,
     home: Annotated[
         Path | None, typer.Option(help="The folder for all that it writes.", show_default=".lineage")
     ] = None,
@@ -59,14 +61,27 @@ def command(
     form: Annotated[Format, typer.Option("--format")] = Format.TEXT,
 ) -> None:
     """Run an example pipeline (Python, dbt and SQL assets on DuckDB), and show its lineage."""
-    from lineage_assets.store.location import shown, store_url
+    from lineage_assets.store.location import store_url
 
     if not {"dbt-core", "dbt-duckdb", "pandas"} <= {found.name for found in distributions()}:
         raise MissingExtraError("demo", "The demo")
     usual = store_url()
     home = (home or _default_home()).expanduser().resolve()
     _prepare(home, store)
-    assets, report, found = _run(home)
+    # The port is taken first, since each asset's metadata links to it.
+    with _explorer_socket(serve) as listener:
+        assets, report, found = _run(home)
+        _report(home, assets, report, found, form, is_usual=store_url() == usual)
+        if listener:
+            with _explorer(listener, home):
+                _serve(home, port)
+
+
+def _report(
+    home: Path, assets: int, report: "TickReport", found: "Trace", form: Format, is_usual: bool
+) -> None:
+    from lineage_assets.store.location import shown, store_url
+
     used = store_url()
     if form is Format.JSON:
         events = {
@@ -86,14 +101,12 @@ def command(
             }
         )
     else:
-        option = "" if used == usual else f" --store {shlex.quote(shown(used))}"
+        option = "" if is_usual else f" --store {shlex.quote(shown(used))}"
         print(f"Materialized {assets} assets.\n\nWhere {found.subject} comes from:")
         print(*_tree(found, found.subject._replace(path=()), "  ", set()), sep="\n")
         print(f"\nOpenLineage: {report}\n\nThe lineage is kept in {shown(used)}. Try:")
         print(f"  lineage trace {_COLUMN}{option}\n  lineage impact raw.customers.phone_number{option}")
         print(f"  lineage trace growing_plan{option}")
-    if serve:
-        _serve(home, port)
 
 
 def _default_home() -> Path:
@@ -175,14 +188,43 @@ def _tree(found: "Trace", column: ColumnRef, indent: str, seen: set[ColumnRef]) 
             yield from _tree(found, source, indent + ("   " if last else "│  "), seen)
 
 
+@contextmanager
+def _explorer_socket(serve: bool) -> Iterator[socket.socket | None]:
+    """Without one, the links lead to where `lineage serve` would be."""
+    if not serve:
+        os.environ[SETTING] = f"http://{_HOST}:{EXPLORER_PORT}"
+        yield None
+        return
+    require_server("The demo's explorer")
+    from lineage_assets.server.running import listen, url_of
+
+    with listen(_HOST, _free_port(EXPLORER_PORT) or 0) as listener:
+        os.environ[SETTING] = url_of(listener)
+        yield listener
+
+
+@contextmanager
+def _explorer(listener: socket.socket, home: Path) -> Iterator[None]:
+    from lineage_assets.server.running import in_background, url_of
+    from lineage_assets.server.service import Service
+    from lineage_assets.server.settings import Settings
+    from lineage_assets.store.database import open_store
+    from lineage_assets.sync.project import find_project
+
+    project, settings = find_project(home / "nursery" / "estate"), Settings.from_environment(_HOST)
+    with open_store() as store, in_background(Service(store, project), settings, listener):
+        sys.stdout.flush()
+        warn(f"\nThe explorer is at {page_url(url_of(listener), DatasetRef(_COLUMN))}")
+        yield
+
+
 def _serve(home: Path, first_port: int) -> None:
-    port = next((p for p in range(first_port, min(first_port + 100, 65536)) if _is_free(p)), None)
+    port = _free_port(first_port)
     if port is None:
         raise LineageError(f"No port from {first_port} on is free. Give another with --port.")
     log, url = home / "nursery" / "dagster.log", f"http://{_HOST}:{port}{_ASSET_PAGE}"
     arguments = ["dev", "-w", str(home / "nursery" / "workspace.yaml"), "-h", _HOST, "-p", str(port)]
-    sys.stdout.flush()
-    warn("\nStarting Dagster's UI...")
+    warn("Starting Dagster's UI...")
     # A background job starts with SIGINT ignored. Dagster would inherit that, and then ignore SIGTERM too.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
@@ -196,7 +238,7 @@ def _serve(home: Path, first_port: int) -> None:
         while server.poll() is None and "Serving dagster-webserver" not in log.read_text(errors="replace"):
             time.sleep(0.2)
         if server.poll() is None:
-            warn(f"It is at {url}\nPress Ctrl+C to stop it.")
+            warn(f"It is at {url}\nPress Ctrl+C to stop both.")
             if sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
                 webbrowser.open(url)
         if server.wait():
@@ -206,6 +248,10 @@ def _serve(home: Path, first_port: int) -> None:
     finally:
         server.terminate()
         server.wait()
+
+
+def _free_port(first: int) -> int | None:
+    return next((port for port in range(first, min(first + 100, 65536)) if _is_free(port)), None)
 
 
 def _is_free(port: int) -> bool:

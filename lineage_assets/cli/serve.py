@@ -10,11 +10,13 @@ from lineage_assets.cli.console import StoreOption, warn
 from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.errors import MissingExtraError
 
-PORT = 3100
+EXPLORER_PORT = 3100
 
 
 def command(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes any free one.")] = PORT,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port; 0 takes any free one.")
+    ] = EXPLORER_PORT,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = "127.0.0.1",

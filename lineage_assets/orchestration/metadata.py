@@ -5,7 +5,8 @@ from typing import Any
 from dagster import MetadataValue, TableColumnDep, TableColumnLineage
 
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import ASSET_NAMESPACE, DBT_NAMESPACE
+from lineage_assets.model.links import explorer_url, page_url
+from lineage_assets.model.names import ASSET_NAMESPACE, DBT_NAMESPACE, DatasetRef
 from lineage_assets.orchestration.index import AssetIndex
 from lineage_assets.orchestration.markdown import at_a_glance, to_markdown
 from lineage_assets.orchestration.payload import PAYLOAD_KEY, write_payload
@@ -14,6 +15,7 @@ from lineage_assets.orchestration.summary import Summary, summarize
 
 SUMMARY_KEY = "Column lineage"
 GLANCE_KEY = "Column sources"
+EXPLORER_KEY = "Lineage explorer"
 
 
 def lineage_metadata(lineage: Lineage, index: AssetIndex) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -27,8 +29,15 @@ def lineage_metadata(lineage: Lineage, index: AssetIndex) -> tuple[dict[str, Any
     return standard, {
         SUMMARY_KEY: MetadataValue.md(to_markdown(summary)),
         GLANCE_KEY: MetadataValue.md(at_a_glance(summary)),
+        **explorer_link(own.ref),
         PAYLOAD_KEY: write_payload(lineage),
     }
+
+
+def explorer_link(dataset: DatasetRef) -> dict[str, Any]:
+    """Empty unless the explorer's address is set."""
+    base = explorer_url()
+    return {EXPLORER_KEY: MetadataValue.url(page_url(base, dataset))} if base else {}
 
 
 def _column_lineage(summary: Summary) -> TableColumnLineage:

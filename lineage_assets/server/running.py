@@ -2,6 +2,9 @@
 
 import gc
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -57,3 +60,16 @@ def server_for(service: Service, settings: Settings) -> uvicorn.Server:
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+@contextmanager
+def in_background(service: Service, settings: Settings, listener: socket.socket) -> Iterator[None]:
+    """The socket is listening already, so a client may connect at once."""
+    server = server_for(service, settings)
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()

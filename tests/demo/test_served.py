@@ -2,8 +2,9 @@ import os
 import re
 import sys
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -36,6 +37,12 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
         row.get_by_role("link", name="marts/fct_orders").click()
         expect(page).to_have_url(re.compile("/assets/marts/fct_orders"))
         expect(page.get_by_role("link", name="staging/stg_orders").first).to_be_visible()
+
+        link = page.locator("tr", has_text="Lineage explorer").get_by_role("link").get_attribute("href")
+        explorer, view = link.partition("/?")[0], dict(parse_qsl(urlsplit(link).query))
+        named = {"name": f"{view['namespace']}::{view['dataset']}"}
+        node = httpx.get(f"{explorer}/api/v1/node", params=named, trust_env=False)
+        assert node.json()["dataset"] == "nursery.marts.fct_orders"
 
         demo.terminate()
         assert demo.wait(120) == 0

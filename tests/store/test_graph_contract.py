@@ -1,4 +1,4 @@
-"""What every graph must answer: in memory, in each database, and at a past moment."""
+"""What every graph must answer: in memory, in each database, held by a server, and at a past moment."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.store.database import open_store
 from lineage_assets.store.graph import graph_of
+from lineage_assets.store.held import Held, HeldGraph
 from tests.store.samples import DATABASES, arrows, col, day, job, new_location, ref, report, run, table, write
 
 RAW, ORDERS, TOTALS = ref("db.raw.orders@pg"), ref("db.mart.orders@pg"), ref("db.mart.totals@pg")
@@ -56,7 +57,7 @@ SAID = report(
 )
 
 
-@pytest.fixture(scope="module", params=["memory", "past", *DATABASES])
+@pytest.fixture(scope="module", params=["memory", "past", "held", *DATABASES])
 def graph(request):
     if request.param == "memory":
         yield MemoryGraph.of(SAID.lineage)
@@ -64,7 +65,10 @@ def graph(request):
     with open_store(new_location(request, request.param), create=True) as store:
         write(store, SAID, *([report(20, table("later"))] if request.param == "past" else []))
         with store.read() as connection:
-            yield graph_of(connection, day(10) if request.param == "past" else None)
+            if request.param == "held":
+                yield HeldGraph(connection, Held().as_of(connection))
+            else:
+                yield graph_of(connection, day(10) if request.param == "past" else None)
 
 
 def test_names_are_all_that_is_described_written_or_read(graph):

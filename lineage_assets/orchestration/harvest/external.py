@@ -14,6 +14,7 @@ from lineage_assets.orchestration.harvest.cycles import closing_edges
 from lineage_assets.orchestration.harvest.keys import PREFIX, OwnAssets, new_keys, own_keys
 from lineage_assets.orchestration.harvest.names import NAME, NAMESPACE, word
 from lineage_assets.orchestration.markdown import escape
+from lineage_assets.orchestration.metadata import explorer_link
 from lineage_assets.orchestration.schemas import COLUMN_SCHEMA, TABLE_NAME, table_schema
 from lineage_assets.sync.current.snapshot import Node, Snapshot
 
@@ -57,6 +58,7 @@ def _spec(key: AssetKey, node: Node, deps: Sequence[AssetKey], cut: Sequence[Ass
         "owned by": ", ".join(dataset.owners),
         "gaps in its lineage": node.gaps,
         "also reads, in a cycle": ", ".join(parent.to_user_string() for parent in cut),
+        **explorer_link(dataset.ref),
     }
     return AssetSpec(
         key,
