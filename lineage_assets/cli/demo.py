@@ -1,4 +1,4 @@
-"""`lineage demo`: runs the example code location, forwards its events, and opens Dagster's UI and the explorer."""
+"""`lineage demo`: runs the example code location, and opens Dagster's UI and the explorer."""
 
 import os
 import shlex
@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_assets.cli.console import StoreOption, print_json, warn
-from lineage_assets.model.errors import LineageError, MissingExtraError
 from lineage_assets.cli.serve import EXPLORER_PORT, require_server
+from lineage_assets.model.errors import LineageError, MissingExtraError
 from lineage_assets.model.links import SETTING, page_url
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
