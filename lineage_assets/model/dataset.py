@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from lineage_assets.model.names import DatasetRef
 
+METRIC_TYPE = "metric"
+"""The type of a column that is an aggregate already, over whatever its reader groups by."""
+
 
 class DatasetKind(StrEnum):
     TABLE = "table"

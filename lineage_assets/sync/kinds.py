@@ -14,6 +14,7 @@ KINDS = {
     "warehouse": "warehouse.options:WarehouseOptions",
     "query_log": "warehouse.options:QueryLogOptions",
     "kafka": "kafka.options:KafkaOptions",
+    "superset": "superset.options:SupersetOptions",
     "openapi": "openapi.options:OpenApiOptions",
     "mappings": "mappings.options:MappingsOptions",
     "files": "files.options:FilesOptions",

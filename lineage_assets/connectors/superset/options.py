@@ -1,13 +1,16 @@
 """`kind: superset` in lineage.yaml."""
 
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from lineage_assets.connectors.superset.bundle import is_export_folder, is_export_zip
 from lineage_assets.connectors.superset.write_options import DashboardOptions, EnrichOptions
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.options import Options, SourceOptions
+from lineage_assets.model.options import Options, Setting, SourceOptions
+from lineage_assets.model.source import Source
 
 if TYPE_CHECKING:
     from lineage_assets.connectors.superset.client import Client
@@ -55,3 +58,24 @@ class SupersetOptions(SourceOptions):
             password = self.password.get_secret_value()
             login = {"username": self.username, "password": password, "provider": self.provider}
         return connected(self.url, login, self.token.get_secret_value().strip() if self.token else None)
+
+    def source(self, setting: Setting) -> Source:
+        from lineage_assets.connectors.superset.source import Superset
+
+        return Superset(self, setting)
+
+    def fingerprint(self, setting: Setting) -> str:
+        if not self.url:
+            return ""
+        from lineage_assets.connectors.superset.rest import newest_change
+
+        with self.connected() as client:
+            return newest_change(client)
+
+    @classmethod
+    def claims_folder(cls, folder: Path) -> bool:
+        return is_export_folder(folder)
+
+    @classmethod
+    def claims_file(cls, file: Path) -> bool:
+        return file.suffix.lower() == ".zip" and is_export_zip(file)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from lineage_assets.model.dataset import METRIC_TYPE
 from lineage_assets.model.names import CaseRule
 from lineage_assets.sql.flow.relation import Output, Relation, fingerprint_of, row_step, shaped
 from lineage_assets.sql.flow.trace import COPY, FILTER, GROUP_BY, SORT, Hop, Trace, derive, unknown
@@ -104,7 +105,7 @@ def _check_grouped(node: exp.Select, result: Relation, keys: Sequence[Trace], sc
             item.fingerprint in grouped
             for item in (output.trace, *(i for _, i in trace.inputs if trace.describe is None))
         )
-        if from_below and not is_key and not scope.correlated:
+        if from_below and not is_key and not scope.correlated and trace.type != METRIC_TYPE:
             message = f"{output.name} is neither grouped nor aggregated. Correct the SQL or the schema."
             scope.reading.refuse(message, node.args.get("group") or node.expressions[0], scope.tables)
 
