@@ -1,4 +1,4 @@
-# The nursery's systems outside Dagster. Together they feed the mart `growing_plan`.
+# The nursery's systems outside Dagster. All but Superset feed the mart `growing_plan`.
 project: nursery
 
 sources:
@@ -38,3 +38,9 @@ sources:
     path: dags
     connections:
       warehouse: {database: nursery, dialect: duckdb}
+
+  # An export of three dashboards over the marts.
+  - name: superset
+    kind: superset
+    path: superset
+    owners: [team:analytics]

@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from lineage_assets.demo.places import FOLDER
 
-_PARTS = ("apis", "dags", "kafka", "legacy", "mappings", "uploads")
+_PARTS = ("apis", "dags", "kafka", "legacy", "mappings", "superset", "uploads")
 
 
 def working_copy() -> Path:
@@ -16,9 +16,9 @@ def working_copy() -> Path:
     copy.mkdir(parents=True, exist_ok=True)
     with FileLock(FOLDER / "estate.lock"):
         if not (copy / "lineage.yaml").exists():
-            found = (file for part in _PARTS for file in (source / part).iterdir() if file.is_file())
+            found = (file for part in _PARTS for file in (source / part).rglob("*") if file.is_file())
             for file in (*found, source / "lineage.yaml"):
                 target = copy / file.relative_to(source)
-                target.parent.mkdir(exist_ok=True)
+                target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
     return copy / "lineage.yaml"
