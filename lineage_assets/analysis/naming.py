@@ -40,7 +40,7 @@ def find_name(graph: Graph, text: str, *, past: bool = False, first: bool = Fals
     if not found and separator:
         found = _matches(graph, (text.strip(),), None, past)
     if first and len(parts) == 1 and len(found) > 1:
-        found = _first_of(graph, found) or found
+        found = first_of(graph, found) or found
     if len(found) == 1:
         return found[0]
     if found:
@@ -77,7 +77,7 @@ def find_column(graph: Graph, dataset: DatasetRef, name: str, *, past: bool = Fa
     raise UnclearNameError(f"{dataset.name} has no column '{name}'.{hint}", close, ambiguous=bool(found))
 
 
-def _first_of(graph: Graph, columns: Sequence[ColumnRef]) -> list[ColumnRef]:
+def first_of(graph: Graph, columns: Sequence[ColumnRef]) -> list[ColumnRef]:
     """The one column from which each of the others is copied or computed, if there is one."""
     if any(ref.column is None for ref in columns):
         return []
