@@ -1,6 +1,6 @@
 """Something that a change reaches, and how."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -53,15 +53,16 @@ class Reach:
 
     def path(self, item: Affected) -> Sequence[str]:
         """From the change to the item. A very long one keeps its start and its end."""
-        return self._paths[item.ref]
+        paths, pending = self._paths
+        while item.ref not in paths:  # Only as far as is asked, since a page is the first of thousands.
+            ref, _, _, via, *_ = next(pending)
+            path = (*(paths.get(via) or (str(via),)), str(ref))
+            paths[ref] = path if len(path) <= MAX_PATH else (*path[:2], "...", *path[3 - MAX_PATH :])
+        return paths[item.ref]
 
     @cached_property
-    def _paths(self) -> dict[ColumnRef, tuple[str, ...]]:
-        paths: dict[ColumnRef, tuple[str, ...]] = {}
-        for item in self.affected:
-            path = (*paths.get(item.via, (str(item.via),)), str(item.ref))
-            paths[item.ref] = path if len(path) <= MAX_PATH else (*path[:2], "...", *path[3 - MAX_PATH :])
-        return paths
+    def _paths(self) -> tuple[dict[ColumnRef, tuple[str, ...]], Iterator[Affected]]:
+        return {}, iter(self.affected)
 
     def to_list(self) -> list[Json]:
         return [self.item_json(item) for item in self.affected]

@@ -14,7 +14,7 @@ from lineage_assets.analysis.reshape import Consumer, Reshape
 from lineage_assets.analysis.resolving import Columns, columns_of, resolve_again
 from lineage_assets.analysis.selection import Selection
 from lineage_assets.analysis.shapes import WHOLE
-from lineage_assets.analysis.spread import Spread, datasets_after
+from lineage_assets.analysis.spread import Spread, blocked_by
 from lineage_assets.model.definition import Definition, Subtype
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.errors import LineageError
@@ -90,7 +90,7 @@ def impact(
         raise LineageError("A new name goes only with the rename of a column.")
     affected = _affected(graph, subject, change, new_name)
     hit = {item.ref.dataset for item in affected}
-    after = datasets_after(graph, (item.ref.dataset for item in affected if item.effect is Effect.FAILS))
+    after = blocked_by(graph, (item.ref.dataset for item in affected if item.effect is Effect.FAILS))
     blocked = {ref: via for ref, via in after.items() if ref not in hit and ref != subject.dataset}
     reach = Reach.of(graph, affected, also=[subject.dataset, *blocked])
     if graph.dependencies([subject.dataset]):
@@ -147,13 +147,10 @@ def _queries(graph: Graph, changed: Sequence[ColumnRef], listed: set[DatasetRef]
     """A query that writes nothing has no links, but its result changes with the columns that it names."""
     wholes = graph.datasets([ref.dataset for ref in changed if ref.column is None])
     columns = {ColumnRef(ref, f.name): ColumnRef(ref) for ref, found in wholes.items() for f in found.fields}
-    columns |= {ref._replace(path=()): ref for ref in changed if ref.column is not None}
-    for read in graph.reads_of(columns):
-        name, via = (
-            consumer_name(read.dataset, read.job, read.file),
-            columns.get(read.source._replace(path=())),
-        )
-        if read.dataset is None and via and name not in listed:
+    columns |= {ColumnRef(ref.dataset, ref.column): ref for ref in changed if ref.column is not None}
+    for read in (read for read in graph.reads_of(columns) if read.dataset is None):
+        name, via = consumer_name(None, read.job, read.file), columns.get(read.source._replace(path=()))
+        if via and name not in listed:
             listed.add(name)
             yield Affected(ColumnRef(name), Effect.CHANGES, f"reads {via}", via, read.job, read.file)
 

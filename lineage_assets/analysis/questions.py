@@ -18,6 +18,7 @@ from lineage_assets.analysis.status import Status, status
 from lineage_assets.analysis.times import parse_time
 from lineage_assets.analysis.trace import Trace, trace
 from lineage_assets.analysis.unused import Unused, unused
+from lineage_assets.analysis.validation import Validation, validate
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef
@@ -74,6 +75,10 @@ class Questions:
     def compare(self, a: Name, b: Name) -> Compared:
         with self.graph() as graph:
             return compare(graph, self._find(graph, a), self._find(graph, b), self._now())
+
+    def validate(self) -> Validation:
+        with self.graph() as graph:
+            return validate(graph)
 
     def status(self, name: Name | None) -> Status:
         with self.graph() as graph:

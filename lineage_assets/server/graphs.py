@@ -15,6 +15,8 @@ from lineage_assets.store.database import Store
 from lineage_assets.store.graph import graph_of
 from lineage_assets.store.held import Held, HeldGraph
 
+_PATIENCE_SECONDS = 0.2
+
 
 class HeldGraphs:
     """Satisfies `Graphs`. Threads may share it."""
@@ -23,19 +25,30 @@ class HeldGraphs:
         self._store = store
         self._held = Held()
         self._searched: tuple[Held, SearchIndex] | None = None
-        self._loading, self._indexing = threading.Lock(), threading.Lock()
+        self._asking, self._loading, self._indexing = threading.Lock(), threading.Lock(), threading.Lock()
 
     @contextmanager
     def __call__(self, at: datetime | None = None) -> Iterator[Graph]:
-        with self._store.read() as connection:
-            if at is not None:
+        if at is not None:
+            with self._store.read() as connection:
                 yield graph_of(connection, at)
-                return
+            return
+        with self._turn(), self._store.read() as connection:
             held = self._held
             if held.revision != index.revision(connection):
                 with self._loading:
                     held = self._held = self._held.as_of(connection)
             yield _SearchableGraph(connection, held, partial(self._search_index, held))
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Threads share one core, so questions end sooner in a queue than all at once. None waits long."""
+        is_ours = self._asking.acquire(timeout=_PATIENCE_SECONDS)
+        try:
+            yield
+        finally:
+            if is_ours:
+                self._asking.release()
 
     def _search_index(self, held: Held, graph: Graph) -> SearchIndex:
         with self._indexing:

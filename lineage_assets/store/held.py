@@ -30,22 +30,35 @@ _STAMPS = select(_columns.key, _columns.position, _columns.hash, _columns.source
 class _Written:
     """One definition, ready to be walked."""
 
-    __slots__ = ("definition", "inputs", "into", "links", "logic", "order", "out_of", "reads", "stamp")
+    __slots__ = (
+        "definition",
+        "head",
+        "inputs",
+        "into",
+        "links",
+        "logic",
+        "order",
+        "out_of",
+        "reads",
+        "stamp",
+    )
 
     def __init__(self, definition: Definition, stamp: tuple[Any, ...]) -> None:
         self.definition, self.stamp = definition, stamp
         ref, job, file = definition.dataset, definition.job, definition.file
         self.order: _Order = (*(ref.sort_key if ref else ("", "")), job or "", stamp[0])
-        self.inputs = definition.inputs
+        inputs = definition.inputs
+        self.inputs = [Dependency(source, ref, job, file) for source in inputs] if ref else []
         origin = definition.basis.origin
+        self.head = ref, job, origin, file
         self.links = [Link(edge, ref, job, origin, file) for edge in definition.edges] if ref else []
         self.into: dict[str | None, tuple[int, ...]] = {}
-        self.out_of: dict[DatasetRef, dict[str | None, tuple[int, ...]]] = {one: {} for one in self.inputs}
+        self.out_of: dict[DatasetRef, dict[str | None, tuple[int, ...]]] = {one: {} for one in inputs}
         for place, (edge, *_) in enumerate(self.links):
             self.into[edge.column] = (*self.into.get(edge.column, ()), place)
             uses = self.out_of[edge.source.dataset]
             uses[edge.source.column] = (*uses.get(edge.source.column, ()), place)
-        self.reads: dict[DatasetRef, set[str | None]] = {one: set() for one in self.inputs}
+        self.reads: dict[DatasetRef, set[str | None]] = {one: set() for one in inputs}
         for read in definition.reads:
             self.reads[read.dataset].add(read.column)
         self.logic: dict[str | None, Logic] = {None: definition.rows}
@@ -61,6 +74,7 @@ class Held:
     """In order, each with its summary."""
     writers: Mapping[DatasetRef, Sequence[_Written]] = field(default_factory=dict)
     readers: Mapping[DatasetRef, Sequence[_Written]] = field(default_factory=dict)
+    with_gaps: frozenset[_Written] = frozenset()
     blind: Sequence[PlacedGap] = ()
     _by_body: Mapping[str, tuple[Dataset, Dataset]] = field(default_factory=dict)
     _by_key: Mapping[int, _Written] = field(default_factory=dict)
@@ -81,11 +95,12 @@ class Held:
             d = one.definition
             if d.dataset:
                 writers[d.dataset].append(one)
-            for ref in one.inputs:
+            for ref in one.reads:
                 readers[ref].append(one)
             blind += [PlacedGap(gap, d.dataset, d.job, d.file, d.code) for gap in d.gaps if not gap.sources]
         by_ref = {pair[0].ref: pair for pair in datasets}
-        return Held(revision, by_ref, dict(writers), dict(readers), blind, by_body, by_key)
+        with_gaps = frozenset(one for one in by_key.values() if one.definition.gaps)
+        return Held(revision, by_ref, dict(writers), dict(readers), with_gaps, blind, by_body, by_key)
 
     def _written(self, connection: Connection) -> dict[int, _Written]:
         stamps = {key: tuple(stamp) for key, *stamp in bulk.rows(connection, _STAMPS)}
@@ -122,19 +137,19 @@ class HeldGraph(StoredGraph):
         return [one.definition for one in _beside(self._held.readers, refs)]
 
     def dependencies(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
-        return _dependencies(_beside(self._held.writers, refs))
+        return [found for one in _beside(self._held.writers, refs) for found in one.inputs]
 
     def dependents(self, refs: Collection[DatasetRef]) -> Sequence[Dependency]:
         wanted = set(refs)
-        return [one for one in _dependencies(_beside(self._held.readers, wanted)) if one.source in wanted]
+        return [d for one in _beside(self._held.readers, wanted) for d in one.inputs if d.source in wanted]
 
     def reads_of(self, columns: Collection[ColumnRef]) -> Sequence[Read]:
-        asked = sorted({ColumnRef(ref, column) for ref, column, _ in columns}, key=lambda ref: ref.sort_key)
+        asked = {ref._replace(path=()) if ref.path else ref for ref in columns}
         return [
-            Read(source, d.dataset, d.job, d.basis.origin, d.file)
-            for source in asked
+            Read(source, *one.head)
+            for source in sorted(asked, key=lambda ref: ref.sort_key)
             for one in self._held.readers.get(source.dataset, ())
-            if source.column in one.reads[source.dataset] and (d := one.definition)
+            if source.column in one.reads[source.dataset]
         ]
 
     def links_into(self, targets: Collection[ColumnRef]) -> Sequence[Link]:
@@ -162,10 +177,10 @@ class HeldGraph(StoredGraph):
         }
 
     def gaps_in(self, refs: Collection[DatasetRef]) -> Sequence[PlacedGap]:
-        return _gaps(self._held.writers, refs)
+        return _gaps(self._held.with_gaps.intersection(_among(self._held.writers, refs)))
 
     def gaps_after(self, refs: Collection[DatasetRef]) -> Sequence[PlacedGap]:
-        return _gaps(self._held.readers, refs)
+        return _gaps(self._held.with_gaps.intersection(_among(self._held.readers, refs)))
 
     def blind_spots(self) -> Sequence[PlacedGap]:
         return self._held.blind
@@ -180,23 +195,17 @@ def _order(one: _Written) -> _Order:
 
 
 def _beside(by_ref: Mapping[DatasetRef, Sequence[_Written]], refs: Iterable[DatasetRef]) -> list[_Written]:
-    return sorted(set(chain.from_iterable(filter(None, map(by_ref.get, refs)))), key=_order)
+    return sorted(set(_among(by_ref, refs)), key=_order)
 
 
-def _dependencies(written: Iterable[_Written]) -> list[Dependency]:
-    return [
-        Dependency(ref, d.dataset, d.job, d.file)
-        for one in written
-        if (d := one.definition).dataset
-        for ref in one.inputs
-    ]
+def _among(by_ref: Mapping[DatasetRef, Sequence[_Written]], refs: Iterable[DatasetRef]) -> Iterable[_Written]:
+    return chain.from_iterable(filter(None, map(by_ref.get, refs)))
 
 
 def _links(found: Mapping[_Written, set[int]]) -> list[Link]:
     return [one.links[place] for one in sorted(found, key=_order) for place in sorted(found[one])]
 
 
-def _gaps(by_ref: Mapping[DatasetRef, Sequence[_Written]], refs: Iterable[DatasetRef]) -> list[PlacedGap]:
-    having = {one for ref in refs for one in by_ref.get(ref, ()) if one.definition.gaps}
+def _gaps(having: Iterable[_Written]) -> list[PlacedGap]:
     found = (one.definition for one in sorted(having, key=_order))
     return [PlacedGap(gap, d.dataset, d.job, d.file) for d in found for gap in d.gaps]
