@@ -32,15 +32,15 @@ def command(
     chosen = format_named(format)
     moment = None if at is None else parse_time(at, datetime.now(UTC))
     with open_store(store) as opened, opened.read() as connection:
-        if output and output.resolve() == Path(opened.location).resolve():
-            raise LineageError(f"{output} is the store itself; give another file")
-        with _destination(output) as out:
+        with destination(output, opened.location) as out:
             chosen.write(graph_of(connection, moment), out)
 
 
 @contextmanager
-def _destination(path: Path | None) -> Iterator[IO[str]]:
+def destination(path: Path | None, store: str) -> Iterator[IO[str]]:
     """A file is replaced only once all of the new one is written."""
+    if path and path.resolve() == Path(store).resolve():
+        raise LineageError(f"{path} is the store itself; give another file")
     if path is None or str(path) == "-":
         yield sys.stdout
     elif path.exists() and not path.is_file():

@@ -25,6 +25,7 @@ _COMMANDS = (
     "diff",
     "compare",
     "status",
+    "ask",
     "export",
     "superset",
     "serve",

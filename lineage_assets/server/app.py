@@ -7,6 +7,7 @@ from fastapi import FastAPI
 
 from lineage_assets.server.access import BEARER
 from lineage_assets.server.answers import Answer
+from lineage_assets.server.chat import routes as chat
 from lineage_assets.server.errors import Problem, handle_errors
 from lineage_assets.server.guard import Guard
 from lineage_assets.server.page import BUILT, serve_page
@@ -23,6 +24,7 @@ ROUTERS = (
     exports.router,
     ingest.router,
     webhooks.router,
+    chat.router,
 )
 
 

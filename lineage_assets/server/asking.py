@@ -6,7 +6,6 @@ from fastapi import Depends, Query, Request
 
 from lineage_assets.analysis.questions import Name, Named, Questions
 from lineage_assets.model.errors import LineageError
-from lineage_assets.server.errors import NotFoundError
 from lineage_assets.server.limits import NAME_CHARACTERS
 from lineage_assets.server.service import Service
 
@@ -32,11 +31,8 @@ async def _asked(
 ) -> Questions:
     service = await _service(request)
     if workspace:
-        if service.workspaces is None:
-            raise NotFoundError(f"No workspace has the id {workspace}.")
         # Looked up when it is opened, which is in the route's thread rather than in the event loop.
-        opener = service.workspaces
-        return Questions(lambda moment: opener(workspace)(moment), at or None)
+        return Questions(lambda moment: service.workspaces(workspace)(moment), at or None)
     return Questions(service.graphs, at or None)
 
 

@@ -13,6 +13,7 @@ from lineage_assets.model.document import column_json
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.server.answers import Answer
+from lineage_assets.store.conversations import NotSavedError
 from lineage_assets.store.database import StoreError
 
 _MOST_FAULTS = 5
@@ -52,4 +53,4 @@ async def _explained(request: Request, error: Exception) -> Response:
         _log.warning("%s", redact(str(error)))
         detail = "The store cannot be used just now. The server's log says why."
         return problem(503, detail, {"Retry-After": "5"})
-    return problem(404 if isinstance(error, NotFoundError) else 400, str(error))
+    return problem(404 if isinstance(error, (NotFoundError, NotSavedError)) else 400, str(error))

@@ -3,9 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from lineage_assets.server.chat.archives import MAX_UPLOAD
+
 MEGABYTE = 2**20
 BODY_BYTES = 10 * MEGABYTE
-LARGER: Mapping[str, int] = {r"/api/v1/webhooks/git": 25 * MEGABYTE}
+LARGER: Mapping[str, int] = {
+    r"/api/v1/webhooks/git": 25 * MEGABYTE,
+    r"/api/v1/conversations/[^/]+/uploads": MAX_UPLOAD,
+}
 """The limit for each pattern of paths that takes more."""
 
 UNPACKED_BYTES = 50 * MEGABYTE

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lineage_assets.analysis.questions import Graphs
+from lineage_assets.server.chat.workspace import Workspaces
 from lineage_assets.server.graphs import HeldGraphs
 from lineage_assets.server.rescans import Rescans
 from lineage_assets.store.database import Store
@@ -15,7 +16,7 @@ class Service:
         self.store = store
         self.graphs: Graphs = HeldGraphs(store)
         self.rescans = Rescans(store, project.config.file if project.config else None)
-        self.workspaces: Callable[[str], Graphs] | None = None
+        self.workspaces: Callable[[str], Graphs] = Workspaces(store, self.graphs)
         """Gives a conversation's graph by its id."""
         self._project = project
 

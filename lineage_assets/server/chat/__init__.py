@@ -1,0 +1,1 @@
+"""The chat: saved conversations, uploads, and answers. Only `routes` needs FastAPI."""

@@ -1,0 +1,131 @@
+"""Tells which of the configured sources a request means, and scans them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from lineage_assets.server.chat.parts import Choice, Choices, Item, Part, Problem, Progress, Show, Text
+from lineage_assets.server.chat.privacy import masked_text
+from lineage_assets.server.chat.rules.request import Request
+from lineage_assets.server.chat.rules.words import Word, stems_of
+from lineage_assets.server.chat.wording import counted, joined, listed
+from lineage_assets.sync.config import Entry
+from lineage_assets.sync.project import STATED
+
+_KIND_WORDS = {
+    "dbt": "manifest project artifact catalog model",
+    "warehouse": "database db schema table",
+    "sql": "script file folder procedure query",
+    "query_log": "history",
+    "airflow": "dag task",
+    "kafka": "topic registry stream",
+    "openapi": "api spec",
+    "mappings": "contract spreadsheet",
+    "files": "spreadsheet csv",
+    "superset": "dashboard chart bi",
+    "openlineage": "event",
+    "python": "script notebook",
+}
+_NOUNS = frozenset(stems_of(" ".join(_KIND_WORDS.values())))
+_NO_SOURCE = frozenset(stems_of("source system configured lineage graph change new update"))
+_EXCEPT = ("except", "but", "not", "without", "excluding", "skip")
+_ADDRESS = re.compile(r"\w://|(?:^|[\s`'\"])(?:~|\.\.?)?[/\\]\w|\b[a-z]:\\", re.IGNORECASE)
+
+
+def sources_listed(request: Request) -> Iterator[Part]:
+    entries = request.turn.sources.listed()
+    yield Text(f"lineage.yaml lists {counted(len(entries), 'source')}.")
+    yield from listed("Sources", (Item(entry.name, entry.kind) for entry in entries))
+    if entries and request.turn.sources.may_write:
+        yield _offered(entries)
+
+
+def scanned(request: Request) -> Iterator[Part]:
+    """Nothing is scanned until all of the request is understood."""
+    sources = request.turn.sources
+    sources.check_rights()
+    entries = sources.listed()
+    if _ADDRESS.search(request.turn.text):
+        yield Problem("refused", "I scan only the sources in lineage.yaml, never a path or an address.")
+        yield _offered(entries)
+        return
+    cut = next(
+        (at for at, w in enumerate(request.words) if w.text in _EXCEPT and not w.exact), len(request.words)
+    )
+    wanted, spared = (
+        {p: _meant(s, entries) for p, s in _phrases(w)}
+        for w in (request.words[:cut], request.words[cut + 1 :])
+    )
+    if unclear := [phrase for phrase, found in (wanted | spared).items() if not found]:
+        yield Problem(
+            "not_found", f"No source in lineage.yaml is “{'” or “'.join(unclear)}”, so I scanned nothing."
+        )
+        yield _offered(entries)
+        return
+    for phrase, found in wanted.items():
+        if len(found) > 1 and not phrase.endswith("s") and "all" not in (word.text for word in request.words):
+            yield Problem(
+                "ambiguous", f"“{phrase}” fits {counted(len(found), 'source')}. Which should I scan?"
+            )
+            yield _offered(found)
+            return
+    chosen = [entry for found in wanted.values() for entry in found] or entries
+    left_out = {entry.name for found in spared.values() for entry in found}
+    yield from _scan(request, list(dict.fromkeys(e.name for e in chosen if e.name not in left_out)))
+
+
+def _scan(request: Request, names: Sequence[str]) -> Iterator[Part]:
+    yield Progress(f"Scanning {joined(names)}…")
+    results, warnings = request.turn.sources.scan(names)
+    failed = [one for one in results if one.error]
+    done = [one for one in results if not one.error and not one.source.startswith(STATED)]
+    yield Text(f"I scanned {counted(len(done), 'source')}.")
+    counts = "{:,} parsed, {:,} unchanged, {:,} retired"
+    yield from listed(
+        "Scanned",
+        (Item(s.source, counts.format(len(s.parsed), s.units - len(s.parsed), len(s.retired))) for s in done),
+    )
+    if failed:
+        yield Problem(
+            "error", f"{counted(len(failed), 'source')} failed. What was recorded before has stayed."
+        )
+    yield from listed("Failed", (Item(one.source, masked_text(one.error or "")) for one in failed), "fails")
+    notes = [Item(one.source, masked_text(warning)) for one in results for warning in one.warnings]
+    yield from listed(
+        "Warnings", [*notes, *(Item("After the scan", masked_text(w)) for w in warnings)], "unknown"
+    )
+    if any(one.parsed or one.retired for one in results):
+        yield Show({"view": "history", "since": request.turn.now.isoformat()})
+
+
+def _phrases(words: Sequence[Word]) -> Iterator[tuple[str, set[str]]]:
+    for is_break, group in groupby(words, lambda word: word.text in (",", "and", "plus", "then")):
+        telling = [word for word in group if not word.is_grammar or _NOUNS.issuperset(word.stems)]
+        stems = {stem for word in telling for stem in word.stems}
+        if not is_break and stems - _NO_SOURCE:
+            yield " ".join(word.text for word in telling), stems
+
+
+def _meant(stems: set[str], entries: Sequence[Entry]) -> list[Entry]:
+    by_name = [entry for entry in entries if set(stems_of(entry.name)) == stems]
+    return by_name or [entry for entry in entries if stems - _NO_SOURCE <= _words_for(entry)]
+
+
+def _words_for(entry: Entry) -> set[str]:
+    """Of a URL only the system and the database count, never the login."""
+    given = {key: str(entry.section.value.get(key) or "") for key in ("url", "path", "database", "dialect")}
+    scheme, _, rest = given.pop("url").partition("://")
+    system = f"{scheme} {scheme.replace('postgresql', 'postgres')}"
+    database = rest.rpartition("@")[2].partition("?")[0].partition("/")[2]
+    return set(
+        stems_of(
+            " ".join(
+                (entry.name, entry.kind, _KIND_WORDS.get(entry.kind, ""), system, database, *given.values())
+            )
+        )
+    )
+
+
+def _offered(entries: Sequence[Entry]) -> Choices:
+    choices = [Choice(f"Scan {entry.name} ({entry.kind})", f"Scan `{entry.name}`") for entry in entries[:20]]
+    return Choices(tuple(choices))
