@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from lineage_assets.frames.calls import SETTINGS
 from lineage_assets.frames.ends.handlers import HANDLERS
 from lineage_assets.frames.ends.ledger import Ledger, Write
-from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.ends.names import Database, Home
 from lineage_assets.frames.ends.secrets import redact_python
 from lineage_assets.frames.libraries import LIBRARIES
 from lineage_assets.frames.python.machine import InvalidPythonError, Trees
@@ -17,6 +17,7 @@ from lineage_assets.frames.python.values import Function, Made, Outside, TooMuch
 from lineage_assets.frames.results import definition, leftover
 from lineage_assets.frames.run import Handler, Run
 from lineage_assets.frames.tracer import Columns
+from lineage_assets.frames.values import Frame
 from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
@@ -51,11 +52,9 @@ class Request:
     catalog: Catalog | None = None
     database: Database = field(default_factory=Database)
     """Where a connection leads if the code does not say."""
-
-
-def analyze_script(request: Request) -> list[Definition]:
-    """A definition for each dataset that the file writes when it is run."""
-    return list(analyze(request, lambda run: run.machine.load(request.file, as_main=True)).definitions)
+    home: Home = field(default_factory=Home)
+    expected: frozenset[DatasetRef] = frozenset()
+    """The tables that the code is declared to read."""
 
 
 def analyze_function(
@@ -70,7 +69,8 @@ def analyze_function(
     def follow(run: Run) -> None:
         result = call_function(run, name, arguments, line)
         if result is not None or not run.writes:
-            run.write(target, returned(result))
+            result = returned(result)
+            run.write(target, result.with_index() if isinstance(result, Frame) else result)
 
     found = analyze(request, follow, target).definitions
     inputs = tuple(given.dataset for given in arguments.values() if isinstance(given, Input))
@@ -93,9 +93,21 @@ def _is_wrapped(value: Value) -> bool:
 
 def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int | None = None) -> Value:
     """Follows the function of that name nearest to `line`, without its decorators."""
-    machine, file = run.machine, run.tracer.file
+    load_quietly(run)
+    return enter(run, function_at(run, run.tracer.file, name, line), arguments)
+
+
+def load_quietly(run: Run) -> None:
+    """What a module does when it is imported is not the work of one of its functions."""
+    try:
+        run.machine.load(run.tracer.file)
+    finally:
+        run.ledger.forget()
+
+
+def function_at(run: Run, file: str, name: str, line: int | None) -> Function:
+    machine = run.machine
     module = machine.load(file)
-    run.ledger.forget()
     tree = machine.trees[file]
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
     nodes = [node for node in tree.body if isinstance(node, kinds) and node.name == name]
@@ -104,7 +116,7 @@ def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int
     if not nodes:
         raise LineageError(f"{run.tracer.project.shown(file)} has no function {name}")
     node = min(nodes, key=lambda node: abs(node.lineno - line)) if line else nodes[-1]
-    return enter(run, machine.defined.get(node) or machine.function(node, module), arguments)
+    return machine.defined.get(node) or machine.function(node, module)
 
 
 def enter(run: Run, function: Function, arguments: Mapping[str, Value]) -> Value:
@@ -133,27 +145,51 @@ def frame_of(run: Run, given: Input) -> Value:
 
 def analyze(request: Request, follow: Callable[[Run], object], target: DatasetRef | None = None) -> Lineage:
     """`follow` drives a run. If it cannot finish, `target` gets the gap, and so does all that was written."""
-    trees, ledger = request.trees or Trees(request.project), Ledger(request.catalog, request.database)
-    run = Run(trees, request.file, LIBRARIES, [*request.handlers, *HANDLERS], ledger)
-    with collector_paused():
-        stopped = _guarded(run, lambda: follow(run))
+    return Analysis(request, follow).lineage(target)
+
+
+class Analysis:
+    """A run that has been followed, and may be asked about several of its results."""
+
+    def __init__(self, request: Request, follow: Callable[[Run], object]) -> None:
+        ledger = Ledger(request.catalog, request.database, request.home, request.expected)
+        trees = request.trees or Trees(request.project)
+        self.run = Run(trees, request.file, LIBRARIES, [*request.handlers, *HANDLERS], ledger)
+        self._request = request
+        with collector_paused():
+            self._stopped = _guarded(self.run, lambda: follow(self.run))
+
+    def lineage(
+        self,
+        target: DatasetRef | None,
+        writes: Sequence[Write] | None = None,
+        real: Sequence[str] | None = None,
+    ) -> Lineage:
+        """Of `writes`, or else of all. `real` are the columns that `target` turned out to have."""
+        run, request = self.run, self._request
         groups: dict[DatasetRef | None, list[Write]] = {}
-        for write in run.writes:
+        for write in run.writes if writes is None else writes:
             groups.setdefault(write.dataset, []).append(write)
         found: list[Definition] = []
-        made = (definition(run, writes, request.real_columns.get(ref)) for ref, writes in groups.items())
-        stopped = _guarded(run, lambda: found.extend(made)) or stopped
-    if stopped:
-        missing = [ref for ref in dict.fromkeys([*groups, target]) if all(d.dataset != ref for d in found)]
-        found = [replace(each, gaps=(*each.gaps, stopped)) for each in (*found, *map(Definition, missing))]
-    found += leftover(ledger, found)
-    code = _code(run) if found and not stopped else ""
-    file, line = request.project.shown(request.file), run.function.lineno if run.function else 1
-    placed = (
-        replace(each, job=request.job, code=code, dialect="python" if code else None, file=file, line=line)
-        for each in found
-    )
-    return Lineage(tuple(placed), ledger.datasets())
+        columns = {**request.real_columns, **({target: real} if real else {})}
+        made = (definition(run, group, columns.get(ref)) for ref, group in groups.items())
+        with collector_paused():
+            stopped = _guarded(run, lambda: found.extend(made)) or self._stopped
+        if stopped:
+            missing = [r for r in dict.fromkeys([*groups, target]) if all(d.dataset != r for d in found)]
+            found = [
+                replace(each, gaps=(*each.gaps, stopped)) for each in (*found, *map(Definition, missing))
+            ]
+        found += leftover(run.ledger, found) if writes is None else ()
+        code = _code(run) if found and not stopped else ""
+        file, line = request.project.shown(request.file), run.function.lineno if run.function else 1
+        placed = (
+            replace(
+                each, job=request.job, code=code, dialect="python" if code else None, file=file, line=line
+            )
+            for each in found
+        )
+        return Lineage(tuple(placed), run.ledger.datasets())
 
 
 def _code(run: Run) -> str:

@@ -4,16 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from lineage_assets.frames.tracer import Tracer
-from lineage_assets.model.definition import GapKind
+from lineage_assets.model.definition import GapKind, Subtype
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
     CONDITIONAL,
     COPY,
     FILTER,
-    SORT,
-    SUBTYPE_BITS,
-    SUBTYPES,
     WINDOW,
     Hop,
     Trace,
@@ -194,11 +191,10 @@ def steered(trace: Trace, own: Trace, target: Trace | None) -> Trace:
     if own is target or not own.inputs:
         return trace
     shared = _row_nodes(target, set()) if target else {}
-    steps = [node for node in _row_nodes(own, shared) if node.gap or node.clause not in (None, _SORTING)]
+    steps = [node for node in _row_nodes(own, shared) if node.gap or node.clause not in (None, Subtype.SORT)]
+    # Making the value itself distinct is no condition on it.
+    steps = [s for s in steps if s.clause is not Subtype.GROUP_BY or [t for _, t in s.inputs] != [trace]]
     return derive("over", [(COPY, trace), *((CONDITIONAL, step) for step in steps)]) if steps else trace
-
-
-_SORTING = SUBTYPES[SORT & SUBTYPE_BITS]
 
 
 def _row_nodes(rows: Trace, known: Collection[Trace]) -> dict[Trace, None]:

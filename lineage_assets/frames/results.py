@@ -7,6 +7,7 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.ends.ledger import Ledger, Write
 from lineage_assets.frames.ends.secrets import redact_python
 from lineage_assets.frames.run import Run
+from lineage_assets.frames.tracer import MAY_BE_ABSENT
 from lineage_assets.model.definition import Definition, Gap, GapKind, Logic, Step
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.model.secrets import redact, redact_code
@@ -35,7 +36,7 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
         columns=tuple(replace(column, logic=_safe(_once(column.logic))) for column in flat.columns),
         edges=flat.edges,
         reads=tuple(reads),
-        gaps=tuple(map(_safe_gap, flat.gaps)),
+        gaps=tuple(_safe_gap(g) for g in flat.gaps if real is None or not g.message.endswith(MAY_BE_ABSENT)),
         rows=_safe(flat.rows),
         creates=any(write.creates for write in writes),
     )

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lineage_assets.frames import calls, relations
 from lineage_assets.frames.ends.ledger import Ledger, Write
@@ -182,6 +182,13 @@ class Run:
         return calls.standard(self, made)
 
     def call(self, made: Made) -> Value:
+        callee = getattr(self.machine.at[1], "func", None)
+        if not made.callee.name and isinstance(callee, ast.Attribute):  # Such as `.execute` of anything.
+            named = replace(made, callee=Outside(f"unknown.{callee.attr}"))
+            for handler in self.handlers:
+                if (value := handler(self, named)) is not NotImplemented:
+                    return value
+            made = named if self.data_in([made.args, made.kwargs]) else made
         return calls.unknown_call(self, made)
 
     def attribute(self, value: Value, name: str) -> Value:

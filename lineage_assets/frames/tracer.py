@@ -25,6 +25,8 @@ from lineage_assets.sql.flow.trace import (
 Columns = Sequence[str] | Mapping[str, str | None] | None
 """A dataset's columns in order, with their types if those are known. None where the schema is not."""
 
+MAY_BE_ABSENT = "This column is kept or dropped by a test that is not known, such as one of its type."
+
 _MOST_LINES = 12
 
 
@@ -38,7 +40,7 @@ class Spot:
     line: int
 
     def code(self) -> str:
-        first = _first_line(self.node)
+        first = first_line(self.node)
         last = getattr(self.node, "end_lineno", None) or first
         lines = self.tracer.lines(self.file)[first - 1 : last]
         shown = [line.strip() for line in lines[:_MOST_LINES]] + ["..."] * (len(lines) > _MOST_LINES)
@@ -68,9 +70,9 @@ class Tracer:
         file, whole = self.machine.at
         node = node or whole
         if file == self.file:
-            return Spot(self, file, node, _first_line(node))
+            return Spot(self, file, node, first_line(node))
         own = [call for name, call in self.machine.callers if name == self.file]
-        return Spot(self, file, node, _first_line(own[-1]) if own else 1)
+        return Spot(self, file, node, first_line(own[-1]) if own else 1)
 
     def output(self, name: str, trace: Trace, node: ast.AST | None = None) -> Output:
         """A column that the operation in hand sets. Unless it is a plain copy, that code joins its logic."""
@@ -87,7 +89,7 @@ class Tracer:
         """A value that is not known. `near` may flow into it, but only `inputs` become edges."""
         spot = self.spot()
         if spot.file != self.file and spot.file:
-            message = f"In {self.project.shown(spot.file)}:{_first_line(spot.node)}: {message}"
+            message = f"In {self.project.shown(spot.file)}:{first_line(spot.node)}: {message}"
         behind = [*near, *(trace for _, trace in inputs)]
         gap = Gap(kind, message, line=spot.line, sources=self.datasets(behind))
         label = "".join([ast.dump(spot.node)[:2000], *(trace.fingerprint for trace in behind)])
@@ -138,7 +140,7 @@ def counted(label: str, relation: Relation) -> Trace:
     return trace
 
 
-def _first_line(node: ast.AST) -> int:
+def first_line(node: ast.AST) -> int:
     """A link of a chain starts at its own dot, not where the chain does."""
     inner = (
         node.func if isinstance(node, ast.Call) else node.value if isinstance(node, ast.Subscript) else node

@@ -100,6 +100,10 @@ class Frame(Data, Mutable):
         """What a write of it holds."""
         return self.state  # type: ignore[no-any-return]
 
+    def with_index(self) -> Relation:
+        """With the named levels of its index, if it has one, as the first columns."""
+        return self.relation
+
     def like(self, state: Value) -> Self:
         return type(self)(self.run, state)
 

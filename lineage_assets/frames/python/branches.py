@@ -25,6 +25,8 @@ class Stretch:
 
     left_by: Jump
     mark: int
+    depth: int
+    """How many tests were in force where it began."""
     exits: list[tuple[Ending, dict[str, Value]]] = field(default_factory=list)
     tests: list[Value] = field(default_factory=list)
 
@@ -41,6 +43,7 @@ def any_of(
     start = heap.ending(mark)
     ends: dict[Jump | None, list[tuple[Ending, dict[str, Value]]]] = {}
     machine.doubts += 1
+    outer, machine.tests = machine.tests, [*machine.tests, *tests]
     for branch in branches:
         machine.budget.allow(len(before))
         scope.names.clear()
@@ -49,9 +52,11 @@ def any_of(
         ends.setdefault(jump, []).append((heap.ending(mark), dict(scope.names)))
         if stretch := next((each for each in machine.stretches[::-1] if each.left_by is jump), None):
             stretch.exits.append((heap.ending(stretch.mark), dict(scope.names)))
-            stretch.tests += tests
+            stretch.tests += machine.tests[stretch.depth :]
         heap.undo(mark, start)
     machine.doubts -= 1
+    if Jump.CONTINUE not in jumps and Jump.BREAK not in jumps:
+        machine.tests = outer  # Else the rest of the round is under the test too.
     jump = None if None in jumps else min(filter(None, jumps), key=lambda jump: jump.value)
     heap.join(mark, [ending for ending, _ in ends[jump]], tests, start)
     # A plain variable keeps what a round left in it before `continue` or `break`.
@@ -67,12 +72,13 @@ def any_of(
 def within(machine: "Machine", left_by: Jump, follow: Callable[[], Jump | None], scope: Scope) -> Jump | None:
     """Follows a stretch, and joins its end with those of the branches that left it early."""
     heap = machine.heap
-    stretch = Stretch(left_by, heap.mark())
+    stretch = Stretch(left_by, heap.mark(), len(machine.tests))
     machine.stretches.append(stretch)
     try:
         jump = follow()
     finally:
         machine.stretches.pop()
+        machine.tests = machine.tests[: stretch.depth]
     if stretch.exits:
         last = heap.ending(stretch.mark)
         heap.join(stretch.mark, [*(ending for ending, _ in stretch.exits), last], stretch.tests, last)

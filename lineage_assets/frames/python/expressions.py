@@ -19,7 +19,6 @@ from lineage_assets.frames.python.values import (
     Text,
     Unknown,
     Value,
-    doubted,
     either,
     has_hole,
     items_of,
@@ -185,8 +184,8 @@ def _subscript(machine: "Machine", node: ast.Subscript, scope: Scope) -> Value:
 
 
 def _attribute(machine: "Machine", node: ast.Attribute, scope: Scope) -> Value:
-    value = evaluate(machine, node.value, scope)
-    machine.at = (scope.file, node)
+    called, value = machine.called, evaluate(machine, node.value, scope)
+    machine.at, machine.called = (scope.file, node), called
     return machine.attribute(value, node.attr)
 
 
@@ -204,6 +203,7 @@ def _item(machine: "Machine", value: Value, key: Value) -> Value:
 
 
 def _call(machine: "Machine", node: ast.Call, scope: Scope) -> Value:
+    machine.called = node.func
     callee = evaluate(machine, node.func, scope)
     made = Made(Outside(""), _items(machine, node.args, scope), {}, Place(scope.file, node.lineno))
     for keyword in node.keywords:
@@ -318,9 +318,7 @@ def _comprehension(machine: "Machine", node: ast.ListComp | ast.DictComp, scope:
 
     def value(part: ast.expr, doubts: list[Value]) -> Value:
         found = evaluate(machine, part, inner)
-        if doubts and isinstance(found, Modelled):
-            return machine.world.choose([found], doubts)
-        return doubted(found) if doubts else found
+        return machine.perhaps(found, doubts) if doubts else found
 
     rounds = _rounds(machine, node.generators, inner)
     if isinstance(node, ast.DictComp):

@@ -23,6 +23,7 @@ from lineage_assets.frames.python.values import (
     Budget,
     Function,
     Made,
+    Modelled,
     Native,
     Place,
     Text,
@@ -338,6 +339,8 @@ def _blank_lines(text: str) -> int:
 def _spread(value: Value) -> list[Value]:
     """An unknown list is one unknown item."""
     items = items_of(value)
+    if items is None and isinstance(value, Modelled):
+        return [value.element()]
     return [Unknown(getattr(value, "code", "unknown"))] if items is None else items
 
 

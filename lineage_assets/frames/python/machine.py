@@ -111,6 +111,10 @@ class Machine:
         self.stretches: list[Stretch] = []
         self.at: tuple[str, ast.AST] = ("", ast.Pass(lineno=1, end_lineno=1))
         """The file and the node of the operation in hand."""
+        self.called: ast.AST | None = None
+        """What the latest call calls, which tells `frame.name()` from `frame.name`."""
+        self.tests: list[Value] = []
+        """Those of the branches being followed."""
         self.callers: list[tuple[str, ast.AST]] = []
         self.defined: dict[ast.AST, Function] = {}
         """Each function as it was before its decorators."""
@@ -204,15 +208,20 @@ class Machine:
         return self.world.vague(given, result) if isinstance(result, Unknown) else result
 
     def _method(self, subject: Value, name: str, method: Native, made: Made) -> Value:
-        if self.doubts and isinstance(subject, list) and made.args:
+        if (self.doubts or self.tests) and isinstance(subject, list) and made.args:
             if name == "remove" and made.args[0] in subject:
                 subject[subject.index(made.args[0])] = doubted(made.args[0])
                 return None
             if name in ("append", "add"):
-                made = replace(made, args=[doubted(made.args[0])])
+                made = replace(made, args=[self.perhaps(made.args[0], self.tests)])
             elif name == "extend" and isinstance(made.args[0], SEQUENCES):
-                made = replace(made, args=[list(map(doubted, made.args[0]))])
+                made = replace(made, args=[[self.perhaps(item, self.tests) for item in made.args[0]]])
         return self._settled(method.call(made), [subject, made.args, made.kwargs])
+
+    def perhaps(self, item: Value, tests: Sequence[Value]) -> Value:
+        """An item that is put in a collection only if the tests hold."""
+        steered = any(isinstance(test, Modelled) for test in tests)
+        return self.world.choose([item, None], tests) if steered else doubted(item)
 
     def element(self, value: Value) -> Value:
         """Stands for each item of something whose items are not known."""
@@ -322,7 +331,9 @@ class Machine:
             self._store(holder, key, value, True)
 
     def _store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
-        holder[key] = self.world.choose([holder[key], value], ()) if self.doubts and held else value
+        if self.doubts and (held or any(isinstance(test, Modelled) for test in self.tests)):
+            value = self.world.choose([holder[key] if held else None, value], self.tests)
+        holder[key] = value
 
     def _unpack(self, targets: list[ast.expr], value: Value, scope: Scope) -> None:
         items = items_of(value)

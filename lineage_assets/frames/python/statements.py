@@ -20,7 +20,6 @@ from lineage_assets.frames.python.values import (
     Scope,
     Unknown,
     Value,
-    doubted,
     items_of,
     truth,
 )
@@ -61,7 +60,7 @@ def _for(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
     machine.at = (scope.file, node.iter)
     if items is None:
         machine.assign(node.target, machine.element(source), scope)
-        _uncounted(machine, node.body, scope, ())
+        _uncounted(machine, node.body, scope, [source.size()] if isinstance(source, Modelled) else ())
         return run(machine, node.orelse, scope)
     machine.budget.spend(len(items))
 
@@ -165,7 +164,7 @@ def _augment(machine: "Machine", node: ast.AugAssign, scope: Scope) -> None:
         return
     new = combined(machine, node.op, old, more, Place(scope.file, node.lineno))
     if isinstance(old, list) and isinstance(new, list) and isinstance(node.op, ast.Add):
-        old += map(doubted, new[len(old) :]) if machine.doubts else new[len(old) :]
+        old += [machine.perhaps(item, machine.tests) if machine.doubts else item for item in new[len(old) :]]
     else:
         machine.assign(node.target, new, scope)
 

@@ -81,6 +81,10 @@ class Modelled:
         """Stands for each item of a loop over it, where they cannot be listed."""
         raise NotImplementedError
 
+    def size(self) -> Value:
+        """What decides how many rounds such a loop has."""
+        return self
+
     def text(self) -> str:
         raise NotImplementedError
 

@@ -1,0 +1,417 @@
+"""DataFrame, Series and Row. Their methods are in the modules beside this one, which register them here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, is_label, name_of, setting
+from lineage_assets.frames.python.library import Partial
+from lineage_assets.frames.python.values import (
+    SEQUENCES,
+    Doubtful,
+    Function,
+    Made,
+    Native,
+    Outside,
+    Unknown,
+    Value,
+    items_of,
+)
+from lineage_assets.frames.tracer import MAY_BE_ABSENT, counted
+from lineage_assets.frames.values import Data, Frame, Member, Scalar
+from lineage_assets.model.definition import GapKind
+from lineage_assets.sql.flow.relation import Entry, Output, Relation
+from lineage_assets.sql.flow.trace import CHOSEN, CONDITIONAL, COPY, Hop, Trace, derive, either
+
+if TYPE_CHECKING:
+    from lineage_assets.frames.run import Run
+
+Method = Callable[["Table", Made], Value]
+"""It may give a `Sheet`, for a result of the same class."""
+
+
+class Table(Frame):
+    state: Sheet
+    methods: ClassVar[dict[str, Method]]
+    properties: ClassVar[dict[str, Callable[["Table"], Value]]]
+    protocol: ClassVar[dict[str, Callable[..., Value]]] = {}
+    """What Python's own syntax does to a table."""
+
+    @property
+    def relation(self) -> Relation:
+        sheet = self.state
+        if not sheet.doubtful:
+            return sheet.relation
+        gap = self.run.tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, sheet.relation.values)
+        doubted = [output for output in sheet.relation.outputs if output.name in sheet.doubtful]
+        marked = [replace(o, trace=derive("maybe", [(COPY, o.trace), (COPY, gap)])) for o in doubted]
+        return relations.with_columns(sheet.relation, marked)
+
+    def with_index(self) -> Relation:
+        relation = self.relation
+        taken = ["", *relations.names(relation)]
+        levels = [level for level in self.state.index if level.name not in taken]
+        return relation.with_entries([*levels, *relation.entries]) if levels else relation
+
+    def traces(self) -> Sequence[Trace]:
+        return self.state.relation.values
+
+    def state_of(self, relation: Relation) -> Sheet:
+        return Sheet(relation).renumbered()
+
+    def any_of(self, states: Sequence[Sheet], tests: Sequence[Trace]) -> Sheet:
+        relation = relations.any_of(self.run.tracer, [sheet.relation for sheet in states], tests)
+        order = tuple(dict.fromkeys(key for sheet in states for key in sheet.order))
+        doubtful = frozenset(name for sheet in states for name in sheet.doubtful)
+        return Sheet(relation, common_index(states), order, doubtful)
+
+    def touch(self, gap: Trace) -> None:
+        self.become(self.state.on(relations.touched(self.state.relation, gap)))
+
+    def attribute(self, name: str) -> Value:
+        if name in self.properties:
+            return self._guarded(f".{name}", self.properties[name])
+        return Member(self, name)
+
+    def method(self, name: str, made: Made) -> Value:
+        if name not in self.methods or made.spread:
+            return super().method(name, made)
+        try:
+            in_place = setting(made.kwargs.get("inplace"), False)
+            result = self.methods[name](self, made)
+        except UnfollowedError:
+            return super().method(name, made)
+        if in_place and isinstance(result, Sheet | Table):
+            self.become(result if isinstance(result, Sheet) else result.state)
+            return None
+        return self.like(result) if isinstance(result, Sheet) else result
+
+    def item(self, key: Value) -> Value:
+        return self._guarded("this subscript", self.protocol["item"], key)
+
+    def set_item(self, key: Value, value: Value) -> None:
+        self._guarded("this assignment", self.protocol["set_item"], key, value, touches=True)
+
+    def set_attribute(self, name: str, value: Value) -> None:
+        self._guarded("this assignment", self.protocol["set_attribute"], name, value, touches=True)
+
+    def delete_item(self, key: Value) -> None:
+        self.run.apply(self.attribute("pop"), key)
+
+    def operate(self, sign: str, other: Value, reflected: bool) -> Value:
+        if sign in ("is", "is not", "@"):
+            return super().operate(sign, other, reflected)
+        return self._guarded(f"the operator {sign}", self.protocol["operate"], sign, other, reflected)
+
+    def augmented(self, sign: str, other: Value) -> Value:
+        result = self.operate(sign, other, False)
+        if type(result) is not type(self):
+            return result
+        # Not through `become`: `df["a"] += 1` stores the column itself.
+        self.run.machine.heap.change(self, result.state)
+        return self
+
+    def unary(self, sign: str) -> Value:
+        return self.operate(f"unary {sign}", None, False)
+
+    def builtin(self, made: Made) -> Value:
+        return self._guarded(made.callee.last, self.protocol["builtin"], made)
+
+    def _guarded(
+        self, what: str, operation: Callable[..., Value], *given: Value, touches: bool = False
+    ) -> Value:
+        try:
+            result = operation(self, *given)
+        except UnfollowedError:
+            return self.run.opaque(what, [self, *given], touches)
+        return self.like(result) if isinstance(result, Sheet) else result
+
+    def column(self, key: Value) -> Trace:
+        return relations.column(self.run.tracer, self.state.relation, name_of(key))
+
+    def key(self, key: Value) -> Output:
+        """What to sort, group or join by: a column, a level of the index, or a Series."""
+        if not is_label(key):
+            if not isinstance(key, Series | Scalar):
+                raise UnfollowedError
+            return Output(key.name if isinstance(key, Series) else "", self.fit(key))
+        levels = [level for level in self.state.index if level.name == key]
+        if levels and key not in relations.names(self.state.relation):
+            return levels[0]
+        return Output(name_of(key), self.column(key))
+
+    def levels(self, given: Value) -> list[Output]:
+        index, found = self.state.index, []
+        for key in several(given):
+            by_place = [index[key]] if isinstance(key, int) and -len(index) <= key < len(index) else []
+            if not (matches := by_place or [level for level in index if level.name == key]):
+                raise UnfollowedError
+            found.append(matches[0])
+        return found
+
+    def fit(self, value: Value, name: str | None = None) -> Trace:
+        """A value as one column of these rows. A frame, a row or a dict gives its part of that `name`."""
+        if isinstance(value, Series) or (isinstance(value, Table) and name is not None):
+            own = value.state
+            trace = (
+                own.trace
+                if isinstance(value, Series)
+                else relations.find(self.run.tracer, own.relation, name or "")
+            )
+            if isinstance(value, Row):
+                return relations.steered(
+                    trace or derive("absent", []), own.relation.rows, self.state.relation.rows
+                )
+            return self.state.fitted(trace or derive("absent", []), own)
+        if isinstance(value, DataFrame):
+            return self.state.fitted(either(value.traces(), "cells", CHOSEN), value.state)
+        if isinstance(value, SEQUENCES) and any(isinstance(item, Table) for item in value):
+            return derive("items", [(CHOSEN, self.fit(item, name)) for item in value])
+        return self.run.trace_of(value, self.state.relation.rows)
+
+    def each(self, change: Callable[[str, Trace], Trace]) -> Sheet:
+        """Changes every column. An unlisted one is changed when it is named, but as if here."""
+        spot, machine = self.run.tracer.spot(), self.run.machine
+        at, state = machine.at, self.state
+
+        def changed(name: str, trace: Trace) -> Trace:
+            result = change(name, trace)
+            return trace if result is trace else spot.step(result)
+
+        def later(name: str, trace: Trace) -> Trace:
+            now, machine.at, self.state = (machine.at, self.state), at, state
+            try:
+                return changed(name, trace)
+            except UnfollowedError:
+                return self.run.tracer.opaque("this code", [trace])
+            finally:
+                machine.at, self.state = now
+
+        entries: list[Entry] = []
+        for entry in state.relation.entries:
+            if isinstance(entry, Output):
+                entries.append(Output(entry.name, changed(entry.name, entry.trace), entry.line))
+            else:
+                supply = partial(_supplied, entry.supply, later)
+                entries.append(replace(entry, supply=supply, whole=changed("", entry.whole)))
+        return state.holding(entries)
+
+    def series(self, trace: Trace, name: str = "") -> "Series":
+        sheet = self.state
+        return Series(
+            self.run, Sheet(sheet.relation.with_entries([Output(name, trace)]), sheet.index, sheet.order)
+        )
+
+    def scalar(self, trace: Trace) -> Scalar:
+        return Scalar(self.run, trace, self.state.relation.rows)
+
+    def shaped(self, hop: Hop, label: str, values: Sequence[Trace]) -> Sheet:
+        return self.state.on(relations.shape(self.run.tracer, self.state.relation, hop, label, values))
+
+    def size(self) -> Value:
+        return self.scalar(counted("size", self.state.relation))
+
+    def called(self, value: Value) -> Value:
+        """Where pandas takes a value or a function of the frame."""
+        return self.run.apply(value, self) if is_function(value) else value
+
+
+def _supplied(
+    supply: Callable[[str, str], Trace], change: Callable[[str, Trace], Trace], name: str, stored: str
+) -> Trace:
+    return change(name, supply(name, stored))
+
+
+class DataFrame(Table):
+    kind = "pandas.DataFrame"
+    methods: ClassVar[dict[str, Method]] = {}
+    properties: ClassVar[dict[str, Callable[[Table], Value]]] = {}
+
+    def attribute(self, name: str) -> Value:
+        if (
+            name in self.properties
+            or name in self.methods
+            or name in _OTHER_MEMBERS
+            or name.startswith("to_")
+        ):
+            return super().attribute(name)
+        called = self.run.machine.called is self.run.machine.at[1]
+        return super().attribute(name) if called or name.startswith("__") else self.item(name)
+
+    def items(self) -> list[Value] | None:
+        return items_of(self.attribute("columns"))
+
+    def element(self) -> Value:
+        return Unknown("column")
+
+
+_OTHER_MEMBERS = {"T", "plot", "style", "sparse", "axes", "flags"}
+
+
+class Series(Table):
+    kind = "pandas.Series"
+    methods: ClassVar[dict[str, Method]] = {}
+    properties: ClassVar[dict[str, Callable[[Table], Value]]] = {}
+    parent: Table | None = None
+    """The frame that it is a column of."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.state.relation.entries[0], "name", "")
+
+    @property
+    def relation(self) -> Relation:
+        return self.state.relation.with_entries([Output(self.name or "0", self.state.trace)])
+
+    def become(self, state: Sheet) -> None:
+        super().become(state)
+        frame = self.parent
+        if frame and (old := relations.find(self.run.tracer, frame.state.relation, self.name)):
+            message = "This changes the frame too, but only before pandas 3. Assign to the frame's column."
+            gap = self.run.tracer.gap(GapKind.OPAQUE_CODE, message, [old], [(COPY, old), (COPY, state.trace)])
+            frame.become(
+                frame.state.on(relations.with_columns(frame.state.relation, [Output(self.name, gap)]))
+            )
+
+    def touch(self, gap: Trace) -> None:
+        trace = derive("touched", [(COPY, self.state.trace), (COPY, gap)])
+        self.run.machine.heap.change(self, self.series(trace, self.name).state)
+
+    def any_of(self, states: Sequence[Sheet], tests: Sequence[Trace]) -> Sheet:
+        name = getattr(states[0].relation.entries[0], "name", "")
+        return super().any_of([sheet.holding([Output(name, sheet.trace)]) for sheet in states], tests)
+
+    def choose(self, values: Sequence[Value], tests: Sequence[Trace]) -> Value:
+        if any(isinstance(value, Frame) and not isinstance(value, Series) for value in values):
+            return NotImplemented
+        columns = [value if isinstance(value, Series) else self.series(self.fit(value)) for value in values]
+        return self.like(self.any_of([column.state for column in columns], tests))
+
+    def element(self) -> Value:
+        return self.scalar(self.state.trace)
+
+    def looked_up(self, key: Trace, rows: Trace | None) -> Trace:
+        """Its value at the label `key`."""
+        trace = relations.steered(self.state.trace, self.state.relation.rows, rows)
+        return derive("at", [(CHOSEN, trace), *((CONDITIONAL, each) for each in (key, *self.state.labels))])
+
+
+class Row(Table):
+    """A Series whose labels are column names: one row, or a total for each column."""
+
+    kind = "pandas.Series"
+    methods: ClassVar[dict[str, Method]] = {}
+    properties: ClassVar[dict[str, Callable[[Table], Value]]] = {}
+
+    def attribute(self, name: str) -> Value:
+        called = self.run.machine.called is self.run.machine.at[1]
+        listed = name in relations.names(self.state.relation) and name != "name"
+        return (
+            self.item(name)
+            if not called and (listed or name not in self.properties)
+            else super().attribute(name)
+        )
+
+    def items(self) -> list[Value] | None:
+        return None if self.state.relation.unlisted else [self.scalar(trace) for trace in self.traces()]
+
+
+class Each(Data):
+    """An iterator over rows, all of which one item stands for."""
+
+    def __init__(self, run: "Run", item: Value) -> None:
+        self.run, self._item = run, item
+
+    def traces(self) -> Sequence[Trace]:
+        return self.run.traces_in(self._item)
+
+    def element(self) -> Value:
+        return self._item
+
+    def size(self) -> Value:
+        return Unknown()
+
+    def builtin(self, made: Made) -> Value:
+        name, item = made.callee.last, self._item
+        if (
+            name == "dict"
+            and isinstance(item, tuple)
+            and len(item) == 2
+            and all(isinstance(p, Scalar) for p in item)
+        ):
+            relation = Relation([Output("", item[1].trace)], item[1].rows)
+            return Series(self.run, Sheet(relation, (Output("", item[0].trace),)))
+        if name == "enumerate":
+            return Each(self.run, (Unknown("number"), item))
+        return self if name in ("list", "tuple", "iter") else NotImplemented
+
+
+def method(names: str, *kinds: type[Table]) -> Callable[[Method], Method]:
+    """Registers a method under several names: for DataFrame and Series, unless classes are given."""
+
+    def register(function: Method) -> Method:
+        for kind in kinds or (DataFrame, Series):
+            for name in names.split():
+                kind.methods[name] = partial(_named, function, name)
+        return function
+
+    return register
+
+
+def _named(function: Method, name: str, table: Table, made: Made) -> Value:
+    return function(table, Made(Outside(name), made.args, made.kwargs, made.place))
+
+
+def attribute(
+    names: str, *kinds: type[Table]
+) -> Callable[[Callable[[Table], Value]], Callable[[Table], Value]]:
+    def register(function: Callable[[Table], Value]) -> Callable[[Table], Value]:
+        for kind in kinds or (DataFrame, Series):
+            kind.properties.update(dict.fromkeys(names.split(), function))
+        return function
+
+    return register
+
+
+def protocol(function: Callable[..., Value]) -> Callable[..., Value]:
+    Table.protocol[function.__name__] = function
+    return function
+
+
+def is_function(value: Value) -> bool:
+    """An outside name may be a function or a constant, such as `np.nan`. It is taken for a constant."""
+    return isinstance(value, Function | Partial | Native)
+
+
+def several(given: Value) -> list[Value]:
+    """For an argument that takes one label or a list of them."""
+    if given is None:
+        return []
+    listed = None if isinstance(given, str | tuple | Table) else items_of(given)
+    return [given] if listed is None else listed
+
+
+def sure(keys: Sequence[Value]) -> list[Value]:
+    if any(isinstance(key, Doubtful) for key in keys):
+        raise UnfollowedError
+    return list(keys)
+
+
+def across(made: Made, position: int | None = None) -> bool:
+    """Whether `axis` names the columns."""
+    return setting(made.get(position, "axis"), 0) in (1, -1, "columns")
+
+
+def common_index(sheets: Sequence[Sheet]) -> tuple[Output, ...]:
+    first = sheets[0].index
+    if all(sheet.index is first for sheet in sheets):
+        return first
+    levels = []
+    for place in range(max(len(sheet.index) for sheet in sheets)):
+        own = [sheet.index[place] for sheet in sheets if place < len(sheet.index)]
+        names = {level.name for level in own}
+        traces = list(dict.fromkeys(level.trace for level in own))
+        levels.append(Output(own[0].name if len(names) == 1 else "", either(traces)))
+    return tuple(levels)
