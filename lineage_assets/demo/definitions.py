@@ -6,7 +6,7 @@ from lineage_assets import with_lineage
 from lineage_assets.demo.estate.working_copy import working_copy
 from lineage_assets.demo.models import dbt_resource, nursery_models
 from lineage_assets.demo.raw import raw_assets
-from lineage_assets.demo.reports import zone_forecast, zone_revenue
+from lineage_assets.demo.reports import zone_forecast, zone_priorities, zone_revenue
 
 daily_refresh = dg.define_asset_job(
     "daily_refresh",
@@ -16,7 +16,7 @@ daily_refresh = dg.define_asset_job(
 
 defs = with_lineage(
     dg.Definitions(
-        assets=[*raw_assets, nursery_models, zone_revenue, zone_forecast],
+        assets=[*raw_assets, nursery_models, zone_revenue, zone_forecast, zone_priorities],
         jobs=[daily_refresh],
         schedules=[dg.ScheduleDefinition(name="every_morning", job=daily_refresh, cron_schedule="0 6 * * *")],
         resources={"dbt": dbt_resource},

@@ -1,4 +1,4 @@
-"""Python assets that load the shop's CSV exports. They run their own SQL, and attach it for lineage."""
+"""Python assets that load the shop's CSV exports. Their lineage is read from the SQL that they run."""
 
 import csv
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import dagster as dg
 import duckdb
 
-from lineage_assets import attach_sql
 from lineage_assets.demo.places import EXPORTS, WAREHOUSE
 from lineage_assets.demo.shop import shop_tables
 
@@ -44,7 +43,7 @@ def raw_asset(table: str) -> dg.AssetsDefinition:
         """
         with duckdb.connect(WAREHOUSE) as warehouse:
             warehouse.execute("CREATE SCHEMA IF NOT EXISTS raw")
-            [(rows,)] = warehouse.execute(attach_sql(statement, dialect="duckdb")).fetchall()
+            [(rows,)] = warehouse.execute(statement).fetchall()
         return dg.MaterializeResult(metadata={"dagster/row_count": rows})
 
     return load

@@ -1,12 +1,13 @@
-"""Downstream of dbt: a SQL asset, whose dependencies come from its query, and a pandas asset."""
+"""Downstream of dbt: a SQL asset, a pandas asset and a Polars asset. None of them declares any lineage."""
 
 from datetime import timedelta
 
 import dagster as dg
 import duckdb
 import pandas as pd
+import polars as pl
 
-from lineage_assets import declare_lineage, sql_asset
+from lineage_assets import sql_asset
 from lineage_assets.demo.places import WAREHOUSE
 
 
@@ -29,14 +30,6 @@ def zone_revenue() -> None:
     group_name="reports",
     owners=["team:finance"],
     kinds={"pandas"},
-    metadata=declare_lineage(
-        {
-            "zone_name": "zone_revenue.zone_name",
-            "expected_revenue": "zone_revenue.revenue",
-            "margin_rate": ["zone_revenue.margin", "zone_revenue.revenue"],
-        },
-        rows=["zone_revenue.month", "zone_revenue.zone_name"],
-    ),
 )
 def zone_forecast() -> pd.DataFrame:
     """Next month's expected revenue in each zone: the mean of its last three months."""
@@ -46,3 +39,25 @@ def zone_forecast() -> pd.DataFrame:
     forecast = pd.DataFrame({"expected_revenue": recent["revenue"].mean()})
     forecast["margin_rate"] = recent["margin"].sum() / recent["revenue"].sum()
     return forecast.reset_index()
+
+
+@dg.asset(
+    key_prefix="reports",
+    ins={"forecast": dg.AssetIn(zone_forecast.key)},
+    group_name="reports",
+    owners=["team:sales"],
+    kinds={"polars"},
+)
+def zone_priorities(forecast: pd.DataFrame) -> pl.DataFrame:
+    """Where the sales team should spend next month: each zone's share of the expected margin."""
+    margin = pl.col("expected_revenue") * pl.col("margin_rate")
+    return (
+        pl.from_pandas(forecast)
+        .filter(pl.col("expected_revenue") > 0)
+        .with_columns(margin_share=margin / margin.sum())
+        .with_columns(
+            priority=pl.when(pl.col("margin_share") >= 0.2).then(pl.lit("high")).otherwise(pl.lit("normal"))
+        )
+        .select(pl.col("zone_name").alias("zone"), "margin_share", "priority")
+        .sort("margin_share", descending=True)
+    )

@@ -17,6 +17,7 @@ from lineage_assets.orchestration.completion import untraced, with_alias
 from lineage_assets.orchestration.declarations import Describe
 from lineage_assets.orchestration.declare import Attachment
 from lineage_assets.orchestration.index import AssetIndex, ends_alike
+from lineage_assets.orchestration.live_code import short_path
 from lineage_assets.orchestration.schemas import documented
 from lineage_assets.orchestration.tracer import Step
 from lineage_assets.sql import SqlContext, analyze
@@ -62,9 +63,9 @@ def attached_lineage(
         return None
     if written is None:  # Then the asset is the result of the last SELECT.
         found, written = _selected(script, context, own), own.ref
-    own = _as_written(own, key, written, found.datasets)
+    own = as_written(own, key, written, found.datasets)
     definitions = tuple(
-        replace(_respelled(d, own) if d.dataset == written else d, basis=Basis.RUNTIME)
+        replace(respelled(d, own) if d.dataset == written else d, basis=Basis.RUNTIME)
         for d in found.definitions
         if (claimed or d.dataset == written) and (d.gaps or (d.dataset and (d.columns or d.edges)))
     )
@@ -103,7 +104,7 @@ def _within(definition: Definition, own: Dataset) -> Definition:
     )
 
 
-def _respelled(definition: Definition, own: Dataset) -> Definition:
+def respelled(definition: Definition, own: Dataset) -> Definition:
     """As a definition of `own`, in the letter case of its columns."""
     alike: dict[str, list[str]] = {}
     for field in own.fields:
@@ -143,12 +144,6 @@ def _place(script: Attachment) -> tuple[str | None, int]:
     return (short_path(script.file), before.count("\n") + 1) if found and script.file else (None, 1)
 
 
-def short_path(file: str) -> str:
-    """Relative to the project where it can be, so that the same code gives the same lineage anywhere."""
-    path = Path(file)
-    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
-
-
 def _as_found(own: Dataset, key: AssetKey, table: Table, is_view: bool) -> Dataset:
     own = replace(own, ref=table.ref, kind=DatasetKind.VIEW if is_view else DatasetKind.TABLE)
     if table.columns is not None:
@@ -173,7 +168,7 @@ def _own_table(
     return written[-1] if written and claimed and not has_table and not selects else None
 
 
-def _as_written(own: Dataset, key: AssetKey, written: DatasetRef, created: Sequence[Dataset]) -> Dataset:
+def as_written(own: Dataset, key: AssetKey, written: DatasetRef, created: Sequence[Dataset]) -> Dataset:
     made = next((dataset for dataset in created if dataset.ref == written), None)
     if own.ref.namespace == ASSET_NAMESPACE and written != own.ref:
         own = with_alias(replace(own, ref=written, kind=made.kind if made else DatasetKind.TABLE), key)

@@ -1,4 +1,4 @@
-"""The lineage of an asset that is not dbt's: what was declared, the SQL it ran, and a gap for the rest."""
+"""The lineage of an asset that is not dbt's: its declaration, its SQL or code, and a gap for the rest."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,21 +7,30 @@ from typing import Any
 
 from dagster import AssetKey, OpDefinition
 
+from lineage_assets.frames.engine import Input
 from lineage_assets.model.dataset import Dataset, Field
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.names import ColumnRef, DatasetRef
-from lineage_assets.orchestration.attached import attached_lineage, short_path
+from lineage_assets.orchestration.asset_code import AssetCode
+from lineage_assets.orchestration.attached import as_written, attached_lineage, respelled
 from lineage_assets.orchestration.completion import complete, untraced, with_alias
 from lineage_assets.orchestration.declarations import declared_lineage
 from lineage_assets.orchestration.declare import Attachment
 from lineage_assets.orchestration.index import AssetIndex
-from lineage_assets.orchestration.schemas import documented, fields_in, frame_fields
+from lineage_assets.orchestration.live_code import short_path
+from lineage_assets.orchestration.schemas import (
+    documented,
+    fields_in,
+    frame_fields,
+    frame_index,
+    frame_library,
+)
 from lineage_assets.orchestration.tracer import Body, Materialized, Step, Tracer
 from lineage_assets.orchestration.upstream import dataset_of, latest_datasets
 
 _UNREAD = (
-    "The asset's Python code is not traced. Declare its columns with `declare_lineage`, "
+    "What the asset is made from was not found in its code. Declare its columns with `declare_lineage`, "
     "or pass the SQL that it runs to `attach_sql`."
 )
 _UNDECLARED = "Nothing says where this column comes from. Add it to `declare_lineage`."
@@ -33,10 +42,13 @@ class PythonTracer(Tracer):
         self._attachments = attachments
         self._upstream: dict[AssetKey, Dataset] = {}
         self._loaded: dict[str, tuple[Field, ...]] = {}
+        self._frames: dict[str, tuple[str, tuple[str, ...]]] = {}
+        self._code: AssetCode | None = None
 
     def events(self, body: Body) -> Iterator[Any]:
         # Before the body runs, since it may change a frame in place.
         self._loaded = {name: _columns_of(value) for name, value in self.step.arguments.items()}
+        self._frames = {name: (frame_library(v), frame_index(v)) for name, v in self.step.arguments.items()}
         return super().events(body)
 
     def trace(self, made: Materialized) -> Lineage:
@@ -48,27 +60,63 @@ class PythonTracer(Tracer):
         ran = attached_lineage(
             own, key, self._attachments, self.step, self._describe, frames, made.value is not None
         )
-        own = ran.datasets[0] if ran else own
+        parents = self._describe(index.parents(key))
+        read = None if ran else self._read_code(own, made, parents)
+        own = found.datasets[0] if (found := ran or read) else own
         metadata = {**index.spec(key).metadata, **made.metadata}
         declared = declared_lineage(own, key, metadata, index, self._describe)
-        parents = self._describe(index.parents(key))
-        told = combine(part for part in (declared, ran) if part)
-        if any(definition.dataset == own.ref for definition in told.definitions):
+        read = read and _filled(read, declared)
+        told = combine(part for part in (declared, ran, read) if part)
+        if read and any(definition.dataset == own.ref for definition in read.definitions):
+            definitions = told.definitions
+        elif any(definition.dataset == own.ref for definition in told.definitions):
             fully_parsed = ran is not None and all(gap.sources for gap in ran.gaps)
             unexplained = frames.values() if fully_parsed else parents.values()
             definitions = _with_rest(told.definitions, own, [dataset.ref for dataset in unexplained])
         else:
-            definitions = (self._read_code(own, key, parents), *told.definitions)
+            refs = [dataset.ref for dataset in parents.values()]
+            unread = untraced(own, index.job(key).name, refs, GapKind.OPAQUE_CODE, _UNREAD)
+            definitions = (unread, *told.definitions)
         definitions = tuple(map(self._placed, definitions))
         inputs = {ref for definition in definitions for ref in definition.inputs}
         stubs = [with_alias(Dataset(d.ref, d.kind), k) for k, d in parents.items() if d.ref in inputs]
         self._upstream[key] = own
-        return Lineage(definitions, (own, *told.datasets, *stubs))
+        return Lineage(definitions, (own, *(d for d in told.datasets if d is not own), *stubs))
 
-    def _read_code(self, own: Dataset, key: AssetKey, parents: Mapping[AssetKey, Dataset]) -> Definition:
-        """The one place that gives up on code. `step.function` makes `own` from `self._inputs(key)`."""
-        inputs = (dataset.ref for dataset in parents.values())
-        return untraced(own, self.step.index.job(key).name, inputs, GapKind.OPAQUE_CODE, _UNREAD)
+    def _read_code(
+        self, own: Dataset, made: Materialized, parents: Mapping[AssetKey, Dataset]
+    ) -> Lineage | None:
+        """Its first dataset is the asset's own. None if the function has no source."""
+        function = AssetCode.function_of(self.step)
+        if function is None:
+            return None
+        self._code = self._code or AssetCode(self.step, function, self._arguments(), self._describe)
+        found, written = self._code.lineage(own, made.key, made.value is not None)
+        if written:
+            own = as_written(own, made.key, written, found.datasets)
+        job, refs = self.step.index.job(made.key).name, [dataset.ref for dataset in parents.values()]
+        definitions = tuple(
+            replace(
+                _with_parents(respelled(d, own), refs)
+                if d.dataset and d.dataset in (written, own.ref)
+                else d,
+                job=job,
+                basis=Basis.RUNTIME,
+            )
+            for d in found.definitions
+            if d.dataset or d.gaps
+        )
+        named = {ref for d in definitions for ref in (d.dataset, *d.inputs)} - {written, own.ref}
+        return Lineage(definitions, (own, *(dataset for dataset in found.datasets if dataset.ref in named)))
+
+    def _arguments(self) -> dict[str, Input]:
+        given = {name: d for key in self.step.assets.keys for name, d in self._inputs(key).items()}
+        return {
+            name: Input(
+                dataset.ref, {f.name: f.type for f in self._loaded[name]} or None, *self._frames[name]
+            )
+            for name, dataset in given.items()
+        }
 
     def _inputs(self, key: AssetKey) -> dict[str, Dataset]:
         """The upstream assets that the function was handed, by parameter, with the columns it saw."""
@@ -117,6 +165,49 @@ def _columns_of(value: object) -> tuple[Field, ...]:
         return frame_fields(value)
     except Exception:  # A lazy frame whose plan is invalid. That is for the asset's own code to report.
         return ()
+
+
+def _with_parents(definition: Definition, parents: Sequence[DatasetRef]) -> Definition:
+    """What comes from nowhere that was seen may come from any upstream asset."""
+    everything = tuple(dict.fromkeys((*definition.inputs, *parents)))
+    is_open = any(gap.column is None and not gap.sources for gap in definition.gaps)
+    seen = {edge.source.dataset for edge in definition.edges}
+    edges = [
+        Edge(ColumnRef(ref), None, Subtype.TRANSFORMATION) for ref in parents if is_open and ref not in seen
+    ]
+    gaps = tuple(replace(gap, sources=gap.sources or everything) for gap in definition.gaps)
+    return replace(definition, edges=(*definition.edges, *edges), gaps=gaps)
+
+
+def _filled(read: Lineage, declared: Lineage | None) -> Lineage:
+    """A declaration closes the gaps of the columns that it gives, and with `rows` those of the dataset."""
+    own = read.datasets[0]
+    told = declared.definitions[0] if declared else Definition(None)
+    named = {column.name for column in told.columns}
+    is_settled = own.complete and any(edge.column is None for edge in told.edges)
+    definitions = []
+    for each in read.definitions:
+        if each.dataset != own.ref:
+            definitions.append(each)
+            continue
+        doubted = {gap.column for gap in each.gaps}
+        if declared and doubted and all(column.name in doubted for column in each.columns):
+            continue  # The code adds nothing.
+        closed: set[str | None] = {*(named & doubted), *([None] if is_settled and None in doubted else [])}
+        whole = {gap for gap in each.gaps if gap.column is None and None not in closed}
+        definitions.append(
+            replace(
+                each,
+                columns=tuple(column for column in each.columns if column.name not in closed),
+                edges=tuple(edge for edge in each.edges if edge.column is None or edge.column not in closed),
+                gaps=tuple(
+                    gap
+                    for gap in each.gaps
+                    if gap.column not in closed and not (gap.column and replace(gap, column=None) in whole)
+                ),
+            )
+        )
+    return replace(read, definitions=tuple(definitions))
 
 
 def _with_rest(

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from dagster import (
     TableColumn,
@@ -21,6 +22,7 @@ COLUMN_SCHEMA = "dagster/column_schema"
 TABLE_NAME = "dagster/table_name"
 
 _UNKNOWN_TYPE = "?"
+_LIBRARIES = {"pandas": "pandas", "polars": "polars", "pyspark": "spark"}
 
 
 def table_name_in(metadata: Mapping[str, object]) -> tuple[str, ...]:
@@ -70,7 +72,7 @@ def _tag_pair(tag: str) -> tuple[str, str]:
 
 
 def frame_fields(value: object) -> tuple[Field, ...]:
-    """The columns of a pandas or Polars frame, without computing any of its data."""
+    """The columns of a pandas, Polars or Spark frame, without computing any of its data."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(value, pandas.DataFrame):
         levels = [(name, value.index.get_level_values(n).dtype) for n, name in enumerate(value.index.names)]
@@ -78,9 +80,25 @@ def frame_fields(value: object) -> tuple[Field, ...]:
         columns += value.dtypes.items()
     elif polars and isinstance(value, polars.DataFrame | polars.LazyFrame):
         columns = list(value.collect_schema().items())
+    elif frame_library(value) == "spark":
+        columns = list(value.dtypes)  # type: ignore[attr-defined]
     else:
         return ()
     return tuple({_label(name): Field(_label(name), str(kind)) for name, kind in columns}.values())
+
+
+def frame_library(value: object) -> str:
+    """Empty for anything but a frame."""
+    for kind in type(value).__mro__:
+        if kind.__name__ in ("DataFrame", "LazyFrame") and not kind.__module__.startswith("pyspark.pandas"):
+            return _LIBRARIES.get(kind.__module__.partition(".")[0], "")
+    return ""
+
+
+def frame_index(value: Any) -> tuple[str, ...]:
+    """Those of `frame_fields` that are a pandas frame's index."""
+    levels = value.index.names if frame_library(value) == "pandas" else ()
+    return tuple(_label(name) for name in levels if name is not None and name not in value.columns)
 
 
 def _label(name: object) -> str:

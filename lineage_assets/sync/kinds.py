@@ -9,6 +9,7 @@ from lineage_assets.model.options import SourceOptions
 KINDS = {
     "dbt": "dbt.options:DbtOptions",
     "airflow": "airflow.options:AirflowOptions",
+    "python": "python.options:PythonOptions",
     "openlineage": "openlineage.options:OpenLineageOptions",
     "sql": "sql_files.options:SqlOptions",
     "warehouse": "warehouse.options:WarehouseOptions",

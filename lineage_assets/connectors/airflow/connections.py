@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from lineage_assets.connectors.airflow.options import AirflowOptions, Connection
-from lineage_assets.connectors.airflow.work import Database
+from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.python.values import Value, known_text
 from lineage_assets.sql import known_dialect
 

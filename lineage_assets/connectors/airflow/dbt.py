@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from lineage_assets.connectors.airflow.dags import argument
-from lineage_assets.connectors.airflow.files import MOUNT
 from lineage_assets.connectors.airflow.reading import Reading
+from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.frames.python.values import Value, as_text, has_hole, known_text, listed
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import dbt_ref

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from lineage_assets.connectors.airflow.connections import system_of
 from lineage_assets.connectors.airflow.dags import unwrapped
+from lineage_assets.connectors.airflow.python_tasks import call_of, program_of
 from lineage_assets.connectors.airflow.reading import Reading
-from lineage_assets.connectors.airflow.work import Body, Database, TableName
+from lineage_assets.connectors.airflow.work import Body, TableName
+from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.ends.secrets import redact_python
 from lineage_assets.frames.python.library import Partial
 from lineage_assets.frames.python.values import Function, Made, Outside, Value, as_text, listed
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.secrets import redact_code
 
 _RUNS = {"run", "execute", "exec_driver_sql", "run_cli", "execute_string"}
 _FETCHES = {
@@ -60,7 +62,10 @@ def follow_function(
     finally:
         world.watcher = None
     place = reading.shown(reading.task.place._replace(file=inner.scope.file, line=inner.node.lineno))
-    return result, Body(f"`{inner.name}`", place, redact_code(ast.unparse(inner.node))), not follower.opaque
+    call = call_of(function, args, given) if follower.opaque else None
+    program = program_of(call, reading.files, follower.database) if call else None
+    code = redact_python(ast.unparse(inner.node))
+    return result, Body(f"`{inner.name}`", place, code, program), not follower.opaque
 
 
 class _Follower:
@@ -75,12 +80,12 @@ class _Follower:
         if hook and method in (*_RUNS, *_FETCHES, *_PANDAS):
             sql = made.get(0, "sql", "query", "operation", "statement", "hql", "sql_text")
             if sql is not None:
-                reading.work.statements += reading.statements(sql, self._database(hook), made.place)
+                reading.work.statements += reading.statements(sql, self.database(hook), made.place)
             self.opaque |= method not in _RUNS or sql is None or made.get(None, "handler") is not None
         elif hook and method in (*_WRITES, "to_sql"):
             parts = [made.get(None, "schema"), made.get(0, "table", "name")]
             if name := reading.name(".".join(as_text(part) for part in parts if part is not None)):
-                reading.work.outlets.append(TableName(self._database(hook), name))
+                reading.work.outlets.append(TableName(self.database(hook), name))
             self.opaque = True
         elif not (
             method.endswith(_LOOKUPS)
@@ -90,7 +95,7 @@ class _Follower:
             self.opaque = True
         self.opaque |= method in ("open", "exec", "eval", "getattr", "__import__")
 
-    def _database(self, hook: Made) -> Database:
+    def database(self, hook: Made) -> Database:
         first = hook.get(0) or next((v for k, v in hook.kwargs.items() if k.endswith("conn_id")), None)
         named = replace(hook, kwargs={**hook.kwargs, "id": first and (self._reading.name(first) or first)})
         system = system_of(hook.callee.last)

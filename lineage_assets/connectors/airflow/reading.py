@@ -10,10 +10,12 @@ from functools import cached_property
 from lineage_assets.connectors.airflow.connections import Connections
 from lineage_assets.connectors.airflow.dags import Task
 from lineage_assets.connectors.airflow.declarations import Declarations
-from lineage_assets.connectors.airflow.files import MOUNT, Files
 from lineage_assets.connectors.airflow.options import AirflowOptions
 from lineage_assets.connectors.airflow.templates import Filled, Templates
-from lineage_assets.connectors.airflow.work import Database, Statement, Work
+from lineage_assets.connectors.airflow.work import Statement, Work
+from lineage_assets.connectors.project import Files
+from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.frames.python.values import (
     HOLE,
     Place,

@@ -14,13 +14,14 @@ from lineage_assets.connectors.airflow.api import attempts
 from lineage_assets.connectors.airflow.connections import Connections
 from lineage_assets.connectors.airflow.dags import Task
 from lineage_assets.connectors.airflow.declarations import Declarations
-from lineage_assets.connectors.airflow.files import Files
 from lineage_assets.connectors.airflow.jobs import Jobs
 from lineage_assets.connectors.airflow.operators import read_task
 from lineage_assets.connectors.airflow.options import AirflowOptions
 from lineage_assets.connectors.airflow.reading import Reading
 from lineage_assets.connectors.airflow.tracing import is_meant, names_in, trace_file
-from lineage_assets.connectors.airflow.work import Database, Statement, TableName, Work
+from lineage_assets.connectors.airflow.work import Statement, TableName, Work
+from lineage_assets.connectors.project import Files
+from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.python.machine import Trees
 from lineage_assets.frames.python.values import Place
 from lineage_assets.model.catalog import Catalog, Table
@@ -137,7 +138,7 @@ class AirflowSource:
             gaps = [
                 (Gap(GapKind.OPAQUE_CODE, text, line=at.line), files.shown(at.file)) for text, at in found
             ]
-            yield Work(Job(posixpath.relpath(name, files.dags)), Place(files.shown(name), 1), gaps=gaps)
+            yield Work(Job(posixpath.relpath(name, files.folder)), Place(files.shown(name), 1), gaps=gaps)
 
 
 def _unit(file: _File, known: Catalog, creators: dict[str, set[str]]) -> Unit:
@@ -148,6 +149,10 @@ def _unit(file: _File, known: Catalog, creators: dict[str, set[str]]) -> Unit:
         for name in sorted(names_in(sql)):
             outside.update({t.ref: t for t in known.tables_named(name[-1]) if is_meant(t, name, database)})
             after |= creators.get(name[-1], set())
+    for program in (work.body.program for work in file.works if work.body and work.body.program):
+        for last in program.files.tables:
+            outside.update({table.ref: table for table in known.tables_named(last)})
+            after |= creators.get(last, set())
     tables, size = tuple(outside.values()), sum(len(sql) for sql, _ in texts)
     read = partial(trace_file, file.works, tables)
     return Unit(
@@ -214,7 +219,7 @@ def _in_order(tasks: list[Task]) -> list[Task]:
 def _is_ignored(files: Files, name: str) -> bool:
     """A pattern is a regular expression for Airflow 2, and a glob for Airflow 3."""
     folder = name
-    while folder not in ("", files.dags):
+    while folder not in ("", files.folder):
         folder = posixpath.dirname(folder)
         listing, inside = posixpath.join(folder, ".airflowignore"), posixpath.relpath(name, folder or ".")
         lines = files.text(listing).splitlines() if files.exists(listing) else []

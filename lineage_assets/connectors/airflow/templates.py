@@ -10,7 +10,7 @@ from functools import partial
 import jinja2
 from jinja2 import nodes
 
-from lineage_assets.connectors.airflow.files import Files
+from lineage_assets.connectors.project import Files
 from lineage_assets.frames.python.library import FAULTS, Library
 from lineage_assets.frames.python.values import (
     SEQUENCES,

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lineage_assets.connectors.airflow.assets import NAMESPACE
-from lineage_assets.connectors.airflow.python_tasks import trace_body
-from lineage_assets.connectors.airflow.work import Database, Statement, TableName, Transfer, Work
+from lineage_assets.connectors.airflow.python_tasks import trace_body, trace_program
+from lineage_assets.connectors.airflow.work import Statement, TableName, Transfer, Work
+from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.python.values import Place
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.catalog import MemoryCatalog, Table
@@ -57,6 +58,8 @@ class _Tracer:
         for statement in work.statements:
             scripts[statement.database].append(statement)
         parts = [self._script(statements, work.job.name) for statements in scripts.values()]
+        if work.body and work.body.program:
+            parts = self._with_program(parts, trace_program(work.body.program, work.job.name, self))
         found = combine([*parts, *(self._transfer(transfer, work) for transfer in work.transfers)])
         definitions = [*found.definitions, *self._declared(work, found.definitions)]
         definitions += (
@@ -69,10 +72,22 @@ class _Tracer:
             )
         united = [group[0] if len(group) == 1 else unite(group) for group in by_target.values()]
         named = dict.fromkeys(ref for each in united for ref in (each.dataset, *each.inputs) if ref)
-        kinds = [Dataset(ref, kind) for ref in named if (kind := _kind_of(ref))]
+        told = {dataset.ref for dataset in found.datasets}
+        kinds = [Dataset(ref, kind) for ref in named if ref not in told and (kind := _kind_of(ref))]
         return Lineage(
             tuple(united), (*found.datasets, *kinds), (*[work.job] * bool(work.job.system), *found.jobs)
         )
+
+    def tables_named(self, name: str) -> Sequence[Table]:
+        return list(self._tables.get(name, {}).values())
+
+    def _with_program(self, parts: Sequence[Lineage], program: Lineage) -> list[Lineage]:
+        """It has read the hooks' SQL too, and knows where the rows of each query went."""
+        for dataset in program.datasets:
+            self._learn(Table.of(dataset))
+        written = {None, *(each.dataset for each in program.definitions)}
+        rest = (tuple(d for d in part.definitions if d.dataset not in written) for part in parts)
+        return [*(replace(part, definitions=kept) for part, kept in zip(parts, rest, strict=True)), program]
 
     def _learn(self, table: Table) -> None:
         if table.parts and (table.columns or table.ref not in self._tables[table.parts[-1].lower()]):
@@ -148,7 +163,9 @@ class _Tracer:
         yield from (Definition(ref, job, file=file, line=line) for ref in dict.fromkeys(work.models))
         inlets = [ref for ref in inlets if ref not in work.models]
         if work.body:
-            yield from trace_body(work.body, job, [*inlets, *read], outlets)
+            if outlets or inlets or not work.body.program:
+                missed = outlets or (written if work.body.program else [])
+                yield from trace_body(work.body, job, [*inlets, *read], missed)
             return
         sources = [*written, *work.models] or [*inlets, *read]
         edges = tuple(Edge(ColumnRef(ref), None, Subtype.TRANSFORMATION, line=line) for ref in sources)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from lineage_assets.connectors.airflow.connections import system_of
-from lineage_assets.connectors.airflow.files import MOUNT
 from lineage_assets.connectors.airflow.reading import Reading
-from lineage_assets.connectors.airflow.work import Database, Statement, TableName, Transfer
+from lineage_assets.connectors.airflow.work import Statement, TableName, Transfer
+from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.frames.python.values import Value, as_text, items_of, known_text, listed
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import DatasetRef, location_ref

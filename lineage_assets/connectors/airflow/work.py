@@ -2,19 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from lineage_assets.frames.python.values import Place
+from lineage_assets.connectors.project import Snapshot
+from lineage_assets.frames.ends.names import Database, Home
+from lineage_assets.frames.python.values import Place, Value
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.definition import Gap
 from lineage_assets.model.names import DatasetRef
-
-
-@dataclass(frozen=True, slots=True)
-class Database:
-    """Where a connection leads."""
-
-    namespace: str | None = None
-    dialect: str | None = None
-    search_path: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +36,26 @@ class Transfer:
 
 
 @dataclass(frozen=True, slots=True)
+class Call:
+    """A task's function, and those of its arguments that are plain values or another task's result."""
+
+    name: str
+    place: Place
+    arguments: dict[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """All that it takes to follow a call."""
+
+    call: Call
+    files: Snapshot
+    home: Home
+    hooks: dict[str, Database]
+    """Where each hook that it makes leads."""
+
+
+@dataclass(frozen=True, slots=True)
 class Body:
     """Code that a task runs, and that is not SQL."""
 
@@ -50,6 +63,7 @@ class Body:
     place: Place
     python: str = ""
     """The function's source, if it is a Python function among the files."""
+    program: Program | None = None
 
 
 @dataclass(slots=True)

@@ -38,6 +38,9 @@ class Recipe:
     search_path: tuple[str, ...]
     sql: str | None = None
     python: str | None = None
+    relation: str = ""
+    parent_tables: tuple[str, ...] = ()
+    """For a Python model: what `dbt.this` reads as, and the last names of its parents' tables."""
     template: str = ""
     """What dbt compiled to `sql`. Empty if `sql` was written here, and so has no lines to point at."""
     lines_before: int | None = 0
@@ -91,8 +94,11 @@ def recipe_of(
         tested = filter(manifest.has_table, manifest.tested(unique_id)) if column else ()
         return replace(recipe, sql=sql, reads=tuple(ColumnRef(manifest.ref(key), column) for key in tested))
     if node.get("language") == "python":
-        message = "dbt Python models are traced only table by table. Declare the columns, or write it in SQL."
-        return replace(recipe, python=raw_code(node), gaps=(Gap(GapKind.OPAQUE_CODE, message),))
+        code = raw_code(node)
+        above = _lines_before(code, project / recipe.file if project else None, unique_id)
+        tables = tuple(manifest.parts(key)[-1].lower() for key, _ in recipe.parents)
+        this = manifest.relation(unique_id)
+        return replace(recipe, python=code, relation=this, parent_tables=tables, lines_before=above)
     if kind in ("model", "snapshot", "operation"):
         return _compiled(recipe, manifest, sql or snapshot_sql(manifest, unique_id), project)
     return recipe

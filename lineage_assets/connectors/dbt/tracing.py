@@ -27,7 +27,12 @@ def trace_node(recipe: Recipe, catalog: Catalog, columns: Sequence[Field] | None
         dataset = with_columns(dataset, columns, complete=True)
     if kind == "source":
         return Lineage(datasets=(dataset,))
-    if recipe.sql is None:
+    if recipe.python is not None:
+        definition = _from_python(recipe, catalog, columns or ())
+        if not columns and definition.columns:
+            fields = [Field(column.name) for column in definition.columns]
+            dataset = with_columns(dataset, fields, all(gap.column for gap in definition.gaps))
+    elif recipe.sql is None:
         definition = _without_sql(recipe, columns or ())
     else:
         definition, created = _from_sql(recipe, catalog, columns)
@@ -67,6 +72,17 @@ def _from_sql(
     return definition if recipe.template else _without_lines(definition), created
 
 
+def _from_python(recipe: Recipe, catalog: Catalog, columns: Sequence[Field]) -> Definition:
+    """Where the whole of it is in doubt, it depends on the parents that it was not seen to read too."""
+    from lineage_assets.connectors.dbt.python_models import trace_python
+
+    found = trace_python(recipe, catalog, [column.name for column in columns])
+    seen = {edge.source.dataset for edge in found.edges}
+    doubted = {ref for gap in found.gaps if gap.column is None for ref in gap.sources}
+    whole = [edge for edge in _without_sql(recipe, ()).edges if edge.source.dataset in doubted - seen]
+    return replace(found, edges=(*found.edges, *whole))
+
+
 def _test(recipe: Recipe, catalog: Catalog) -> Definition:
     """A data test writes nothing, but `dbt build` fails without the columns that it reads."""
     found = analyze(recipe.sql, _context(recipe, catalog, recipe.id)).definitions if recipe.sql else ()
@@ -98,8 +114,6 @@ def _without_sql(recipe: Recipe, columns: Sequence[Field]) -> Definition:
         gaps=tuple(replace(gap, sources=gap.sources or parents) for gap in recipe.gaps),
         creates=True,
         variant=recipe.variant,
-        code=redact_code(recipe.python or ""),
-        dialect="python" if recipe.python else None,
         file=recipe.file,
     )
 

@@ -131,7 +131,7 @@ class Planner:
     def _named_without_ref(self, recipe: Recipe) -> tuple[list[str], list[Table]]:
         """The nodes and other known tables that the SQL may name. Too many does no harm."""
         manifest, nodes, others = self.manifest, [], []
-        sql = " ".join((recipe.sql or "", *recipe.hooks.sql)).lower()
+        sql = " ".join((recipe.sql or recipe.python or "", *recipe.hooks.sql)).lower()
         by_ref = {manifest.relation(key).lower() for key, _ in recipe.parents}
         lists = {listed for pattern in _TABLES for listed in pattern.findall(sql)}
         names = {item.split()[0] for listed in lists for item in listed.split(",")}
@@ -180,7 +180,7 @@ def _with_newer_columns(lineage: Lineage, task: _Task) -> Lineage:
 def _read(task: _Task, upstream: Sequence[Dataset]) -> Lineage:
     known = {dataset.ref: Table.of(dataset).columns for dataset in upstream if dataset.complete}
     own, columns = task.recipe.dataset.ref, fields_of(task.columns or ())
-    if task.demands and task.recipe.sql and kind_of(task.recipe.id) in BUILT:
+    if task.demands and (task.recipe.sql or task.recipe.python) and kind_of(task.recipe.id) in BUILT:
         columns = ()
     known[own] = {column.name: column.type for column in columns} or None
     tables = [replace(table, columns=known.get(table.ref, table.columns)) for table in task.tables]

@@ -1,4 +1,4 @@
-"""Reads and writes, from the values that code gives for a path or a table. Every library goes through these."""
+"""Every library's reads and writes, from the values that code gives for a path or a table."""
 
 import posixpath
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["Records", "database_of", "rows_in", "run_sql", "text_of"]
 
 _HOLDS = "contents"
-"""The argument of a buffer's call under which it keeps what was written, so that the data goes where it goes."""
+"""A buffer keeps what was written as this argument of its call, so that the data goes where it goes."""
 _BUFFERS = ("BytesIO", "StringIO", "NamedTemporaryFile", "TemporaryFile", "SpooledTemporaryFile")
 _WRAPS = (
     "open",

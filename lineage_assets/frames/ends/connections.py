@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from lineage_assets.frames.ends.names import HOLE, Database, database_at, database_named
 from lineage_assets.frames.python import values
-from lineage_assets.frames.python.project import MOUNT
+from lineage_assets.frames.python.machine import Machine
 from lineage_assets.frames.python.values import Made, Outside, Place, Value, as_text
 from lineage_assets.model.namespaces import target_namespace
 from lineage_assets.sql import known_dialect
@@ -35,8 +35,7 @@ def text_of(value: Value) -> str | None:
     """With `{name}` for each piece that is not known. None if it is no text or path."""
     if not isinstance(value, str | PurePosixPath):
         return None
-    text = values.HOLE.sub(lambda hole: "{" + _word(hole[1]) + "}", as_text(value))
-    return text.replace(f"{MOUNT}/", "")
+    return values.HOLE.sub(lambda hole: "{" + _word(hole[1]) + "}", as_text(value))
 
 
 def _word(code: str) -> str:
@@ -49,6 +48,12 @@ def _word(code: str) -> str:
 def connected(database: Database) -> Made:
     """Stands for a connection whose database the caller knows."""
     return Made(Outside("connection"), [database], {}, Place("", 0))
+
+
+def spark_session(machine: Machine) -> Value:
+    """The one that a notebook, dbt or a resource provides."""
+    builder = machine.attribute(machine.attribute(Outside("pyspark.sql"), "SparkSession"), "builder")
+    return machine.call(machine.attribute(builder, "getOrCreate"), Made(Outside(""), [], {}, Place("", 0)))
 
 
 def makers(value: Value) -> Iterator[Made]:

@@ -29,7 +29,9 @@ _SQL = re.compile(
 _CONNECTION = re.compile(r"cur|conn?|engine|session|\bdb\b|database|warehouse|unknown", re.IGNORECASE)
 _COPY = re.compile(r"\s*copy\s+([^\s(]+\s*(?:\([^()]*\))?)\s*from\s+stdin", re.IGNORECASE)
 _AS_FRAME = {
-    **dict.fromkeys(("df", "fetchdf", "fetch_df", "to_df", "to_dataframe", "to_pandas"), "pandas"),
+    **dict.fromkeys(
+        ("df", "fetchdf", "fetch_df", "to_df", "to_dataframe", "to_pandas", "DataFrame"), "pandas"
+    ),
     **dict.fromkeys(("fetch_pandas_all", "get_pandas_df", "get_df", "query_df"), "pandas"),
     "pl": "polars",
 }
@@ -80,7 +82,7 @@ class Result(Records):
             clause = as_text(made.get(0) or "") if name == "aggregate" else ", ".join(map(as_text, made.args))
             text = _CLAUSES[name].format(clause)
             text = text.replace("BY ALL", f"BY {made.args[1]}") if made.args[1:] else text
-            return _result(run, run_sql(run, text, _IN_MEMORY, {"this": relation}), self.database)
+            return result_of(run, run_sql(run, text, _IN_MEMORY, {"this": relation}), self.database)
         if name in ("create", "to_table", "insert_into", "create_view", "to_view"):
             verb = "INSERT INTO {}" if name == "insert_into" else "CREATE TABLE {} AS"
             text = f"{verb.format(as_text(made.get(0, 'table_name', 'view_name')))} SELECT * FROM this"
@@ -89,10 +91,16 @@ class Result(Records):
         return super().method(name, made)
 
 
-def _result(run: "Run", relation: Relation, database: Database) -> Result:
+def result_of(run: "Run", relation: Relation, database: Database) -> Result:
     result = Result(run, relation)
     result.database = database
     return result
+
+
+def query_result(run: "Run", text: Value, database: Database, parameters: Value = None) -> Result:
+    is_duckdb = database.over(run.ledger.default).dialect == "duckdb"
+    views = local_frames(run, text, database) if is_duckdb else {}
+    return result_of(run, run_sql(run, text, database, views, parameters), database)
 
 
 def is_sql(value: Value) -> bool:
@@ -127,15 +135,11 @@ def _execute(run: "Run", made: Made) -> Value:
     if not (known or surely or is_sql(text) or (isinstance(text, list) and any(map(is_sql, text)))):
         return NotImplemented
     database = known or Database()
-    is_duckdb = database.over(run.ledger.default).dialect == "duckdb"
     parameters = made.get(1, "params", "parameters", "vars", "args", "seq_of_parameters")
-    relation = Relation([])
-    for statement in text if isinstance(text, list) else [text]:
-        views = local_frames(run, statement, database) if is_duckdb else {}
-        relation = run_sql(run, statement, database, views, held_by(parameters))
+    for statement in (text if isinstance(text, list) else [text]) or [None]:
+        result = query_result(run, statement, database, held_by(parameters))
     if (job := made.get(None, "job_config")) and isinstance(job, Made) and job.get(None, "destination"):
-        access.write_table(run, job.get(None, "destination"), database, relation)
-    result = _result(run, relation, database)
+        access.write_table(run, job.get(None, "destination"), database, result.relation)
     if made.callee.owner:
         _last[made.callee.owner] = result
     return result.method(method, made) if method in _AS_FRAME else result
@@ -145,11 +149,11 @@ def _duckdb(run: "Run", made: Made, database: Database) -> Value:
     method, first = made.callee.last, made.get(0)
     if method in ("table", "view"):
         text = f"SELECT * FROM {as_text(first)}"
-        return _result(run, run_sql(run, text, database, run.views), database)
+        return result_of(run, run_sql(run, text, database, run.views), database)
     if method in _DUCKDB_READS:
-        return _result(run, access.read_files(run, first), database)
+        return result_of(run, access.read_files(run, first), database)
     if method in ("from_df", "from_arrow"):
-        return _result(run, run.relation_of(first), database)
+        return result_of(run, run.relation_of(first), database)
     if method == "register" and (name := text_of(first)):
         run.views[name.lower()] = run.relation_of(made.get(1, "python_object"))
     elif method == "unregister":

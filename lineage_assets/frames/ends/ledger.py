@@ -1,10 +1,11 @@
 """All that one run of the interpreter reads from the world and writes to it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from lineage_assets.frames.ends.names import HOLE, Database, kind_of
+from lineage_assets.frames.ends.catalogs import Learning, Within
+from lineage_assets.frames.ends.names import HOLE, Database, Home, kind_of
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind, Field
 from lineage_assets.model.definition import Gap, GapKind
@@ -25,7 +26,7 @@ _CREATES = re.compile(
     r"\b(create\s+(?:or\s+replace\s+)?)((?:table|view)\s+(?:if\s+not\s+exists\s+)?[\w\"]++(?!\.))", re.I
 )
 _ONLY_WHEN_RUN = "is only known when the code runs. Write it out, or declare the lineage."
-_ANY = Database()
+_ANY, _HERE = Database(), Home()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +42,23 @@ class Write:
 
 class Ledger:
     def __init__(
-        self, catalog: Catalog | None = None, default: Database = _ANY, budget: Budget | None = None
+        self,
+        catalog: Catalog | None = None,
+        default: Database = _ANY,
+        home: Home = _HERE,
+        expected: Collection[DatasetRef] = (),
     ) -> None:
-        self.catalog = _Learning(catalog or MemoryCatalog())
-        self.default = default
-        self.budget = budget or Budget()
+        """`expected` are tables that the code is known to use, which their last name alone may mean."""
+        self.catalog = Learning(catalog or MemoryCatalog(), expected)
+        self.default, self._home = default, home
+        self.budget = Budget()
         self.reads: set[ColumnRef] = set()
         self.gaps: set[Gap] = set()
         """Those that need not reach any column."""
         self.writes: list[Write] = []
         self.inputs: dict[DatasetRef, None] = {}
         """What was read, in order."""
-        self.copies: dict[DatasetRef, Relation] = {}
+        self._copies: dict[DatasetRef, Relation] = {}
         """What downloaded and temporary files hold. They are traced through, and never named."""
         self._tables: dict[DatasetRef, Permanent] = {}
         self._sessions: dict[Database, Session] = {}
@@ -65,6 +71,7 @@ class Ledger:
         if not parts or not HOLE.sub("", parts[-1]):
             return None
         session = self._session(database)
+        self.catalog.text = name or ""
         quoted = [f'"{part}"' in (name or "") for part in parts]
         case = session.rules.case
         table = session.tables.find([Name(p, case.stored(p, q)) for p, q in zip(parts, quoted, strict=True)])
@@ -79,15 +86,16 @@ class Ledger:
             gap = Gap(GapKind.OPAQUE_CODE, f"What is read here {_ONLY_WHEN_RUN}", line=line)
             self.gaps.add(gap)
             return opaque(gap, "unknown input")
-        if ref in self.copies:
-            return self.copies[ref]
+        ref = self._local(ref)
+        if ref in self._copies:
+            return self._copies[ref]
         self.inputs[ref] = None
         table = self._permanent(ref)
         if columns:
             table.learn({name: table.columns.get(name) for name in columns}, complete=True)
         relation = table.relation(line, CaseRule.EXACT)
-        if gap := _partly_named(ref, line):
-            return relation.shaped([row_step(FILTER, "which", [unknown(gap, "name")])])
+        if doubt := _partly_named(ref, line):
+            return relation.shaped([row_step(FILTER, "which", [unknown(doubt, "name")])])
         return relation
 
     def write(self, ref: DatasetRef | None, relation: Relation, line: int, creates: bool = True) -> None:
@@ -96,10 +104,11 @@ class Ledger:
             gap = Gap(GapKind.OPAQUE_CODE, f"What is written to here {_ONLY_WHEN_RUN}", None, line, sources)
             self.writes.append(Write(None, relation, line, creates, frozenset([gap])))
             return
+        ref = self._local(ref)
         if ref.name.startswith("{tempfile}"):
-            self.copies[ref] = relation
+            self._copies[ref] = relation
             return
-        self.copies.pop(ref, None)
+        self._copies.pop(ref, None)
         doubt = _partly_named(ref, line)
         self.writes.append(Write(ref, relation, line, creates, frozenset([doubt] if doubt else [])))
         if creates:
@@ -121,6 +130,7 @@ class Ledger:
             return opaque(gap, "unknown sql")
         session = self._session(database)
         self._show(views or {}, database, session)
+        text = self.catalog.text = self._home.relative(text)
         if database.in_memory:  # Its tables end with the process, so they are traced through.
             text = _CREATES.sub(r"\1temp \2", text)
         session.frame, session.writes = Frame(None, call_line=None if text_line else line), []
@@ -129,12 +139,11 @@ class Ledger:
         return self._take(session)
 
     def forget(self) -> None:
-        """What a module does when it is imported is not the work of one of its functions."""
         for held in (self.writes, self.reads, self.gaps, self.inputs, self._created):
             held.clear()
 
     def knows(self, ref: DatasetRef) -> bool:
-        return self._permanent(ref).complete
+        return self._permanent(self._local(ref)).complete
 
     def has_table(self, name: str, database: Database) -> bool:
         """Whether SQL has made a table of this name, or the catalog holds one in the default schema."""
@@ -152,6 +161,12 @@ class Ledger:
         kinds = {ref: Dataset(ref, kind) for ref in named if (kind := kind_of(ref))}
         return tuple({**kinds, **self._created}.values())
 
+    def downloaded(self, copy: DatasetRef, relation: Relation) -> None:
+        self._copies[self._local(copy)] = relation
+
+    def _local(self, ref: DatasetRef) -> DatasetRef:
+        return ref._replace(name=self._home.relative(ref.name)) if ref.namespace == "file" else ref
+
     def _take(self, session: Session) -> Relation | None:
         seen, result = session.frame.seen, None
         for write in session.writes:
@@ -160,7 +175,8 @@ class Ledger:
             else:
                 gaps = frozenset(write.notes.gaps)
                 self.writes.append(Write(write.dataset, write.relation, write.line, write.creates, gaps))
-            self.inputs.update(dict.fromkeys(sorted(write.relation.tables, key=lambda ref: ref.sort_key)))
+            tables = sorted(write.relation.tables, key=lambda ref: ref.sort_key)
+            self.inputs.update(dict.fromkeys(tables))
             self.reads |= write.notes.reads
         self.reads |= seen.reads
         self.gaps |= seen.gaps.difference(*(write.notes.gaps for write in session.writes))
@@ -175,7 +191,7 @@ class Ledger:
         held, before = session.memory.temporaries, self._views.get(database, {})
         shown: dict[tuple[str, ...], Temporary] = {}
         for name, relation in views.items():
-            key = (name.lower(),)
+            key: tuple[str, ...] = (name.lower(),)
             if key in before and before[key].relation is relation:
                 shown[key] = before[key]
             else:
@@ -205,11 +221,9 @@ class Ledger:
     def _session(self, database: Database) -> Session:
         """One for each database, so that a temporary table is traced from one call to the next."""
         if database not in self._sessions:
-            place = database.over(self.default)
+            place = self._home.placed(database).over(self.default)
             namespace = None if place.in_memory else place.namespace
-            context = SqlContext(
-                place.dialect, _Within(self.catalog, namespace), namespace, place.search_path
-            )
+            context = SqlContext(place.dialect, Within(self.catalog, place), namespace, place.search_path)
             self._sessions[database] = Session(context, rules_for(place.dialect), self.budget, {}, change)
         return self._sessions[database]
 
@@ -221,7 +235,7 @@ def _with_gaps(relation: Relation, gaps: set[Gap]) -> Relation:
     seen = set(waiting)
     while waiting:
         node = waiting.pop()
-        unreached.discard(node.gap)
+        unreached -= {node.gap}
         fresh = [item for _, item in node.inputs if item not in seen]
         seen.update(fresh)
         waiting += fresh
@@ -238,33 +252,3 @@ def _partly_named(ref: DatasetRef, line: int | None) -> Gap | None:
     ):
         return Gap(GapKind.OPAQUE_CODE, f"A part of the name {ref.name} {_ONLY_WHEN_RUN}", None, line)
     return None
-
-
-class _Learning:
-    """The given schemas, and over them those that the code has created."""
-
-    def __init__(self, given: Catalog) -> None:
-        self._given = given
-        self.learnt = MemoryCatalog()
-
-    def tables_named(self, name: str) -> Sequence[Table]:
-        learnt = {table.ref: table for table in self.learnt.tables_named(name)}
-        given = [
-            replace(table, columns=learnt[table.ref].columns) if table.ref in learnt else table
-            for table in self._given.tables_named(name)
-        ]
-        return [*given, *(table for table in learnt.values() if all(table.ref != t.ref for t in given))]
-
-
-class _Within:
-    """Leaves out the tables of other databases."""
-
-    def __init__(self, catalog: Catalog, namespace: str | None) -> None:
-        self._catalog, self._namespace = catalog, namespace
-
-    def tables_named(self, name: str) -> Sequence[Table]:
-        return [table for table in self._catalog.tables_named(name) if self._may_hold(table.ref)]
-
-    def _may_hold(self, ref: DatasetRef) -> bool:
-        elsewhere = "://" in (ref.namespace or "") and self._namespace not in (None, ref.namespace)
-        return not elsewhere or kind_of(ref) is DatasetKind.FILE

@@ -4,13 +4,14 @@ A piece of a name that is only known when the code runs stands in it as `{name}`
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from lineage_assets.frames.ends.secrets import without_path_tokens
+from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.names import DatasetRef, is_location, location_ref
-from lineage_assets.model.namespaces import url_namespace
+from lineage_assets.model.namespaces import file_namespace, url_namespace
 from lineage_assets.model.secrets import redact
 from lineage_assets.sql import known_dialect
 
@@ -43,6 +44,27 @@ class Database:
         return Database(
             default.namespace, self.dialect or default.dialect, self.search_path or default.search_path
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """The folder in which the code is taken to run, and from which files are named."""
+
+    inside: str = "."
+    """Its path from the root of the repository."""
+    folder: str | None = None
+    """Where it really lies. None if nothing may depend on that."""
+
+    def relative(self, text: str) -> str:
+        """Of the paths that code builds from `__file__`."""
+        return text.replace(f"{MOUNT}/{self.inside}/", "").replace(f"{MOUNT}/", "")
+
+    def placed(self, database: Database) -> Database:
+        """A database that is a file is named by its whole path."""
+        system, _, path = (database.namespace or "").partition("://")
+        if system not in ("duckdb", "sqlite"):
+            return database
+        return replace(database, namespace=file_namespace(system, self.relative(path), self.folder))
 
 
 def database_at(url: str | None) -> Database:

@@ -69,7 +69,7 @@ def _file(run: "Run", made: Made) -> Relation:
 
 
 def _sheet(run: "Run", path: Value, sheet: Value, must_exist: bool = False) -> Value:
-    """A workbook's first sheet has the file's name. Where no `files` source has told which is first, none is."""
+    """A workbook's first sheet has the file's name. Only a `files` source can tell which is first."""
     ref = access.dataset_at(path)
     if ref is None or not isinstance(sheet, str):
         return path
@@ -185,6 +185,7 @@ def _from_records(run: "Run", made: Made) -> Value:
 
 def _write(run: "Run", made: Made) -> Value:
     method, args = made.callee.last, made.args
+    subject: Value
     if args and isinstance(args[0], Data):
         subject, args = args[0], args[1:]
     else:  # The result of a call that is not followed, or a function that takes the frame by name.

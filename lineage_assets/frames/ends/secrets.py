@@ -27,6 +27,11 @@ def redact_python(code: str) -> str:
     return _PIECE.sub(_piece, code) if _HINT.search(code.lower()) else code
 
 
+def is_secret(name: str) -> bool:
+    """Whether a variable of this name holds one."""
+    return _BEFORE_SECRET.search(f"{name} =") is not None
+
+
 def without_path_tokens(url: str, mask: str = MASK) -> str:
     """A webhook's secret is a part of its path."""
     return _TOKEN_IN_PATH.sub(mask, url)

@@ -68,7 +68,7 @@ def _download(run: "Run", ref: DatasetRef | None, local: Value) -> None:
     """The local copy is traced through."""
     relation = run.ledger.read(ref, run.tracer.spot().line)
     if copy := access.dataset_at(local):
-        run.ledger.copies[copy] = relation
+        run.ledger.downloaded(copy, relation)
     else:
         access.write_file(run, local, relation)
 
@@ -160,8 +160,13 @@ def standard_call(run: "Run", made: Made) -> Value:
             [first] if file_ref(text_of(first)) else NotImplemented
         )  # As in SQL, the pattern is the dataset.
     elif name == "contextlib.contextmanager" and isinstance(first, Function):
-        return Native(lambda call: [*listed(run.machine.call(first, call)), None][0])
+        return managed(run, first)
     return _file_method(run, made)
+
+
+def managed(run: "Run", function: Function) -> Native:
+    """`with` gets what a generator under `contextmanager` yields, such as a connection."""
+    return Native(lambda call: [*listed(run.machine.call(function, call)), None][0])
 
 
 def _file_method(run: "Run", made: Made) -> Value:

@@ -1,10 +1,14 @@
-"""The files that DAGs name. None outside the repository is ever opened."""
+"""The files that Python code imports or names. None outside the repository is ever opened."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from lineage_assets.frames.ends.names import Home
 from lineage_assets.frames.python.project import MOUNT
+from lineage_assets.model.catalog import Table
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
 from lineage_assets.model.text import decode_text
@@ -21,8 +25,13 @@ class Files:
         inside = bool(parts) and setting.path.parts[-len(parts) :] == parts and ".." not in parts
         folder = setting.path if setting.path.is_dir() else setting.path.parent
         self.root = (setting.path.parents[len(parts) - 1] if inside else folder).resolve()
-        self.dags = self.name_of(folder.resolve())
+        self.folder = self.name_of(folder.resolve())
         self._shown = "" if inside else setting.shown_as if folder == setting.path else ""
+        base = setting.base.resolve()
+        self.home = Home(
+            self.name_of(base) if base.is_relative_to(self.root) else ".",
+            None if setting.for_check else base.as_posix(),
+        )
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -62,8 +71,8 @@ class Files:
             raise LineageError(f"{self.shown(name)}: {getattr(error, 'strerror', None) or error}") from None
 
     def homes(self) -> list[str]:
-        """The DAG folder and those above it, nearest first."""
-        return [self.dags, *map(str, PurePosixPath(self.dags).parents)]
+        """The source's folder and those above it, nearest first."""
+        return [self.folder, *map(str, PurePosixPath(self.folder).parents)]
 
     def _candidates(self, path: str, near: str | None) -> Iterator[str]:
         path = posixpath.normpath(path.replace("\\", "/"))
@@ -77,9 +86,62 @@ class Files:
             endings = ["/".join(parts[start:]) for start in range(1, last)]
             if "dags" in parts:
                 inside = parts[len(parts) - parts[::-1].index("dags") :]
-                yield posixpath.normpath(posixpath.join(self.dags, *inside))
+                yield posixpath.normpath(posixpath.join(self.folder, *inside))
         else:
             endings = [path]
         for ending in endings:
             for home in [*([near] if near else []), *self.homes()]:
                 yield posixpath.normpath(posixpath.join(home, ending))
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """What the files answered while some code was followed, so that another process can follow it again.
+
+    Its `repr` changes when any file that the code needs does. It also notes which tables were asked for.
+    """
+
+    files: Files | None = field(repr=False)
+    answers: dict[tuple[str, ...], Any] = field(default_factory=dict)
+    tables: dict[str, None] = field(default_factory=dict)
+
+    def close(self) -> None:
+        self.files = None
+
+    def text(self, name: str) -> str:
+        text, problem = self._answer((None, f"{name} was not read"), "text", name)
+        if text is None:
+            raise LineageError(problem)
+        return str(text)
+
+    def exists(self, name: str) -> bool:
+        return bool(self._answer(False, "exists", name))
+
+    def holds_code(self, folder: str) -> bool:
+        return bool(self._answer(False, "holds_code", folder))
+
+    def names_in(self, folder: str) -> list[str]:
+        return list(self._answer([], "names_in", folder))
+
+    def homes(self) -> list[str]:
+        return list(self._answer([], "homes"))
+
+    def find(self, path: str) -> str | None:
+        return self._answer(None, "find", path) or None
+
+    def shown(self, name: str) -> str:
+        return str(self._answer(name, "shown", name))
+
+    def tables_named(self, name: str) -> Sequence[Table]:
+        self.tables[name] = None
+        return ()
+
+    def _answer(self, default: Any, question: str, *given: str) -> Any:
+        key = (question, *map(str, given))
+        if key not in self.answers and self.files:
+            try:
+                answer = getattr(self.files, question)(*given)
+                self.answers[key] = (answer, "") if question == "text" else answer
+            except LineageError as error:
+                self.answers[key] = (None, str(error))
+        return self.answers.get(key, default)
