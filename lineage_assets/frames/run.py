@@ -43,6 +43,8 @@ class Library:
     """The top-level packages whose calls it is asked about."""
     call: Handler
     frame: Callable[["Run", Relation], Frame] | None = None
+    claim: Callable[["Run", Value, str], Value] | None = None
+    """Asked about an attribute of a value that is not followed, which may show it to be the library's."""
 
 
 class Run:
@@ -68,6 +70,14 @@ class Run:
         """Above zero inside a function that is applied to each row or cell."""
         self._packages = {name: library for library in libraries.values() for name in library.packages}
         self._holes: dict[str, Data] = {}
+        self._claims = [library.claim for library in libraries.values() if library.claim]
+        self.machine.claim = self.claim
+
+    def claim(self, value: Value, name: str) -> Value:
+        for claim in self._claims:
+            if (found := claim(self, value, name)) is not NotImplemented:
+                return found
+        return NotImplemented
 
     def frame(self, library: str, relation: Relation) -> Frame:
         make = self.libraries[library].frame

@@ -177,6 +177,8 @@ class Opaque(Scalar):
     """What came out of code that is not followed. It may be a frame, a column or anything else."""
 
     def attribute(self, name: str) -> Value:
+        if (claimed := self.run.claim(self, name)) is not NotImplemented:
+            return claimed
         return Native(partial(self.method, name)) if name.startswith(_WRITES) else super().attribute(name)
 
     def call(self, made: Made) -> Value:

@@ -14,7 +14,19 @@ from lineage_assets.sql.flow.trace import COPY, EXPANDS, Trace, derive, member
 if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
 
-_SAME = {"encode", "decode", "getvalue", "read", "json", "value", "copy", "_asdict", "_mapping", "tolist"}
+_SAME = {
+    "encode",
+    "decode",
+    "getvalue",
+    "read",
+    "json",
+    "value",
+    "copy",
+    "_asdict",
+    "asDict",
+    "_mapping",
+    "tolist",
+}
 _BY_RECORD = "Python code decides, record by record, which rows there are. Declare what filters them."
 
 

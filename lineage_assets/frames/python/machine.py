@@ -4,7 +4,7 @@ import ast
 import posixpath
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -108,6 +108,8 @@ class Machine:
         self.doubts = 0
         """How many of the branches being followed may not be taken."""
         self.heap = Heap()
+        self.claim: Callable[[Value, str], Value] = lambda value, name: NotImplemented
+        """May answer for an attribute of an outside or unknown value."""
         self.stretches: list[Stretch] = []
         self.at: tuple[str, ast.AST] = ("", ast.Pass(lineno=1, end_lineno=1))
         """The file and the node of the operation in hand."""
@@ -233,6 +235,11 @@ class Machine:
     def attribute(self, value: Value, name: str) -> Value:
         if isinstance(value, Modelled):
             return value.attribute(name)
+        if (
+            isinstance(value, Outside | Made | Unknown)
+            and (own := self.claim(value, name)) is not NotImplemented
+        ):
+            return own
         if isinstance(value, Outside):
             return Outside(f"{value.name}.{name}", value.owner)
         if isinstance(value, Made):
