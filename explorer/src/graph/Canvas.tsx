@@ -1,6 +1,6 @@
 import "@xyflow/react/dist/base.css";
 import "./graph.css";
-import { Background, MiniMap, ReactFlow, useReactFlow } from "@xyflow/react";
+import { Background, MiniMap, ReactFlow, useReactFlow, useViewportStore } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useView } from "../model/location";
@@ -8,7 +8,7 @@ import { idOf, type Ref } from "../model/names";
 import { IconButton } from "../ui/IconButton";
 import { useShortcuts } from "../ui/shortcuts";
 import { CardNode, type FlowNode } from "./CardNode";
-import { glide, useCamera } from "./camera";
+import { glide, LEGIBLE, useCamera } from "./camera";
 import { cardsOf } from "./cards";
 import { Lines } from "./Lines";
 import { layOut } from "./layout";
@@ -16,14 +16,18 @@ import type { Scene } from "./scene";
 import { curvesOf, wiresOf } from "./wires";
 
 const NODE_TYPES = { card: CardNode };
-const NEEDS_MAP = 60;
+const MAP = { width: 180, height: 96 };
 
 export function Canvas({ scene, subject }: { scene: Scene; subject: Ref | null }) {
   const { layout, nodes, curves } = useDrawing(scene, subject);
-  const { touched, fit } = useCamera(layout, scene.topic, subject ? idOf(subject) : undefined);
+  const { touched, tooLarge, fit } = useCamera(layout, scene.topic, subject ? idOf(subject) : undefined);
+  const distance = useViewportStore(({ transform: [, , zoom] }) =>
+    zoom < 0.34 ? "far" : zoom < LEGIBLE ? "middle" : "near",
+  );
   const [hovered, setHovered] = useState<string | null>(null);
   return (
     <ReactFlow
+      className={distance}
       nodes={nodes}
       nodeTypes={NODE_TYPES}
       nodesDraggable={false}
@@ -44,7 +48,9 @@ export function Canvas({ scene, subject }: { scene: Scene; subject: Ref | null }
     >
       <Background gap={22} size={1.2} />
       <Lines curves={curves} hovered={hovered} />
-      {nodes.length >= NEEDS_MAP && <MiniMap pannable zoomable ariaLabel="Map of the graph" />}
+      {tooLarge && distance === "near" && (
+        <MiniMap style={MAP} pannable zoomable ariaLabel="Map of the graph" />
+      )}
       <Zoom fit={fit} />
     </ReactFlow>
   );

@@ -1,10 +1,11 @@
 import type { Node, NodeProps } from "@xyflow/react";
 import { ChevronDown, ChevronUp, Unplug } from "lucide-react";
 import { type KeyboardEvent, memo } from "react";
-import { splitName, systemOf } from "../model/names";
+import { splitName } from "../model/names";
 import { count } from "../model/wording";
 import { Health, ToneBadge, ToneIcon } from "../ui/Badge";
 import { KindIcon } from "../ui/KindIcon";
+import { System } from "../ui/System";
 import type { Card, Row } from "./cards";
 import { expand, flip, pick, press } from "./moves";
 
@@ -34,10 +35,10 @@ export const CardNode = memo(function CardNode({ data: { card, entry } }: NodePr
       >
         <span className="card-title">
           <KindIcon kind={node.kind} />
-          <b>{leaf}</b>
+          <b>{leaf.split(/(?<=[_.])/).map((word, index) => [word, <wbr key={index} />])}</b>
         </span>
         <span className="card-sub">
-          <span className="system">{systemOf(node) ?? node.kind}</span>
+          <System of={node} />
           <span className="clip">{splitName(parent).leaf}</span>
         </span>
       </button>

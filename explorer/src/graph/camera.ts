@@ -1,11 +1,11 @@
 import { useReactFlow, useViewportStore } from "@xyflow/react";
-import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 import type { Box, Layout } from "./layout";
 
 const MARGIN = { x: 28, y: 64 };
 /** Below this zoom names cannot be read, so a graph with a focus starts there instead of fitting. */
-const LEGIBLE = 0.45;
-const NEAR = 0.75;
+export const LEGIBLE = 0.56;
+const NEAR = 0.72;
 
 export const glide = () => ({ duration: matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 220 });
 
@@ -14,7 +14,7 @@ interface Frame {
   height: number;
 }
 
-export function viewportFor(boxes: Box[], frame: Frame, focus?: Box) {
+function viewportFor(boxes: Box[], frame: Frame, focus?: Box) {
   const [left, right] = [Math.min(...boxes.map((b) => b.x)), Math.max(...boxes.map((b) => b.x + b.width))];
   const [top, bottom] = [Math.min(...boxes.map((b) => b.y)), Math.max(...boxes.map((b) => b.y + b.height))];
   const across = (frame.width - 2 * MARGIN.x) / (right - left);
@@ -59,7 +59,11 @@ export function useCamera(layout: Layout, topic: string, focus: string | undefin
     if (ready) follow(layout, `${topic} ${focus} ${width}`);
   }, [ready, layout, topic, focus, width]);
   useRevealFocus();
-  return { touched, fit: () => frame(undefined, true) };
+  const tooLarge = useMemo(
+    () => viewportFor([...layout.boxes.values()], { width, height }).zoom < LEGIBLE,
+    [layout, width, height],
+  );
+  return { touched, tooLarge, fit: () => frame(undefined, true) };
 }
 
 /** Pans to a head or row that the keyboard reaches outside the frame. */

@@ -1,5 +1,6 @@
 /** Decides what each node shows, and so how large it is. */
 
+import { groupBy } from "../model/grouping";
 import type { Column, Dataset, Graph } from "../model/lineage";
 import { idOf, type Ref, splitName, systemOf } from "../model/names";
 import type { Paint, Tone } from "../model/paint";
@@ -30,10 +31,10 @@ export interface Card extends Size {
 }
 
 export function cardsOf(graph: Graph, paint: Paint, subject: Ref | null, flipped: string[]): Card[] {
-  const marks = Map.groupBy(paint.marks, (mark) => idOf(mark.ref));
+  const marks = groupBy(paint.marks, (mark) => idOf(mark.ref));
   const edges = graph.edges.filter((edge) => edge.change !== "removed" && edge.source !== edge.target);
-  const inputs = Map.groupBy(edges, (edge) => edge.target);
-  const outputs = Map.groupBy(edges, (edge) => edge.source);
+  const inputs = groupBy(edges, (edge) => edge.target);
+  const outputs = groupBy(edges, (edge) => edge.source);
   return graph.nodes.map((node) => {
     const mine = marks.get(node.id) ?? [];
     const focused = subject !== null && idOf(subject) === node.id;
@@ -84,7 +85,7 @@ function widthOf(node: Dataset, rows: Row[], tone: Tone | undefined, open: boole
   const badges = [node.state, node.gaps, node.inferred, tone !== "path" && tone].filter(Boolean).length;
   const texts = [
     splitName(node.dataset).leaf.length * 7.6 + 46,
-    (systemOf(node) ?? "").length * 6.5 + 110,
+    systemOf(node).length * 6.5 + 110,
     ...rows.map((row) => row.name.length * 7 + (open ? 104 : 44)),
   ];
   return Math.round(Math.max(Math.min(300, Math.max(140, ...texts)), badges * 88 + 12));

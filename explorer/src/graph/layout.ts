@@ -3,6 +3,8 @@
  * and the graph is laid out again whenever a node opens.
  */
 
+import { groupBy } from "../model/grouping";
+
 export interface Size {
   id: string;
   width: number;
@@ -43,7 +45,7 @@ export function layOut(sizes: Size[], edges: { source: string; target: string }[
   const joined = breakCycles([...cells.values()].filter((cell) => !alone.has(cell)));
   assignLayers(joined);
   const lanes = addLanes(joined);
-  const grouped = Map.groupBy([...joined, ...[...lanes.values()].flat()], (cell) => cell.layer);
+  const grouped = groupBy([...joined, ...[...lanes.values()].flat()], (cell) => cell.layer);
   const layers = [...grouped].sort(([a], [b]) => a - b).map(([, layer]) => layer);
   untangle(layers);
   place(layers);
@@ -134,8 +136,9 @@ function place(layers: Cell[][]) {
   for (const layer of layers) {
     const width = Math.max(...layer.map((cell) => cell.width));
     for (const cell of layer) Object.assign(cell, { x, width });
-    // A crowded layer has steep edges, which need more room.
-    x += width + LAYER_GAP + Math.min(160, Math.max(0, layer.length - 4) * 5);
+    // A tall layer has steep edges, which need more room.
+    const height = layer.reduce((sum, cell) => sum + cell.height, 0);
+    x += width + LAYER_GAP + Math.round(Math.min(160, Math.max(0, height - 200) / 12));
     settle(layer, () => 0);
   }
   const middle = (cell: Cell) => cell.y + cell.height / 2;

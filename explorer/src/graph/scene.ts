@@ -56,7 +56,7 @@ function planOf(view: View, paint: Paint) {
     around: paint.around ? { name: subject.name, direction: view.direction, depth: view.depth } : null,
     ids: paintedIds(paint),
     expand: view.expand ?? [],
-    links: Boolean(view.open?.length || (view.dataset && !view.column)),
+    links: Boolean(view.open?.length || paint.spreads),
     since: paint.since,
   };
 }

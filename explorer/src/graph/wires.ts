@@ -1,7 +1,8 @@
 /** Decides which lines are drawn between the cards, and their curves. */
 
+import { groupBy } from "../model/grouping";
 import type { EdgeKind, Graph } from "../model/lineage";
-import { idOf } from "../model/names";
+import { idOf, keyOf, type Ref, whole } from "../model/names";
 import { type Paint, type Stroke, strokeOf, type Tone } from "../model/paint";
 import { type Card, HEAD, ROW } from "./cards";
 import type { Box, Layout } from "./layout";
@@ -19,34 +20,61 @@ export interface Wire {
 
 const STRONGEST_FIRST: EdgeKind[] = ["value", "steering", "table", "rows"];
 
+const pairOf = (source: string, target: string) => `${source}\n${target}`;
+
 export function wiresOf(graph: Graph, cards: Card[], paint: Paint, hidden: string[]): Wire[] {
   const byId = new Map(cards.map((card) => [card.id, card]));
-  const end = (ref: Stroke["source"]): End => [
+  const strongest = (kinds: EdgeKind[]) =>
+    STRONGEST_FIRST.find((kind) => kinds.includes(kind) && !hidden.includes(kind));
+  const kinds = new Map(graph.edges.map((edge) => [pairOf(edge.source, edge.target), edge.kinds]));
+  const end = (ref: Ref): End => [
     idOf(ref),
     byId.get(idOf(ref))?.rows.findIndex((row) => row.name === ref.column) ?? -1,
   ];
-  const wireOf = (stroke: Stroke, tone?: Tone): Wire => {
-    return {
-      from: end(stroke.source),
-      to: end(stroke.target),
-      kind: stroke.kind,
-      inferred: stroke.inferred,
-      tone,
-    };
+  const wireOf = (stroke: Stroke, tone?: Tone): Wire[] => {
+    const [from, to] = [end(stroke.source), end(stroke.target)];
+    const kind = strongest(stroke.kind ? [stroke.kind] : (kinds.get(pairOf(from[0], to[0])) ?? ["table"]));
+    return kind && byId.has(from[0]) && byId.has(to[0])
+      ? [{ from, to, kind, inferred: stroke.inferred, tone }]
+      : [];
   };
-  const painted = paint.strokes.map((stroke) => wireOf(stroke, stroke.tone));
+  const painted = (paint.spreads ? spread(graph, paint) : paint.strokes).flatMap((stroke) =>
+    wireOf(stroke, stroke.tone),
+  );
   const columns = (graph.links ?? [])
-    .filter((hop) => byId.get(idOf(hop.source))?.open || byId.get(idOf(hop.target))?.open)
-    .map((hop) => wireOf(strokeOf(hop, "path")));
-  const detailed = [...painted, ...columns].filter((wire) => !hidden.includes(wire.kind));
-  const covered = new Set(detailed.map((wire) => `${wire.from[0]}\n${wire.to[0]}`));
+    .filter((hop) => byId.get(idOf(hop.source))?.open && byId.get(idOf(hop.target))?.open)
+    .flatMap((hop) => wireOf(strokeOf(hop, "path")));
+  const covered = new Set([...painted, ...columns].map((wire) => pairOf(wire.from[0], wire.to[0])));
   const wholes = graph.edges.flatMap(({ source, target, kinds, inferred, change }): Wire[] => {
-    const kind = STRONGEST_FIRST.find((each) => kinds.includes(each) && !hidden.includes(each));
-    if (!kind || (!change && covered.has(`${source}\n${target}`))) return [];
+    const kind = strongest(kinds);
+    if (!kind || (!change && covered.has(pairOf(source, target)))) return [];
     return [{ from: [source, -1], to: [target, -1], kind, inferred, tone: change }];
   });
-  const drawable = [...detailed, ...wholes].filter(({ from, to }) => byId.has(from[0]) && byId.has(to[0]));
-  return [...Map.groupBy(drawable, (wire) => [...wire.from, ...wire.to].join("\n")).values()].map(merge);
+  const all = [...painted, ...columns, ...wholes];
+  return [...groupBy(all, (wire) => [...wire.from, ...wire.to].join("\n")).values()].map(merge);
+}
+
+/** The edges between marks, each with its own kind, and then the strokes that those do not stand for. */
+function spread(graph: Graph, paint: Paint): Stroke[] {
+  const marks = paint.marks.filter(({ tone }) => tone !== "blocked");
+  const tones = new Map(marks.toReversed().map((mark) => [keyOf(mark.ref), mark.tone]));
+
+  const lit = (graph.links ?? []).flatMap((hop) => {
+    const tone = tones.get(keyOf(hop.target));
+    const hit = tones.has(keyOf(hop.source)) || tones.get(keyOf(whole(hop.source))) === "path";
+    return hit && tone && tone !== "path" ? [strokeOf(hop, tone)] : [];
+  });
+  const drawn = new Set(
+    lit.flatMap(({ source, target }) =>
+      [source, whole(source)].flatMap((from) =>
+        [target, whole(target)].map((to) => pairOf(keyOf(from), keyOf(to))),
+      ),
+    ),
+  );
+  return [
+    ...lit,
+    ...paint.strokes.filter(({ source, target }) => !drawn.has(pairOf(keyOf(source), keyOf(target)))),
+  ];
 }
 
 /** Lines with the same ends would hide each other, so one stands for all: a painted one, and the strongest. */

@@ -36,8 +36,8 @@ export const fullName = (ref: Ref) => join(ref.dataset, ref);
 export const shortName = (ref: Ref) => join(splitName(ref.dataset).leaf, ref);
 
 /** The system that reported a dataset, or else the kind of system that its namespace names. */
-export const systemOf = (node: DatasetRef & { system: string | null }) =>
-  node.system ?? node.namespace?.split(":")[0] ?? null;
+export const systemOf = (node: DatasetRef & { system: string | null; kind: string }) =>
+  node.system ?? node.namespace?.split(":")[0] ?? node.kind;
 
 export const placeText = (place: Place) =>
   place.file ? [place.file, place.line].filter(Boolean).join(":") : place.line ? `line ${place.line}` : "";

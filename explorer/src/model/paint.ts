@@ -1,3 +1,4 @@
+import { groupBy } from "./grouping";
 import type { EdgeKind, Hop } from "./lineage";
 import { idOf, keyOf, type Ref, whole } from "./names";
 
@@ -12,7 +13,8 @@ export interface Mark {
 export interface Stroke {
   source: Ref;
   target: Ref;
-  kind: EdgeKind;
+  /** Left out, it is that of the edge between the two datasets. */
+  kind?: EdgeKind;
   inferred: boolean;
   tone: Tone;
 }
@@ -23,6 +25,8 @@ export interface Paint {
   strokes: Stroke[];
   /** Draw the neighbourhood of the focus too, and not only what is painted. */
   around?: boolean;
+  /** Also paint every edge that joins two marks, where the strokes are only one way to each. */
+  spreads?: boolean;
   /** Also draw the datasets and edges that are gone since this time, and mark the new edges. */
   since?: string;
 }
@@ -55,7 +59,7 @@ export function withoutKinds(subject: Ref, hops: Hop[], hidden: string[]): Hop[]
 function reach(subject: Ref, hops: Hop[], direction: "up" | "down"): Hop[] {
   const [near, far] = direction === "up" ? (["target", "source"] as const) : (["source", "target"] as const);
   const mine = hops.filter((hop) => hop.direction === direction);
-  const byDataset = Map.groupBy(mine, (hop) => idOf(hop[near]));
+  const byDataset = groupBy(mine, (hop) => idOf(hop[near]));
   const seen = new Map([[keyOf(subject), subject]]);
   const found = new Set<Hop>();
   for (const ref of seen.values()) {

@@ -11,7 +11,7 @@ const KEYS = [
   "change",
   "to",
   "with",
-  "with_column",
+
   "at",
   "since",
   "hide",

@@ -5,10 +5,11 @@ import { json } from "../api/client";
 import { scopeOf } from "../api/questions";
 import type { Paged } from "../model/lineage";
 import { useView } from "../model/location";
-import { keyOf, type Ref, splitName, systemOf } from "../model/names";
+import { keyOf, type Ref, splitName } from "../model/names";
 import { Dialog } from "./Dialog";
 import { KindIcon } from "./KindIcon";
 import { Failure } from "./Notices";
+import { System } from "./System";
 
 interface Found extends Ref {
   kind: string;
@@ -99,7 +100,7 @@ function Result(props: { found: Found; index: number; active: boolean; onPick: (
       <KindIcon kind={found.column ? "column" : found.kind} />
       <b>{found.column ?? leaf}</b>
       <span className="clip muted">{found.column ? found.dataset : parent}</span>
-      <span className="system">{systemOf(found) ?? found.kind}</span>
+      <System of={found} />
     </button>
   );
 }

@@ -2,13 +2,15 @@ import { GitCompareArrows, Search as SearchIcon } from "lucide-react";
 import { useMemo, useState } from "react";
 import { ALL, useAnswer, usePaths } from "../api/questions";
 import { usePaint } from "../graph/scene";
+import { groupBy } from "../model/grouping";
 import type { Gap, Hop } from "../model/lineage";
 import { go, useView } from "../model/location";
-import { idOf, keyOf, type Place, placeText, type Ref, shortName } from "../model/names";
+import { idOf, keyOf, type Place, type Ref, shortName } from "../model/names";
 import { NO_PAINT, type Paint, paintHops, type Tone } from "../model/paint";
 import { focusOn, subjectOf } from "../model/view";
 import { Badge, ToneBadge, ToneIcon } from "../ui/Badge";
 import { Snippet } from "../ui/Code";
+import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
 import { Answer, Caution, Empty } from "../ui/Notices";
 import { Search } from "../ui/Search";
@@ -33,7 +35,7 @@ function paintSides(one: Side, two: Side): Paint {
   const [inA, inB] = [a, b].map((side) => new Set(side.marks.map((mark) => keyOf(mark.ref))));
   const toneOf = (ref: Ref, tone: Tone) => (inA?.has(keyOf(ref)) && inB?.has(keyOf(ref)) ? "both" : tone);
   const marks = [...a.marks, ...b.marks].map(({ ref, tone }) => ({ ref, tone: toneOf(ref, tone) }));
-  const tones = Map.groupBy(marks, (mark) => idOf(mark.ref));
+  const tones = groupBy(marks, (mark) => idOf(mark.ref));
   // A dataset that both sides pass through is shared, even by way of different columns.
   const mixed = [...tones.values()].flatMap(([first, ...rest]) =>
     first && rest.some(({ tone }) => tone !== first.tone)
@@ -55,10 +57,10 @@ export function ComparePanel() {
   const ready = name && view.with;
   const compared = useAnswer<Compared>(
     "compare",
-    ready ? { a: name, a_column: column, b: view.with, b_column: view.with_column, limit: ALL } : null,
+    ready ? { a: name, a_column: column, b: view.with, limit: ALL } : null,
   );
   const a = usePaths(ready ? { name, column, direction: "up" } : null);
-  const b = usePaths(ready ? { name: view.with, column: view.with_column, direction: "up" } : null);
+  const b = usePaths(ready ? { name: view.with, direction: "up" } : null);
   const loading = a.isLoading || b.isLoading;
   usePaint(
     useMemo(
@@ -66,20 +68,18 @@ export function ComparePanel() {
       [a.data, b.data, loading],
     ),
   );
-  const label = (dataset?: string, column?: string) =>
-    dataset && (column ? shortName({ dataset, namespace: null, column }) : dataset);
   return (
     <>
       <Heading title="Why don't these two match?" />
       <Picker
         side="a"
-        text={a.data ? shortName(a.data.subject) : label(view.dataset, column)}
+        text={a.data ? shortName(a.data.subject) : (column ?? view.dataset)}
         onPick={(ref) => go(focusOn(ref))}
       />
       <Picker
         side="b"
-        text={b.data ? shortName(b.data.subject) : label(view.with, view.with_column)}
-        onPick={(ref) => go({ with: idOf(ref), with_column: ref.column ?? undefined })}
+        text={b.data ? shortName(b.data.subject) : view.with}
+        onPick={(ref) => go({ with: `${idOf(ref)}.${ref.column}` })}
       />
       {ready ? (
         <Answer to={compared}>{(answer) => <Differences compared={answer} />}</Answer>
@@ -127,7 +127,7 @@ function Differences({ compared }: { compared: Compared }) {
               <ToneBadge tone={item.side} />
             </div>
             {item.detail && <Snippet code={item.detail} />}
-            <small className="place">{placeText(item.place)}</small>
+            <Footnote place={item.place} />
           </>
         )}
       </List>

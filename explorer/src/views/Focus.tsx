@@ -2,12 +2,13 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useFocus } from "../api/questions";
 import { go, useView } from "../model/location";
-import { shortName, systemOf, whole } from "../model/names";
+import { shortName, whole } from "../model/names";
 import { focusOn } from "../model/view";
 import { Badge, Health } from "../ui/Badge";
 import { IconButton } from "../ui/IconButton";
 import { KindIcon } from "../ui/KindIcon";
 import { ViewLink } from "../ui/Links";
+import { System } from "../ui/System";
 
 /** Names the dataset or column that the panel is about. With none in focus, it shows the title. */
 export function Focus({ title }: { title?: string }) {
@@ -33,7 +34,7 @@ export function Focus({ title }: { title?: string }) {
         )}
       </p>
       <div className="badges">
-        {node && systemOf(node) && <span className="system">{systemOf(node)}</span>}
+        {node && <System of={node} />}
         {type && <Badge>{type}</Badge>}
         {node && <Health node={node} />}
       </div>

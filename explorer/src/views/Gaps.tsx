@@ -1,8 +1,8 @@
 import { Unplug } from "lucide-react";
 import type { Gap } from "../model/lineage";
-import { placeText } from "../model/names";
 import { words } from "../model/wording";
 import { Badge } from "../ui/Badge";
+import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
 import { List } from "../ui/Section";
 
@@ -18,7 +18,7 @@ export function Gaps({ gaps }: { gaps: Gap[] }) {
             </Badge>
           </div>
           <p>{gap.message}</p>
-          <small className="place">{placeText(gap.place)}</small>
+          <Footnote place={gap.place} />
         </>
       )}
     </List>

@@ -1,13 +1,14 @@
 import { Zap } from "lucide-react";
 import { ALL, useAnswer, useFocus } from "../api/questions";
 import { go, useView } from "../model/location";
-import { type Place, placeText, type Ref } from "../model/names";
-import type { Paint, Stroke, Tone } from "../model/paint";
+import { fullName, type Place, type Ref, shortName } from "../model/names";
+import type { Paint, Tone } from "../model/paint";
 import { subjectOf } from "../model/view";
 import { InferredBadge, ToneBadge } from "../ui/Badge";
 import { Choice } from "../ui/Choice";
 import { Copyable } from "../ui/Code";
 import { Entry } from "../ui/Entry";
+import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
 import { Answer, Empty } from "../ui/Notices";
 import { List, Section } from "../ui/Section";
@@ -45,9 +46,12 @@ interface Impact {
 
 function paintImpact({ subject, affected, blocked }: Impact): Paint {
   const worstFirst = EFFECTS.flatMap(([effect]) => affected.filter((item) => item.effect === effect));
-  const stroke = (item: Reached, tone: Tone, inferred: boolean): Stroke => {
-    return { source: item.via, target: item, kind: item.column ? "value" : "table", inferred, tone };
-  };
+  const stroke = (item: Reached, tone: Tone, inferred: boolean) => ({
+    source: item.via,
+    target: item,
+    inferred,
+    tone,
+  });
   return {
     marks: [
       { ref: subject, tone: "path" },
@@ -58,6 +62,7 @@ function paintImpact({ subject, affected, blocked }: Impact): Paint {
       ...worstFirst.map((item) => stroke(item, item.effect, item.inferred)),
       ...blocked.map((item) => stroke(item, "blocked", false)),
     ],
+    spreads: true,
   };
 }
 
@@ -127,10 +132,8 @@ function Effects({ impact }: { impact: Impact }) {
                 <RefLink to={item} />
                 {item.inferred && <InferredBadge />}
               </div>
-              <p>{item.reason}</p>
-              <small className="place">
-                {[placeText(item.place), ...item.owners].filter(Boolean).join(" · ")}
-              </small>
+              <p>{item.reason.replace(fullName(item.via), () => shortName(item.via))}</p>
+              <Footnote place={item.place} facts={item.owners} />
             </>
           )}
         </List>
@@ -142,7 +145,7 @@ function Effects({ impact }: { impact: Impact }) {
             <p>
               goes stale behind <RefLink to={item.via} />
             </p>
-            <small className="place">{item.owners.join(" · ")}</small>
+            <Footnote facts={item.owners} />
           </>
         )}
       </List>

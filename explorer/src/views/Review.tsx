@@ -5,10 +5,11 @@ import { refresh } from "../api/cache";
 import { json } from "../api/client";
 import { ALL, useAnswer, useMayWrite } from "../api/questions";
 import { useView } from "../model/location";
-import { type Place, placeText } from "../model/names";
+import type { Place } from "../model/names";
 import type { Paint } from "../model/paint";
 import { timeText, words } from "../model/wording";
 import { Badge } from "../ui/Badge";
+import { Footnote } from "../ui/Footnote";
 import { Answer, Caution, Empty, Failure } from "../ui/Notices";
 import { List } from "../ui/Section";
 import { Heading } from "./Focus";
@@ -96,7 +97,7 @@ function Question({ item, mayWrite }: { item: Item; mayWrite: boolean }) {
       </div>
       {item.evidence.map(({ text, place }, index) => (
         <p key={index}>
-          {text} <small className="place">{place && placeText(place)}</small>
+          {text} <Footnote place={place} />
         </p>
       ))}
       <p className="suggestion">{item.suggestion}</p>
@@ -147,9 +148,7 @@ function Decided({ decision, mayWrite }: { decision: Decision; mayWrite: boolean
       </div>
       {decision.note && <p>{decision.note}</p>}
       <div className="item-head">
-        <small className="place">
-          {[decision.by, decision.at && timeText(decision.at)].filter(Boolean).join(" · ")}
-        </small>
+        <Footnote facts={[decision.by, decision.at && timeText(decision.at)]} />
         <button
           type="button"
           className="link"

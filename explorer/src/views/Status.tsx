@@ -7,6 +7,7 @@ import type { Paint } from "../model/paint";
 import { subjectOf } from "../model/view";
 import { ago } from "../model/wording";
 import { StateBadge } from "../ui/Badge";
+import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
 import { Answer, Empty } from "../ui/Notices";
 import { List } from "../ui/Section";
@@ -73,9 +74,7 @@ function Item({ item, children }: { item: Ailing; children: React.ReactNode }) {
         <StateBadge state={item.state} />
       </div>
       <p>{children}</p>
-      <small className="place">
-        {[item.last_built && `built ${ago(item.last_built)}`, ...item.owners].filter(Boolean).join(" · ")}
-      </small>
+      <Footnote facts={[item.last_built && `built ${ago(item.last_built)}`, ...item.owners]} />
     </>
   );
 }

@@ -1,11 +1,13 @@
 import { useMemo } from "react";
 import { ALL, useAnswer } from "../../api/questions";
+import { groupBy } from "../../model/grouping";
 import { useView } from "../../model/location";
-import { type DatasetRef, idOf, type Place, placeText, type Ref, whole } from "../../model/names";
+import { type DatasetRef, idOf, type Place, type Ref, whole } from "../../model/names";
 import type { Paint } from "../../model/paint";
 import { subjectOf } from "../../model/view";
 import { timeText } from "../../model/wording";
 import { Patch } from "../../ui/Code";
+import { Footnote } from "../../ui/Footnote";
 import { RefLink, ViewLink } from "../../ui/Links";
 import { Answer, Failure } from "../../ui/Notices";
 import { List } from "../../ui/Section";
@@ -69,7 +71,7 @@ function Difference({ since }: { since: string | undefined }) {
       {({ changes, patches, since }) => (
         <List
           title={dataset ? "Changed in the whole graph" : "Changed"}
-          items={[...Map.groupBy(changes, idOf)]}
+          items={[...groupBy(changes, idOf)]}
           none={`Nothing has changed since ${timeText(since)}.`}
         >
           {([id, mine]) => {
@@ -122,9 +124,7 @@ function Versions({ moments }: { moments: string[] }) {
                   </ViewLink>
                 </div>
                 <Changes changes={version.changes} />
-                <small className="place">
-                  {[placeText(version.place), cause].filter(Boolean).join(" · ")}
-                </small>
+                <Footnote place={version.place} facts={[cause]} />
               </>
             );
           }}

@@ -7,6 +7,7 @@ import {
   TriangleAlert,
   Unplug,
 } from "lucide-react";
+import { groupBy } from "../../model/grouping";
 import type { Definition, Details } from "../../model/lineage";
 import { placeText } from "../../model/names";
 import { ago, count, duration, timeText } from "../../model/wording";
@@ -25,7 +26,7 @@ export function Facts({ node }: { node: Details }) {
   const column = node.columns.find(({ name }) => name === node.subject.column);
   const { description, tags = [] } = column ?? node;
   const { last_built: built, max_age_seconds: sla, reasons } = node.freshness;
-  const outcomes = Map.groupBy(testsOf(node), (test) => OUTCOMES[test.outcome]?.[0] ?? test.outcome);
+  const outcomes = groupBy(testsOf(node), (test) => OUTCOMES[test.outcome]?.[0] ?? test.outcome);
   return (
     <div className="facts">
       {description && <p>{description}</p>}

@@ -1,10 +1,12 @@
 import { ChevronDown, ChevronRight, EyeOff } from "lucide-react";
 import { useState } from "react";
 import { useAnswer } from "../../api/questions";
+import { groupBy } from "../../model/grouping";
 import type { Details, Hop } from "../../model/lineage";
-import { idOf, keyOf, placeText } from "../../model/names";
+import { idOf, keyOf } from "../../model/names";
 import { Badge, InferredBadge } from "../../ui/Badge";
 import { Snippet } from "../../ui/Code";
+import { shortPlace } from "../../ui/Footnote";
 import { RefLink } from "../../ui/Links";
 import { Answer } from "../../ui/Notices";
 import { List } from "../../ui/Section";
@@ -24,7 +26,7 @@ const USES: Record<string, string> = {
 
 /** The hops, gathered by the column that they make and the job that makes it. */
 export function Hops({ title, hops, none }: { title: string; hops: Hop[]; none?: string }) {
-  const groups = [...Map.groupBy(hops, (hop) => `${keyOf(hop.target)}\n${hop.job}`).values()];
+  const groups = [...groupBy(hops, (hop) => `${keyOf(hop.target)}\n${hop.job}`).values()];
   return (
     <div className="hops">
       <List title={title} items={groups} none={none}>
@@ -52,7 +54,7 @@ function Making({ first, hops }: { first: Hop; hops: Hop[] }) {
       ))}
       <button type="button" className="place" aria-expanded={open} onClick={() => setOpen(!open)}>
         {open ? <ChevronDown /> : <ChevronRight />}
-        {placeText(first.place) || first.job || "details"}
+        {shortPlace(first.place) || first.job || "details"}
       </button>
       {open && <Behind hop={first} lit={lit} />}
     </>

@@ -1,12 +1,13 @@
 import { useAnswer, useInfo } from "../../api/questions";
 import { usePaint } from "../../graph/scene";
-import { type Ref, systemOf } from "../../model/names";
+import type { Ref } from "../../model/names";
 import { NO_PAINT } from "../../model/paint";
 import { count } from "../../model/wording";
 import { KindIcon } from "../../ui/KindIcon";
 import { RefLink } from "../../ui/Links";
 import { Failure } from "../../ui/Notices";
 import { Section } from "../../ui/Section";
+import { System } from "../../ui/System";
 import { Heading } from "../Focus";
 
 type Found = Ref & { id: string; kind: string; system: string | null };
@@ -29,7 +30,7 @@ export function Overview() {
             <div key={found.id} className="entry">
               <KindIcon kind={found.kind} />
               <RefLink to={found} />
-              <span className="system">{systemOf(found) ?? found.kind}</span>
+              <System of={found} />
             </div>
           ))}
         </Section>
