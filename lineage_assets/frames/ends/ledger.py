@@ -145,6 +145,10 @@ class Ledger:
     def knows(self, ref: DatasetRef) -> bool:
         return self._permanent(self._local(ref)).complete
 
+    def columns_of(self, ref: DatasetRef) -> list[str] | None:
+        """In order. Asking is not a read."""
+        return list(self._permanent(self._local(ref)).columns) if self.knows(ref) else None
+
     def has_table(self, name: str, database: Database) -> bool:
         """Whether SQL has made a table of this name, or the catalog holds one in the default schema."""
         session = self._session(database)
