@@ -55,7 +55,7 @@ def _file(run: "Run", made: Made) -> Relation:
         sheet = made.args[1] if made.args[1:] else made.kwargs.get("sheet_name", 0)
         if sheet != 0 and not isinstance(sheet, str):
             return _unclear(run, "this choice of sheets", access.read_files(run, path))
-        path = _sheet(run, path, sheet, must_exist=True)
+        path = sheet_of(run, path, sheet, must_exist=True)
     names, header = _names(given), made.kwargs.get("header", "infer")
     if names and header in (None, "infer") and made.callee.last != "read_excel":
         return access.read_files(run, path, None if "usecols" in made.kwargs else names)
@@ -68,7 +68,7 @@ def _file(run: "Run", made: Made) -> Relation:
     return relation if orient in (None, "records", "columns", "table") else _unclear(run, "orient", relation)
 
 
-def _sheet(run: "Run", path: Value, sheet: Value, must_exist: bool = False) -> Value:
+def sheet_of(run: "Run", path: Value, sheet: Value, must_exist: bool = False) -> Value:
     """A workbook's first sheet has the file's name. Only a `files` source can tell which is first."""
     ref = access.dataset_at(path)
     if ref is None or not isinstance(sheet, str):
@@ -123,7 +123,7 @@ def _shaped(run: "Run", relation: Relation, made: Made) -> Value:
         keys = [*keys, run.trace_of(filters)] if named else [tracer.opaque("these filters", relation.values)]
         relation = relations.shape(tracer, relation, FILTER, "filters", keys)
     if (wanted := made.get(None, "usecols", "columns")) is not None:
-        relation = _chosen(run, relation, wanted, in_order="columns" in made.kwargs)
+        relation = chosen(run, relation, wanted, in_order="columns" in made.kwargs)
     converters = made.get(None, "converters")
     if made.spread or not isinstance(converters, dict | None):
         relation = relations.touched(relation, tracer.opaque("these options", relation.values))
@@ -135,7 +135,7 @@ def _shaped(run: "Run", relation: Relation, made: Made) -> Value:
     return [frame] if made.get(None, "chunksize", "iterator", "chunked") else frame
 
 
-def _chosen(run: "Run", relation: Relation, wanted: Value, in_order: bool) -> Relation:
+def chosen(run: "Run", relation: Relation, wanted: Value, in_order: bool) -> Relation:
     listed_names = relations.names(relation)
     if isinstance(wanted, SEQUENCES) and not relation.unlisted:
         wanted = [listed_names[n] if isinstance(n, int) and n < len(listed_names) else n for n in wanted]
@@ -207,7 +207,7 @@ def _write(run: "Run", made: Made) -> Value:
     else:
         sheet = call.get(1, "sheet_name") if method == "to_excel" else None
         creates = not as_text(call.get(None, "mode")).startswith("a")
-        access.write_file(run, _sheet(run, path, sheet), relation, creates)
+        access.write_file(run, sheet_of(run, path, sheet), relation, creates)
     return None
 
 
@@ -223,7 +223,7 @@ def _saved(run: "Run", subject: Value, call: Made) -> Relation:
     if labels := _names(listed(call.get(None, "index_label"))):
         index = [replace(output, name=label) for output, label in zip(index, labels, strict=False)]
     if (wanted := call.get(None, "columns")) is not None:
-        relation = _chosen(run, relation, wanted, in_order=True)
+        relation = chosen(run, relation, wanted, in_order=True)
     if names := _names(call.get(None, "header")):
         relation = _renamed(run, relation, names)
     return relation.with_entries([*index, *relation.entries])

@@ -1,0 +1,1 @@
+"""Polars, eager and lazy."""

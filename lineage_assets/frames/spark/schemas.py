@@ -1,0 +1,55 @@
+"""Spark's schemas, as a `StructType` or as DDL text."""
+
+import re
+
+from lineage_assets.frames.columns.tables import is_name
+from lineage_assets.frames.python.values import SEQUENCES, Made, Value
+from lineage_assets.sql.flow.shape import schema_fields
+
+
+def field_names(schema: Value) -> list[str] | None:
+    """None if not all are known."""
+    if is_name(schema):
+        inner = re.fullmatch(r"\s*struct\s*<(.*)>\s*", schema, re.IGNORECASE | re.DOTALL)
+        return schema_fields(inner[1] if inner else schema) or None
+    names = (
+        list(schema) if isinstance(schema, SEQUENCES) else [name for name, _ in _fields(schema) or [(0, 0)]]
+    )
+    return list(map(str, names)) if all(map(is_name, names)) else None
+
+
+def type_text(schema: Value) -> str:
+    """As DDL. A type that is not known is `unknown`."""
+    if is_name(schema):
+        return f"struct<{schema}>" if schema_fields(schema) else str(schema)
+    if not isinstance(schema, Made) or not schema.callee.name.startswith("pyspark"):
+        return "unknown"
+    if schema.callee.last == "ArrayType":
+        return f"array<{type_text(schema.get(0, 'elementType'))}>"
+    if schema.callee.last == "MapType":
+        return f"map<string, {type_text(schema.get(1, 'valueType'))}>"
+    if "StructType" not in schema.callee.name:
+        return schema.callee.last.removesuffix("Type").lower()
+    fields = _fields(schema)
+    if not fields or not all(is_name(name) for name, _ in fields):
+        return "unknown"
+    return f"struct<{', '.join(f'`{name}`: {type_text(kind)}' for name, kind in fields)}>"
+
+
+def _fields(schema: Value) -> list[tuple[Value, Value]] | None:
+    """Of `StructType([...])`, and of the `add` calls chained to it."""
+    found: list[tuple[Value, Value]] = []
+    while isinstance(schema, Made) and schema.callee.last == "add":
+        first = schema.get(0, "field")
+        found.insert(0, _field(first if isinstance(first, Made) else schema))
+        schema = schema.callee.owner
+    if not isinstance(schema, Made) or schema.callee.last != "StructType":
+        return None
+    given = schema.get(0, "fields") or []
+    if not isinstance(given, SEQUENCES) or not all(isinstance(each, Made) for each in given):
+        return None
+    return [*map(_field, given), *found]
+
+
+def _field(made: Made) -> tuple[Value, Value]:
+    return made.get(0, "name", "field"), made.get(1, "dataType", "data_type")
