@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import consumer_name
 from lineage_assets.analysis.impact import Change, impact
-from lineage_assets.analysis.spread import datasets_after
+from lineage_assets.analysis.spread import blocked_by
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.notice import Casualty
@@ -22,7 +22,7 @@ def casualties(graph: Graph, gone: ColumnRef, job_owners: Mapping[str, Sequence[
         is_past = item.ref.dataset.namespace == "query" and (item.job or "").startswith(_LOGGED_QUERY)
         if item.effect is Effect.FAILS and item.ref.dataset != gone.dataset and not is_past:
             failing.setdefault(item.ref.dataset, item)
-    after = {ref: via for ref, via in datasets_after(graph, failing).items() if ref != gone.dataset}
+    after = {ref: via for ref, via in blocked_by(graph, failing).items() if ref != gone.dataset}
     datasets = graph.summaries([*failing, *after])
     owners = {ref: list(datasets[ref].owners) if ref in datasets else [] for ref in (*failing, *after)}
     jobs = [(ref, item.job) for ref, item in failing.items()]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from lineage_assets.analysis.changes import new_faults
+from lineage_assets.analysis.selection import SHOWN_ONLY
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, GapKind
@@ -33,6 +34,7 @@ class GraphCatalog:
                 Table(_parts(alias), ref, Table.of(datasets[ref]).columns if ref in datasets else None)
                 for alias, ref in names.items()
                 if alias.namespace != DBT_NAMESPACE and (alias == ref or "/" not in alias.name)
+                if ref not in datasets or datasets[ref].kind not in SHOWN_ONLY
             ]
         tables = [*self._tables[name], *self._nodes.tables_named(name)]
         return [Table(t.parts, t.ref, self._replaced.get(t.ref, t.columns)) for t in tables]

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
+from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import EdgeKind, Gap, Origin, Subtype
 from lineage_assets.model.graph import Graph, Link, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -161,6 +162,15 @@ def is_table_level(link: Link) -> bool:
 def overlaps(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """One struct path holds the other."""
     return all(a.lower() == b.lower() for a, b in zip(one, other, strict=False))
+
+
+def blocked_by(graph: Graph, failing: Iterable[DatasetRef]) -> dict[DatasetRef, DatasetRef]:
+    """A semantic model is never built, so those of its readers that use none of what fails go on working."""
+    refs = list(dict.fromkeys(failing))
+    kinds = {ref: dataset.kind for ref, dataset in graph.summaries(refs).items()}
+    after = datasets_after(graph, (ref for ref in refs if kinds.get(ref) is not DatasetKind.SEMANTIC_MODEL))
+    listed = set(refs)
+    return {ref: via for ref, via in after.items() if ref not in listed}
 
 
 def datasets_after(graph: Graph, starts: Iterable[DatasetRef]) -> dict[DatasetRef, DatasetRef]:

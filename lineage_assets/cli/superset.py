@@ -9,6 +9,7 @@ import typer
 from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, warn
 from lineage_assets.cli.report.blocks import count
 from lineage_assets.cli.scan import ConfigOption, Format
+from lineage_assets.cli.superset_validate import validate
 from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
     from lineage_assets.sync.config import Config, Entry
 
 command = typer.Typer(
-    add_completion=False, no_args_is_help=True, help="Write context, warnings and a dashboard to Superset."
+    add_completion=False, no_args_is_help=True, help="Validate Superset's charts, and write context to it."
 )
+command.command()(validate)
 
 SourceOption = Annotated[
     str | None,

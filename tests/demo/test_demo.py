@@ -77,6 +77,25 @@ def test_a_mart_is_traced_back_to_each_outside_system(ran, lineage, column, orig
     assert found["gaps"] == []
 
 
+def test_the_traces_end_at_dashboards(ran, lineage):
+    def ask(*arguments):
+        return json.loads(lineage(*arguments, "--format", "json", cwd=ran[0]).stdout)
+
+    affected = ask("impact", "finance_daily_revenue.gross_margin")["affected"]
+    assert {(one["dataset"], *one["owners"]) for one in affected if one["effect"] == "fails"} == {
+        (f"superset.{name}", "team:analytics")
+        for name in ("dataset:finance_daily_revenue", "chart.Margin", "dashboard.Finance overview")
+    }
+    first = ask("compare", "Booked revenue.revenue", "Sold revenue.revenue")["differences"][0]
+    assert (first["side"], first["detail"]) == ("a", "WHERE status <> 'cancelled'")
+    assert ask("superset", "validate") == {
+        "format_version": 1,
+        "checked": 12,
+        "findings": [],
+        "unchecked": [],
+    }
+
+
 def test_the_outside_systems_are_upstream_of_the_mart_in_dagster(ran):
     script = (
         "from lineage_assets.demo.definitions import defs; from dagster import AssetKey;"

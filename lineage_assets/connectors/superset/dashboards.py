@@ -32,14 +32,15 @@ def read_dashboard(
     edges = [
         Edge(ColumnRef(chart.ref, label), names[chart.ref], Subtype.IDENTITY)
         for chart in shown.values()
-        for label in chart.labels or [None]
+        for label in tuple(chart.labels) or (None,)
     ]
     filters = _Filters(board, ref, shown, datasets)
     if missing := len(board.charts) - len(shown):
         message = f"{missing} of its charts are hidden from this user, or are not in the export."
         filters.gaps.append(Gap(GapKind.UNKNOWN_SCHEMA, message))
     edges = sorted({*edges, *filters.edges}, key=lambda edge: edge.sort_key)
-    sources = {name: [edge.source for edge in edges if edge.column == name] for name in names.values()}
+    labels = {chart.ref: chart.labels for chart in shown.values()}
+    sources = {name: (chart, labels[chart]) for chart, name in names.items()}
     definition = Definition(
         ref,
         columns=tuple(Column(name, Logic((), digest_of(found)[:16])) for name, found in sources.items()),

@@ -19,7 +19,7 @@ from lineage_assets.connectors.superset.names import (
     short_name,
 )
 from lineage_assets.connectors.superset.objects import DataSource, Member
-from lineage_assets.connectors.superset.templates import TemplateError, forms_of
+from lineage_assets.connectors.superset.templates import Macros, TemplateError, forms_of
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.dataset import METRIC_TYPE, Dataset, DatasetKind, Field
 from lineage_assets.model.definition import Definition, Gap, GapKind
@@ -88,7 +88,7 @@ class Placed:
 
     def forms(self, template: str) -> list[str]:
         names = json.loads(self.source.template_params or "null")
-        macros = {"dataset": self._dataset_macro, "metric": self._metric_macro}
+        macros: Macros = {"dataset": self._dataset_macro, "metric": self._metric_macro}
         return forms_of(template, names if isinstance(names, dict) else {}, macros)
 
     def fragment(self, template: str) -> Fragment:
@@ -184,7 +184,8 @@ def without_lines(definition: Definition) -> Definition:
 
 
 def _members_sql(placed: Placed, members: Mapping[str, Member], fragments: Mapping[str, Fragment]) -> str:
-    columns, metrics = [], []
+    columns: list[str] = []
+    metrics: list[str] = []
     # Plain columns come first, since in some dialects an alias hides the column from what follows it.
     for name in sorted(members, key=lambda name: name in fragments):
         item = f"{fragments[name].sql} AS {placed.quoted(name)}" if name in fragments else placed.quoted(name)

@@ -146,6 +146,13 @@ class Contents:
     """Why, for each file or object that could not be read."""
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def headings(self) -> list[Heading]:
+        found = [one.heading for one in self.datasets.values()]
+        return (
+            found + [c.heading for c in self.charts.values()] + [b.heading for b in self.dashboards.values()]
+        )
+
 
 def is_on(value: object) -> bool:
     return bool(value) and str(value).lower() not in ("false", "0", "no", "off")

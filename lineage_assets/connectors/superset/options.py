@@ -34,6 +34,8 @@ class SupersetOptions(SourceOptions):
     password: SecretStr | None = None
     token: SecretStr | None = None
     provider: Literal["db", "ldap"] = "db"
+    instance: str | None = None
+    """Keeps its objects apart from those of another Superset."""
     connections: dict[str, Connection] = Field(default_factory=dict)
     enrich: EnrichOptions | None = None
     dashboard: DashboardOptions | None = None
@@ -44,8 +46,6 @@ class SupersetOptions(SourceOptions):
             raise ValueError("give `url`, or the `path` of an export")
         if self.url and bool(self.username) != bool(self.password):
             raise ValueError("give both `username` and `password`")
-        if self.database or self.default_schema or self.dialect:
-            raise ValueError("give `database`, `schema` and `dialect` for each database, under `connections`")
         return self
 
     def connected(self) -> "AbstractContextManager[Client]":

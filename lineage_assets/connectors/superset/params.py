@@ -127,6 +127,8 @@ class _Reader:
         ]
         if self._mode != "raw":
             query.metrics = [term for key in self._kind.metrics for term in self._metrics(key)]
+        if self._viz_type == "deck_polygon" and is_on(params.get("filter_nulls", "true")):
+            query.conditions += [Condition(term, "IS NOT NULL", (), True) for term in self._metrics("metric")]
         self._filters()
         self._time()
         self._sorts()

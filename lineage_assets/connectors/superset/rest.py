@@ -27,8 +27,12 @@ from lineage_assets.connectors.superset.objects import (
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.source import digest_of
 
-# Some edits, such as a sync of a dataset's columns, leave its time of change as it was.
+# Some edits leave a dataset's time of change as it was. Superset logs most, but shows its log to few users.
 _TRUSTED_SECONDS = 24 * 3600
+_SILENT_EDITS = (
+    "DatasetRestApi.refresh",
+    *(f"{kind}RestApi.import_" for kind in ("Chart", "Dashboard", "Database", "Dataset", "ImportExport")),
+)
 _COMMON = ("uuid", "changed_on_utc", "owners.id", "owners.first_name", "owners.last_name")
 _COLUMNS = {
     "dataset": (*_COMMON, "table_name", "description", "database.id", "database.database_name"),
@@ -59,14 +63,29 @@ def newest_change(client: Client) -> str:
         "page_size": 1,
     }
     answers = [client.get(f"{kind}/", query) for kind in _COLUMNS]
-    return digest_of([(answer["count"], answer["result"]) for answer in answers])
+    lists = [(answer["count"], answer["result"]) for answer in answers]
+    return digest_of(lists, _last_silent_edit(client), time.time() // _TRUSTED_SECONDS)
+
+
+def _last_silent_edit(client: Client) -> str:
+    query = {
+        "filters": [{"col": "action", "opr": "in", "value": _SILENT_EDITS}],
+        "columns": ["dttm"],
+        "order_column": "dttm",
+        "order_direction": "desc",
+        "page_size": 1,
+    }
+    try:
+        return str(client.get("log/", query)["result"])
+    except RefusedError:
+        return ""
 
 
 def read_server(client: Client, user: str) -> Contents:
     rows = {kind: client.listed(kind, columns) for kind, columns in _COLUMNS.items()}
     if not any(rows.values()):
         raise LineageError(_SEES_NOTHING)
-    copies = _Copies(digest_of(client.url, user))
+    copies = _Copies(digest_of(client.url, user), _last_silent_edit(client))
     reader = _Reader(client, rows, copies)
     reader.read_datasets()
     reader.read_charts()
@@ -79,7 +98,8 @@ def read_server(client: Client, user: str) -> Contents:
 class _Copies:
     """The details that earlier scans fetched, each with the time of change that its list showed then."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, last_edit: str) -> None:
+        self._last_edit = last_edit
         home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
         self._file = home / "lineage-assets" / "superset" / f"{name[:16]}-1.json"
         self._old: Json = {}
@@ -90,7 +110,8 @@ class _Copies:
             self._old = {key: copy for key, copy in saved.items() if copy["fetched"] > oldest}
 
     def get(self, kind: str, row: Json, fetch: Callable[[], Any]) -> Any:
-        key = f"{kind} {row['id']} {row.get('uuid')} {row.get('changed_on_utc') or row.get('changed_on')}"
+        changed = row.get("changed_on_utc") or row.get("changed_on")
+        key = digest_of(kind, row["id"], row.get("uuid"), changed, self._last_edit)
         self._new[key] = self._old.get(key) or {"fetched": time.time(), "value": fetch()}
         return self._new[key]["value"]
 

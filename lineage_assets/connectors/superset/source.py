@@ -36,15 +36,19 @@ class Superset:
 
     def plan(self, known: Catalog) -> Plan:
         contents = self._contents()
-        things = (*contents.datasets.values(), *contents.charts.values(), *contents.dashboards.values())
-        refs = refs_of((thing.heading for thing in things), self.options.namespace)
+        refs = refs_of(contents.headings, self.options.instance)
         datasets = self._datasets(contents, refs, known)
         charts = _charts(contents, refs, datasets)
-        by_id = {placed.source.heading.id or uuid: placed for uuid, placed in datasets.items()}
+        by_id = datasets | {placed.source.heading.id or uuid: placed for uuid, placed in datasets.items()}
         units = [*map(_dataset_unit, datasets.values()), *(_chart_unit(c, contents) for c in charts.values())]
         for uuid, board in contents.dashboards.items():
-            read = partial(read_dashboard, board, refs[uuid], charts, datasets | by_id)
-            units.append(finished_unit(board.heading.key, board.heading.file, read))
+            heading, read = board.heading, partial(read_dashboard, board, refs[uuid], charts, by_id)
+            if any(_is_lost(chart, contents) for chart in board.charts.values()):
+                units.append(
+                    failing_unit(heading.key, heading.file, f"a chart of {heading.title} could not be read")
+                )
+            else:
+                units.append(finished_unit(heading.key, heading.file, read))
         is_file = not self.options.url
         units += [
             failing_unit(key, key if is_file else None, why) for key, why in contents.unreadable.items()
@@ -74,18 +78,21 @@ class Superset:
 
     def _placed(self, source: DataSource, ref: DatasetRef, known: Catalog) -> Placed:
         database = source.database
-        given = self.options.connections.get(database.name, Connection())
-        dialect = known_dialect(given.dialect or database.backend)
-        if given.dialect and dialect is None:
+        given, usual = self.options.connections.get(database.name, Connection()), self.options
+        dialect = known_dialect(given.dialect or database.backend) or known_dialect(usual.dialect or "")
+        if given.dialect and known_dialect(given.dialect) is None:
             raise LineageError(f"unknown dialect '{given.dialect}' for {database.name}, under `connections`")
         is_default = source.catalog in (None, database.database) or database.database is None
         place = {
-            "database": (is_default and given.database) or source.catalog or database.database,
-            "schema": source.schema or given.default_schema or database.schema,
+            "database": (is_default and given.database)
+            or source.catalog
+            or database.database
+            or usual.database,
+            "schema": source.schema or given.default_schema or database.schema or usual.default_schema,
             "dialect": dialect,
         }
         search_path = SourceOptions.model_validate(place).search_path
-        namespace = given.namespace or database.namespace
+        namespace = given.namespace or database.namespace or usual.namespace
         tables = _tables(source, namespace, known)
         return Placed(source, ref, dialect or "", namespace, search_path, tables)
 
@@ -95,7 +102,10 @@ class Superset:
             yield f"`connections` has {name}, but no dataset is in a database of that name"
         for name, database in databases.items():
             if self.options.url and not (
-                database.namespace or database.database or name in self.options.connections
+                database.namespace
+                or database.database
+                or self.options.namespace
+                or name in self.options.connections
             ):
                 yield (
                     f"This user may not read the address of the database {name}, so its tables are joined by "
@@ -112,7 +122,7 @@ def _ids(source: DataSource) -> list[str]:
 
 
 def _tables(source: DataSource, namespace: str | None, known: Catalog) -> tuple[Table, ...]:
-    """Any word may be a table's name. A table that is given by its name alone is never guessed at."""
+    """Any word may be a table's name. One that is known by a bare name only may lie in any schema."""
     text = f"{_texts(source)} {source.template_params}" if source.sql else _texts(source)
     words = {"".join(parts).lower() for parts in _WORDS.findall(text)} | {source.heading.title.lower()}
     return tuple(
@@ -143,9 +153,16 @@ def _dataset_unit(placed: Placed) -> Unit:
     return Unit(heading.key, digest_of(placed), partial(read_dataset, placed), after, size, file=heading.file)
 
 
+def _is_lost(uuid: str, contents: Contents) -> bool:
+    """The chart or its dataset may be among what could not be read, so its last good lineage should stay."""
+    chart = contents.charts.get(uuid)
+    is_missing = chart is None or (chart.dataset is not None and chart.dataset not in contents.datasets)
+    return bool(contents.unreadable and uuid and is_missing)
+
+
 def _chart_unit(asked: Asked, contents: Contents) -> Unit:
     heading = asked.heading
-    if contents.unreadable and contents.charts[heading.uuid].dataset not in (None, *contents.datasets):
+    if _is_lost(heading.uuid, contents):
         return failing_unit(heading.key, heading.file, f"the dataset of {heading.title} could not be read")
     after = tuple(dict.fromkeys(placed.source.heading.key for placed, _ in asked.queries))
     return Unit(heading.key, digest_of(asked), partial(read_chart, asked), after, file=heading.file)

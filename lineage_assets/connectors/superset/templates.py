@@ -200,7 +200,7 @@ class _Filler:
     def _call(self, node: nodes.Call) -> object:
         args = [self._value(arg) for arg in node.args]
         keys = {keyword.key: self._value(keyword.value) for keyword in node.kwargs}
-        name = node.node.name if isinstance(node.node, nodes.Name) else None
+        name = node.node.name if isinstance(node.node, nodes.Name) else "call"
         if name in self._macros:
             try:
                 return self._macros[name](*args, **keys) or _Unknown(name)
@@ -212,7 +212,7 @@ class _Filler:
             return args[0]
         if isinstance(node.node, nodes.Getattr):
             return _combined([self._value(node.node.node), *args], node.node.attr)
-        return _Unknown(name or "call", name in _VALUES)
+        return _Unknown(name, name in _VALUES)
 
     def _filter(self, name: str, value: object, args: list[Any]) -> object:
         if name == "where_in":
@@ -225,7 +225,7 @@ class _Filler:
             return value
         if name in ("upper", "lower", "trim") and isinstance(value, str):
             self._spend(len(value))
-            return {"upper": str.upper, "lower": str.lower, "trim": str.strip}[name](value)
+            return {"upper": value.upper(), "lower": value.lower(), "trim": value.strip()}[name]
         return _combined([value], name)
 
     def _joined(self, parts: list[Any], separator: str) -> object:

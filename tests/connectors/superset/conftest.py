@@ -4,7 +4,9 @@ import pytest
 
 from tests.connectors.superset.server import Superset, running
 
-pytest.register_assert_rewrite("tests.connectors.superset.live_reading")
+pytest.register_assert_rewrite(
+    "tests.connectors.superset.live_reading", "tests.connectors.superset.live_writing"
+)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import jwt
 
 from lineage_assets.connectors.superset.options import SupersetOptions
 from tests.environments import installed
@@ -19,8 +20,9 @@ PASSWORD = "only-for-this-test"
 USERS = {"admin": "Admin", "finance": "Alpha", "sales": "Alpha", "visitor": "Gamma"}
 """Each has the address NAME@example.com. `visitor` may see no data."""
 
+_KEY = "only-for-this-test-and-long-enough-for-a-signature"
 _CONFIG = """
-SECRET_KEY = "only-for-this-test-and-long-enough-for-a-signature"
+SECRET_KEY = {key!r}
 SQLALCHEMY_DATABASE_URI = {metadata!r}
 FEATURE_FLAGS = {{"ENABLE_TEMPLATE_PROCESSING": True}}
 RATELIMIT_ENABLED = False
@@ -56,11 +58,16 @@ class Superset:
     def client(self, user="admin"):
         return self.options(user).connected()
 
+    def expired(self, token):
+        """The token as it will be once its time is up."""
+        claims = jwt.decode(token, _KEY, ["HS256"])
+        return jwt.encode(claims | {"exp": claims["iat"] - 60}, _KEY)
+
 
 @contextmanager
 def running(postgres, home):
     programs, port = installed(PINS), free_port()
-    (home / "superset_config.py").write_text(_CONFIG.format(metadata=postgres.new_database()))
+    (home / "superset_config.py").write_text(_CONFIG.format(key=_KEY, metadata=postgres.new_database()))
     variables = {
         **os.environ,
         "SUPERSET_HOME": str(home),
