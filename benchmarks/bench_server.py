@@ -3,8 +3,8 @@
     python -m benchmarks.bench_server [STORE]
 
 The estate is that of `bench_store`: 10,000 models of 30 columns, in which a walk doubles at each layer.
-`lineage serve` runs in a process of its own. Each client asks again as soon as it is answered, and no question
-is asked twice. A STORE that exists already is taken to hold that estate.
+`lineage serve` runs in a process of its own. Each client asks again as soon as it is answered, and no
+question is asked twice. A STORE that exists already is taken to hold that estate.
 """
 
 import json

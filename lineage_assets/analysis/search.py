@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from lineage_assets.analysis.naming import id_of
 from lineage_assets.analysis.shapes import WHOLE
+from lineage_assets.model.aliases import last_part
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
@@ -19,7 +20,6 @@ ResultKind = Literal["column"] | DatasetKind
 
 _MOST_WORDS = 12
 _BETWEEN_WORDS = re.compile(r"""[\s./"`\[\]]+""")
-_TITLES = ("title", "label")
 _EXACT, _STARTS, _INSIDE, _ELSEWHERE, _DESCRIBED = range(5)
 
 
@@ -133,19 +133,14 @@ def _rank(name: str, joined: str, last: str) -> int:
     return _INSIDE if last in name else _ELSEWHERE
 
 
-def _titles(dataset: Dataset) -> list[str]:
-    return [value for key, value in dataset.properties if key in _TITLES]
-
-
 def _own_name(dataset: Dataset) -> str:
-    name = next(iter(_titles(dataset)), None) or re.split(r"[./]", dataset.ref.name)[-1]
-    return name.casefold().replace(" ", "_")
+    return last_part(dataset.ref.name).casefold().replace(" ", "_")
 
 
 def _all_names(dataset: Dataset) -> str:
     """Not dbt's ids, each of which would match the word "model"."""
     aliases = [ref.name for ref in dataset.aliases if ref.namespace != DBT_NAMESPACE]
-    return "\n".join((dataset.ref.name, *aliases, *_titles(dataset))).casefold()
+    return "\n".join((dataset.ref.name, *aliases)).casefold()
 
 
 def _result(ref: ColumnRef, dataset: Dataset) -> Json:

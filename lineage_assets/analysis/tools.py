@@ -168,18 +168,18 @@ class Tool:
 
 
 TOOLS: Mapping[str, Tool] = {
-    name: Tool(name, arguments)
-    for name, arguments in {
-        "search": _Search,
-        "describe": _Describe,
-        "trace": _Trace,
-        "impact": _Impact,
-        "unused": _Unused,
-        "history": _History,
-        "diff": _Diff,
-        "compare": _Compare,
-        "status": _Status,
-    }.items()
+    tool.name: tool
+    for tool in (
+        Tool("search", _Search),
+        Tool("describe", _Describe),
+        Tool("trace", _Trace),
+        Tool("impact", _Impact),
+        Tool("unused", _Unused),
+        Tool("history", _History),
+        Tool("diff", _Diff),
+        Tool("compare", _Compare),
+        Tool("status", _Status),
+    )
 }
 
 

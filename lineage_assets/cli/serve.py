@@ -41,9 +41,11 @@ def command(
     project = find_project(config)
     with listen(host, port) as listener, open_store(store, create=True) as opened:
         service = Service(opened, project)
-        load(service)
+        datasets = load(service)
         server = server_for(service, settings)
         warn(f"The explorer is at {url_of(listener)}, and shows {opened.location}\nPress Ctrl+C to stop it.")
+        if not datasets:
+            warn("That store is empty. Fill it with `lineage scan`, or name another with --store.")
         with suppress(KeyboardInterrupt):
             server.run([listener])
 

@@ -39,14 +39,15 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def load(service: Service) -> None:
-    """Reads the graph before the first question, and takes it out of the garbage collector's sight.
+def load(service: Service) -> int:
+    """Reads the graph before the first question, and gives the number of its datasets.
 
-    A full collection over a large graph would stop every request for a second.
+    It is then hidden from the garbage collector, whose full pass would stop every request for a second.
     """
     with rarer_collections():
-        Questions(service.graphs).search("")
+        datasets = len(Questions(service.graphs).search(""))
         gc.freeze()
+    return datasets
 
 
 def server_for(service: Service, settings: Settings) -> uvicorn.Server:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from lineage_assets.model.aliases import Role, is_table
+from lineage_assets.model.aliases import Role, is_table, last_part
 from lineage_assets.model.canonical import step_of
 from lineage_assets.model.catalog import Table
 from lineage_assets.model.dataset import Dataset, Job
@@ -93,8 +93,9 @@ def standing_datasets(
 class OtherSchemas:
     """A catalog of the tables whose columns other sources listed. A name that two share is left out."""
 
-    def __init__(self, store: Store, source: str) -> None:
-        self._store, self._source = store, source
+    def __init__(self, store: Store, source: str, only: Collection[DatasetRef] | None = None) -> None:
+        """With `only`, it need know no other tables, and so does not read the list of all."""
+        self._store, self._source, self._only = store, source, only
         self._tables: dict[str, Sequence[Table]] = {}
 
     def tables_named(self, name: str) -> Sequence[Table]:
@@ -104,7 +105,7 @@ class OtherSchemas:
 
     def is_outdated(self) -> bool:
         """Whether something that it was asked would get another answer now."""
-        fresh = OtherSchemas(self._store, self._source)
+        fresh = OtherSchemas(self._store, self._source, self._only)
         return any(fresh.tables_named(name) != tables for name, tables in self._tables.items())
 
     def _load(self, name: str, rows: Sequence[Any]) -> list[Table]:
@@ -139,7 +140,13 @@ class OtherSchemas:
         )
         found = defaultdict(list)
         with self._store.read() as connection:
-            for row in bulk.rows(connection, query):
+            if self._only is None:
+                rows = bulk.rows(connection, query)
+            else:
+                keys = {key_of(last_part(ref.name)) for ref in self._only}
+                homes = set(map(name_key, names_by(connection, "last_part_key", keys).values()))
+                rows = bulk.fetch(connection, query.where(bulk.among(now_names.c.dataset_key)), homes)
+            for row in rows:
                 if is_table(DatasetRef(row.name, row.namespace)):
                     names = (row.name, *(ref.name for ref in self._aliases.get(row.dataset_key, ())))
                     for last in {part.lower() for name in names for part in split_name(name)[-1:]}:

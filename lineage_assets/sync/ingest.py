@@ -20,6 +20,7 @@ from lineage_assets.model.source import Plan
 from lineage_assets.store import received
 from lineage_assets.store.contents import decoded
 from lineage_assets.store.database import Store, StoreError
+from lineage_assets.store.scans import OtherSchemas
 from lineage_assets.sync.scan import scan
 
 SOURCE = "openlineage:api"
@@ -67,7 +68,9 @@ class _Received:
             events = {body: decoded(Event, body) for body in received.kept(connection, self._families)}
         history, needed = history_of(events.values()), still_needed(events.values())
         self.spent = [body for body, event in events.items() if event not in needed]
-        return Plan(units_of(history, known, Defaults()), history.runs, history.checks, partial=True)
+        named = {ref for event in events.values() for ref, _ in (*event.inputs, *event.outputs)}
+        schemas = OtherSchemas(self._store, SOURCE, only=named)
+        return Plan(units_of(history, schemas, Defaults()), history.runs, history.checks, partial=True)
 
 
 def _without_secrets(event: Event) -> Event:

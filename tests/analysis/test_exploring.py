@@ -22,10 +22,9 @@ MODELS = {
     "from stg join raw.customers c on c.id = stg.customer_id group by 1",
 }
 BOARD = Dataset(
-    DatasetRef("dashboard/7", "superset"),
+    DatasetRef("bi.Net Revenue EU", "superset"),
     DatasetKind.DASHBOARD,
     description="For the board",
-    properties=(("title", "Net Revenue by Country"),),
 )
 ODD = Dataset(DatasetRef('a::b."c"', "http://[::1]"), fields=(Field("x.y"), Field("X.y")), complete=True)
 HIDDEN = Gap(GapKind.OPAQUE_CODE, "unread", "total", sources=(DatasetRef("revenue"),))
@@ -55,13 +54,13 @@ def ask():
 @pytest.mark.parametrize(
     ("text", "kinds", "found"),
     [
-        ("net revenue", (), ["stg.net_revenue", "dashboard/7"]),
-        ("REVENUE", (), ["revenue", "dashboard/7", "stg.net_revenue"]),
+        ("net revenue", (), ["stg.net_revenue", "bi.Net Revenue EU"]),
+        ("REVENUE", (), ["revenue", "bi.Net Revenue EU", "stg.net_revenue"]),
         ("revenue", ("column",), ["stg.net_revenue"]),
-        ("revenue", ("dashboard", "metric"), ["dashboard/7"]),
+        ("revenue", ("dashboard", "metric"), ["bi.Net Revenue EU"]),
         ("old_orders.fee", (), ["raw.old_orders.fee"]),
         ('"raw"."customers"', (), ["raw.customers"]),
-        ("the board", (), ["dashboard/7"]),
+        ("the board", (), ["bi.Net Revenue EU"]),
         ("%", (), []),
     ],
 )

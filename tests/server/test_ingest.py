@@ -10,9 +10,9 @@ from lineage_assets.store.database import open_store
 from lineage_assets.store.received import received
 from lineage_assets.sync.ingest import ingest
 from lineage_assets.sync.project import Project
-from tests.connectors.openlineage.samples import copy, dataset, event
+from tests.connectors.openlineage.samples import DB, copy, dataset, event
 from tests.server.serving import client_of, got
-from tests.store.samples import ask, edges, location, ref, store
+from tests.store.samples import ask, edges, location, ref, report, store, table, write
 
 __all__ = ["location", "store"]
 GZIP = {"Content-Encoding": "gzip"}
@@ -36,14 +36,14 @@ def kept(store):
 
 def test_a_runs_events_add_up_in_any_order_and_with_repeats(store):
     for number, order in enumerate(permutations(range(3))):
-        table, job = f"d.s.out{number}", {"job": f"load{number}"}
+        out, job = f"d.s.out{number}", {"job": f"load{number}"}
         parts = [
-            event("START", [dataset("d.s.in", "a")], sql=f"insert into {table} select a from d.s.in", **job),
-            event("RUNNING", outputs=[dataset(table, "b")], **job),
+            event("START", [dataset("d.s.in", "a")], sql=f"insert into {out} select a from d.s.in", **job),
+            event("RUNNING", outputs=[dataset(out, "b")], **job),
             event("COMPLETE", **job),
         ]
         one_by_one(store, [parts[at] for at in (*order, order[0])])
-        runs = ask(store, lambda graph, name=table: graph.last_runs([ref(f"{name}@postgres://db:5432")]))
+        runs = ask(store, lambda graph, name=out: graph.last_runs([ref(f"{name}@postgres://db:5432")]))
         assert [run.outcome for run in runs] == ["success"]
     assert edges(store) == [f"d.s.in.a -> d.s.out{number}.b" for number in range(6)]
 
@@ -54,6 +54,13 @@ def test_a_failed_or_late_run_leaves_the_newest_good_lineage_and_old_events_are_
     one_by_one(store, [copy("d.s.late", day=2), event(day=12)])
     assert edges(store) == ["d.s.good.a -> d.s.out.a"]
     assert kept(store) == 4
+
+
+def test_an_events_sql_is_read_with_the_schemas_of_other_sources(store):
+    write(store, report(0, table(f"d.s.IN@{DB}", "a", "b")))
+    sql = "create table d.s.out as select * from d.s.in"
+    one_by_one(store, [event(inputs=[dataset("d.s.in")], outputs=[dataset("d.s.out")], sql=sql)])
+    assert [edge.lower() for edge in edges(store)] == ["d.s.in.a -> d.s.out.a", "d.s.in.b -> d.s.out.b"]
 
 
 def test_a_stream_that_never_ends_does_not_fill_the_store(store):

@@ -67,7 +67,7 @@ def test_an_unclear_name_comes_with_candidates(client):
         ("trace?name=mart&limit=0", 422, "query.limit"),
         ("trace?name=mart&at=01/02/2025", 400, "could be the month"),
         ("trace?name=mart&at=2020-01-01", 404, "Nothing was recorded yet"),
-        ("trace?name=mart&workspace=none", 404, "none"),
+        ("trace?name=mart&workspace=none", 404, "conversation"),
         ("status?column=revenue", 400, "needs the `name`"),
         ("exports/pdf", 400, "Use one of: json"),
     ],
