@@ -31,9 +31,12 @@ def command(
 
     chosen = format_named(format)
     moment = None if at is None else parse_time(at, datetime.now(UTC))
-    with open_store(store) as opened, opened.read() as connection:
-        with destination(output, opened.location) as out:
-            chosen.write(graph_of(connection, moment), out)
+    with (
+        open_store(store) as opened,
+        opened.read() as connection,
+        destination(output, opened.location) as out,
+    ):
+        chosen.write(graph_of(connection, moment), out)
 
 
 @contextmanager

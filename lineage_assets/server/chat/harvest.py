@@ -31,8 +31,8 @@ from lineage_assets.sync.reading import Past, read_units
 # Each lends its schemas to those after it.
 _KINDS = ("schema", "dbt", "kafka", "openapi", "sql", "query_log", "openlineage", "mappings")
 _WHAT_IS_READ = (
-    "Uploads can be SQL, schemas (DDL, JSON, Avro, OpenAPI), dbt artifacts, contracts and mappings, query logs "
-    "and OpenLineage events, or a zip or tar of them."
+    "Uploads can be SQL, schemas (DDL, JSON, Avro, OpenAPI), dbt artifacts, contracts and mappings, "
+    "query logs and OpenLineage events, or a zip or tar of them."
 )
 _NO_MANIFEST = "a dbt project is read from its target/manifest.json; run `dbt compile`, and upload that too"
 _SHOWN_AS = "upload"

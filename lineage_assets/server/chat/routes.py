@@ -140,7 +140,7 @@ def send_message(
     body: Question,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
-    """The answer. With `Accept: application/x-ndjson`, a part on each line, then `{type: "done", message}`."""
+    """The answer. With `Accept: application/x-ndjson`, one part a line, then `{type: "done", message}`."""
     answer = chat.ask(conversation, body.text, body.view)
     if _LINES in accept:
         return StreamingResponse(_lines(answer), media_type=_LINES, headers={"X-Accel-Buffering": "no"})

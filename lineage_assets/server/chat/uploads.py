@@ -1,4 +1,4 @@
-"""A conversation's uploads: adding one to its workspace, keeping it in the shared graph, and discarding it."""
+"""A conversation's uploads: adding one to its workspace, keeping it for all, and discarding it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

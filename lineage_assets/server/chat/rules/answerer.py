@@ -76,7 +76,7 @@ def _read(turn: Turn, lexicon: Lexicon) -> Request | None:
     if reading is None and " ".join(word.text for word in said).startswith(_CONTINUING):
         reading = _last_reading(turn, lexicon)
     words = [
-        Word(",") if reading and at in reading.cues and not word.named else word
+        Word(",") if reading and at in reading.cues and not (word.named and word.is_grammar) else word
         for at, word in enumerate(said)
     ]
     if reading is None or reading.intent is Intent.DESCRIBE:

@@ -16,7 +16,10 @@ _MONTH = (
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _UNIT = r"(?:minute|min|hour|hr|h|day|d|week|fortnight|month|quarter|year)"
-_COUNT = r"(?:\d{1,4}|an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:a )?(?:few|couple(?: of)?))"
+_COUNT = (
+    r"(?:\d{1,4}|an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:a )?(?:few"
+    r"|couple(?: of)?))"
+)
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
 _CLOCK = r"(?:(?:t| at | )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?)?"
 _DAY = timedelta(days=1)

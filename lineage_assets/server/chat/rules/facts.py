@@ -53,9 +53,7 @@ def owned(request: Request, subject: ColumnRef) -> Iterator[Part]:
     else:
         near = dict.fromkeys((one.source for one in graph.dependencies([ref])), "feeds it")
         near |= dict.fromkeys((one.dataset for one in graph.dependents([ref])), "reads it")
-        yield Text(
-            f"No owner is recorded for `{ref.name}`. Give one in its code, lineage.yaml or the review queue."
-        )
+        yield Text(f"No owner is recorded for `{ref.name}`. Give one in lineage.yaml or the review queue.")
         yield from listed(
             "Owners nearby, who may know",
             (

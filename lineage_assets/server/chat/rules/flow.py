@@ -114,11 +114,14 @@ def compared(request: Request, a: ColumnRef, b: ColumnRef) -> Iterator[Part]:
     if found.differences:
         kinds = joined(one.kind for one in found.differences)
         parting = f"Their paths part after {quoted(found.forks)}." if found.forks else ""
-        text = f"`{a}` and `{b}` differ in {kinds}. {parting if found.shared_origins else 'They share no origin.'}"
+        text = (
+            f"`{a}` and `{b}` differ in {kinds}. {parting if found.shared_origins else 'They share"
+            " no origin.'}"
+        )
     elif found.complete:
-        text = f"I found no difference in the sources or logic of `{a}` and `{b}`. See when each was built."
+        text = f"`{a}` and `{b}` have the same sources and logic. See when each was built."
     else:
-        text = f"I found no difference between `{a}` and `{b}`, but some of their logic is not known."
+        text = f"I found no difference between `{a}` and `{b}`, but some logic is not known."
     yield Text(f"{text.strip()} I compare code, and have not seen the data.")
     for side, ref in (("a", a), ("b", b)):
         own = (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from lineage_assets.analysis.impact import Change
@@ -40,7 +40,8 @@ class Reading:
 
 
 _POLITE = (
-    r"^(?:(?:please|pls|hey|hi|ok|okay|now|then|and|also|just|kindly|,|go ahead and|go|let|lets|time to|try to"
+    r"^(?:(?:please|pls|hey|hi|ok|okay|now|then|and|also|just|kindly|,|go ahead and|go|let|lets|time to"
+    r"|try to"
     r"|(?:can|could|would|will) (?:you|we|i)|(?:i|we) (?:would )?(?:want|need|like)(?: you)? to) )*"
 )
 _RENAME = (
@@ -48,22 +49,29 @@ _RENAME = (
 )
 _TYPE = r"(?:data ?)?types?|re ?typ\w+|cast\w*|convert\w*|widen\w*"
 _DROP = (
-    r"drop(?:s|ped|ping)?|remov(?:e|es|ed|ing|al)|delet(?:e|es|ed|ing|ion)|deprecat\w+|retir(?:e|ed|ing)|kill\w*"
+    r"drop(?:s|ped|ping)?|remov(?:e|es|ed|ing|al)|delet(?:e|es|ed|ing|ion)|deprecat\w+|retir(?:e|ed|ing)"
+    r"|kill\w*"
     r"|decommission\w*|sunset\w*|(?:get|got|getting) rid of|(?:go|goes|went|going) away|disappear\w*|is gone"
     r"|los(?:e|t|ing)|stop\w* \w+ing|without"
 )
-_EDIT = r"chang(?:e|es|ed|ing)|modif\w+|alter\w*|edit\w*|updat(?:e|ed|ing)|rewrit\w+|refactor\w*|touch\w*|redefin\w+"
+_EDIT = (
+    r"chang(?:e|es|ed|ing)|modif\w+|alter\w*|edit\w*|updat(?:e|ed|ing)|rewrit\w+|refactor\w*"
+    r"|touch\w*|redefin\w+|fix|fixing|tweak\w*|adjust|adjusting"
+)
 _ACTS = rf"{_RENAME}|{_TYPE}|{_DROP}|{_EDIT}"
 _SUPPOSING = (
-    r"if(?! (?:anything|something|any))|suppos\w+|assum\w+|imagine|say (?:i|we)|(?:can|could|may|should) (?:i|we)(?! see| get a)"
-    r"|(?:safe|ok|okay|fine|risky|want|wants|need|plan|planning|going|about|like) to(?! know| see| find| check| understand)"
+    r"if(?! (?:anything|something|any))|suppos\w+|assum\w+|imagine|say (?:i|we)|(?:can|could|may"
+    r"|should) (?:i|we)(?! see| get a)"
+    r"|(?:safe|ok|okay|fine|risky|want|wants|need|plan|planning|going|about|like) to(?! know| see| find"
+    r"| check| understand)"
     r"|safely|(?:before|when) (?:i|we)|(?:thinking|planning) (?:of|about|on)|considering|we are|i am"
 )
 _HARM = (
     r"impact\w*|affect\w*|breaks?|breaking|blast radius|fallout|consequences?|knock on|ripple|at risk|risk of"
 )
 _DIFFERS = (
-    r"(?:mis)?match\w*|differ\w*|(?:dis)?agree\w*|compar\w+|discrepanc\w+|reconcil\w+|diverg\w+|(?:in)?consistent"
+    r"(?:mis)?match\w*|differ\w*|(?:dis)?agree\w*|compar\w+|discrepanc\w+|reconcil\w+|diverg\w+"
+    r"|(?:in)?consistent"
     r"|vs|versus|the same|equal|identical|(?:tie|ties|line|lines|add|adds) (?:up|out)|diff|out of sync"
     r"|(?:higher|lower|bigger|smaller|larger|more|less|greater) (?=.*than)\w+|off from"
 )
@@ -77,64 +85,192 @@ _TYPES = re.compile(
 # The first rule all of whose patterns occur wins. A name's words are `§`.
 _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
     (Intent.HELP, [r"^(?:help(?: me)?|hi|hello|hey|examples?)(?: there| please)?(?: ,)*$"]),
-    (Intent.HELP, [r"what (?:\w+ ){0,4}(?:can|do) (?:you|i) (?:do|ask|answer|help)|how (?:do i use|does) (?:you|the chat)"]),
-    (Intent.THANKS, [r"^(?:(?:ok|okay|great|cool|nice|perfect|thanks|thank you|thx|cheers|got it|a lot|,) ?)+$"]),
-    (Intent.SCAN, [_POLITE + r"(?:(?:run|do|start|trigger|kick off) (?:an? |another |the )?(?:\w+ )?)?(?:re ?)?"
-                   r"(?:scan|harvest|crawl|sync|refresh|ingest|index|import|reload|pull in|update the (?:graph|lineage))"]),
-    (Intent.SOURCES, [r"(?:configured|connected) (?:sources|systems)|(?:sources|systems) (?:are|do we have) "
-                      r"(?:configured|connected|set up)|can (?:you|i|we|be) scan\w*|list (?:the |our |all )*sources(?: ,)*$"]),
-    (Intent.EXPORT, [_POLITE + r"(?:export|download|dump|save)|(?:as|to|in|into) (?:an? )?(?:json|csv)(?: file| format)?"
-                     r"(?: please| ,)*$|(?:json|csv) (?:export|download|dump|of|version)"]),
-    (Intent.UPLOADS, [_POLITE + r"(?:keep|discard)|(?:did|have) i upload\w*|my uploads?|(?:in|into|to) the shared graph"]),
+    (
+        Intent.HELP,
+        [
+            r"what (?:\w+ ){0,4}(?:can|do) (?:you|i) (?:do|ask|answer|help)|how (?:do i use|does) (?:you"
+            r"|the chat)"
+        ],
+    ),
+    (
+        Intent.THANKS,
+        [r"^(?:(?:ok|okay|great|cool|nice|perfect|thanks|thank you|thx|cheers|got it|a lot|,) ?)+$"],
+    ),
+    (
+        Intent.SCAN,
+        [
+            _POLITE + r"(?:(?:run|do|start|trigger|kick off) (?:an? |another |the )?(?:full |fresh |new "
+            r"|quick )?)?(?:re ?)?"
+            r"(?:scan|harvest|crawl|sync|refresh|ingest|index|import|reload|pull in|update the (?:graph"
+            r"|lineage))"
+        ],
+    ),
+    (
+        Intent.SOURCES,
+        [
+            r"(?:configured|connected) (?:sources|systems)|(?:sources|systems) (?:are|do we have) "
+            r"(?:configured|connected|set up)|can (?:you|i|we|be) scan\w*|list (?:the |our "
+            r"|all )*sources(?: ,)*$"
+        ],
+    ),
+    (
+        Intent.EXPORT,
+        [
+            _POLITE
+            + r"(?:export|download|dump|save)|(?:as|to|in|into) (?:an? )?(?:json|csv)(?: file| format)?"
+            r"(?: please| ,)*$|(?:json|csv) (?:export|download|dump|of|version)"
+        ],
+    ),
+    (
+        Intent.UPLOADS,
+        [_POLITE + r"(?:keep|discard)|(?:did|have) i upload\w*|my uploads?|(?:in|into|to) the shared graph"],
+    ),
     (Intent.IMPACT, [_ACTS, _SUPPOSING]),
     (Intent.IMPACT, [_ACTS, _HARM, rf"^(?!.*(?:{TIME}|\bchanged\b|\bdid\b))"]),
+    (Intent.IMPACT, [_ACTS, "would|will", r"fail|happen|suffer|notice|go wrong|stop working"]),
     (Intent.IMPACT, [_POLITE + rf"(?:{_RENAME}|drop|remove|delete|deprecate)"]),
-    (Intent.CHANGES, [r"(?:differen\w+|diff|compare\w*|new|happened|added|removed|dropped)", TIME,
-                      r"^(?!.*\b(?:and|two|both|vs|versus|between)\b)"]),
+    (
+        Intent.CHANGES,
+        [
+            r"(?:differen\w+|diff|compare\w*|new|happened|added|removed|dropped)",
+            TIME,
+            r"^(?!.*\b(?:and|two|both|vs|versus|between)\b)",
+        ],
+    ),
     (Intent.COMPARE, [_DIFFERS]),
-    (Intent.STATUS, [r"last (?:run|ran|built|build|updated|refreshed|loaded|materiali[sz]ed)|(?:run|built|updated|refreshed|loaded) last"]),
-    (Intent.CHANGES, [r"changed|changes|change ?log|history|modified|modifications?|edited|edits|altered|evolved|versions?"
-                      r"|what is new|anything new|touched|timeline|audit trail|(?:was|were|got|been) (?:added|removed|dropped|renamed|updated)"]),
-    (Intent.CHANGES, [r"did|has|have|why|when|any", r"change|drop|dropped|jump\w*|spike\w*|move|moved|shift\w*|(?:go|gone|went) (?:up|down)|happened|updates"]),
-    (Intent.OWNER, [r"own|owns|owned|owners?|ownership|responsible|accountable|in charge|maintain\w*|stewards?|whose|belongs?"
-                    r"|looks? after|point of contact|on call"]),
-    (Intent.OWNER, [r"who|whom|which team", r"ask|contact|talk|speak|ping|call|reach|email about|page|manages?|handles?|knows?|go to|blame"]),
-    (Intent.UNUSED, [r"unused|orphan\w*|dead|(?:not|never|no longer) (?:being |ever )?(?:used|read|referenced)|clean ?up"
-                     r"|(?:nobody|no one|nothing) (?:\w+ )?(?:uses?|reads?|using|needs?)"]),
-    (Intent.GAPS, [r"gaps?|blind spots?|untraced|unknowns?|incomplete|missing lineage|lineage (?:is )?missing"
-                   r"|not (?:you |we |be )?(?:know|trace|traced|parse|parsed)"]),
+    (
+        Intent.STATUS,
+        [
+            r"last (?:run|ran|built|build|updated|refreshed|loaded|materiali[sz]ed)|(?:run|built|updated"
+            r"|refreshed|loaded) last"
+        ],
+    ),
+    (
+        Intent.CHANGES,
+        [
+            r"changed|changes|change ?log|history|modified|modifications?|edited|edits|altered|evolved"
+            r"|versions?"
+            r"|what is new|anything new|touched|timeline|audit trail|(?:was|were|got|been) (?:added"
+            r"|removed|dropped|renamed|updated)"
+        ],
+    ),
+    (
+        Intent.CHANGES,
+        [
+            r"did|has|have|why|when|any",
+            r"change|touch|edit|modify|alter|drop|dropped|jump\w*|spike\w*|move|moved|shift\w*|(?:go|gone"
+            r"|went) (?:up|down)|happened|updates",
+        ],
+    ),
+    (
+        Intent.OWNER,
+        [
+            r"own|owns|owned|owners?|ownership|responsible|accountable|in charge|maintain\w*|stewards?"
+            r"|whose|belongs?"
+            r"|looks? after|point of contact|on call"
+        ],
+    ),
+    (
+        Intent.OWNER,
+        [
+            r"who|whom|which team",
+            r"ask|contact|talk|speak|ping|call|reach|email about|page|manages?|handles?|knows?|go to|blame",
+        ],
+    ),
+    (
+        Intent.UNUSED,
+        [
+            r"unused|orphan\w*|dead|(?:not|never|no longer) (?:being |ever )?(?:used|read|referenced)"
+            r"|clean ?up"
+            r"|(?:nobody|no one|nothing) (?:\w+ )?(?:uses?|reads?|using|needs?)"
+        ],
+    ),
+    (
+        Intent.GAPS,
+        [
+            r"gaps?|blind spots?|untraced|unknowns?|incomplete|missing lineage|lineage (?:is )?missing"
+            r"|not (?:you |we |be )?(?:know|trace|traced|parse|parsed)"
+        ],
+    ),
     (Intent.IMPACT, [r"impact(?: analysis| of| for)?|blast radius|(?:would|will|what) breaks?"]),
-    (Intent.STATUS, [r"stale|fresh\w*|late|delayed|overdue|broken?|fail\w*|health\w*|up to date|out of date|outdated|trust\w*"
-                     r"|reliable|passing|slas?|(?:any|there|known) (?:\w+ )?(?:problems?|issues?|errors?|incidents?)"
-                     r"|wrong with|(?:the )?status (?:of|for|check|report)|^status(?: ,)*$|(?:pipeline|overall|current) status"
-                     r"|(?:anything|something) wrong"]),
+    (
+        Intent.STATUS,
+        [
+            r"stale|fresh\w*|late|delayed|overdue|broken?|fail\w*|health\w*|up to date|out of date"
+            r"|outdated|trust\w*"
+            r"|reliable|passing|slas?|(?:any|there|known) (?:\w+ )?(?:problems?|issues?|errors?|incidents?)"
+            r"|wrong with|(?:the )?status (?:of|for|check|report)|^status(?: ,)*$|(?:pipeline|overall"
+            r"|current) status"
+            r"|(?:anything|something) wrong"
+        ],
+    ),
     (Intent.STATUS, [r"^(?:is|are)", r"(?:ok|okay|fine|good|green|working|current)(?: ,)*$"]),
     (Intent.STATUS, [r"^(?:did|has|have)", r"run|ran|refresh\w*|succeed\w*|pass\w*"]),
-    (Intent.DOWNSTREAM, [r"downstream|consumers?|dependents|dependants|children|descendants|usages?|forwards?|ends? up|users of|uses of"]),
-    (Intent.TRACE, [r"upstream|trace|tracing|lineage|provenance|origins?|originat\w+|ancest\w+|parents?|inputs?|dependencies"
-                    r"|formula|logic|behind|calculation|derivation|definition|goes into|go into|makes? up"
-                    r"|(?:the|its|what|which) (?:\w+ )?sources?|sources? (?:of|for)|(?:sql|code|query) (?:for|of)"]),
-    (Intent.TRACE, [r"how", rf"{_HOW}|(?:we|you|i) (?:get|build|define|arrive at|work out)"]),
-    (Intent.TRACE, [r"where", r"(?:come|comes|coming|came|sourced|get|getting) from|from(?: ,)*$|(?:we|i) get"]),
-)  # fmt: skip
+    (
+        Intent.DOWNSTREAM,
+        [
+            r"downstream|consumers?|dependents|dependants|children|descendants|usages?|forwards?|ends? up"
+            r"|users of|uses of"
+        ],
+    ),
+    (
+        Intent.TRACE,
+        [
+            r"upstream|trace|tracing|lineage|provenance|origins?|originat\w+|ancest\w+|parents?|inputs?"
+            r"|dependencies"
+            r"|formula|logic|behind|calculation|derivation|definition|goes into|go into|makes? up"
+            r"|(?:the|its|what|which) (?:\w+ )?sources?|sources? (?:of|for)|(?:sql|code|query) (?:for|of)"
+        ],
+    ),
+    (Intent.TRACE, [r"how", rf"{_HOW}|(?:we|you|i) (?:get|build|define|arrive at|work out|come up with)"]),
+    (
+        Intent.TRACE,
+        [r"where", r"(?:come|comes|coming|came|sourced|get|getting) from|from(?: ,)*$|gets?|getting"],
+    ),
+)
 _LAST_RULES: Sequence[tuple[Intent, Sequence[str]]] = (
     (Intent.VALUES, [r"how (?:much|many)(?! columns| fields)|(?:average|sum|total) of|^select|top \d+"]),
-    (Intent.FIND, [_POLITE + r"(?:find|search(?: for)?|look (?:for|up)|locate|where (?:is|are|can i find)|(?:is|are) there|do we have)"]),
-    (Intent.FIND, [r"(?:which|what|list|all) (?:\w+ )?(?:tables?|models?|datasets?|views?)", r"have|has|contains?|with|includes?|holds?"]),
-    (Intent.DESCRIBE, [r"describe|what (?:is|are)|tell me|explain|columns|fields|schema|details?|info\w*|overview|means?"
-                       r"|type|show|open|go to|take me|focus|look at|display"]),
+    (
+        Intent.FIND,
+        [
+            _POLITE + r"(?:find|search(?: for)?|look (?:for|up)|locate|where (?:is|are|can i find)|(?:is"
+            r"|are) there|do we have)"
+        ],
+    ),
+    (
+        Intent.FIND,
+        [
+            r"(?:which|what|list|all) (?:\w+ )?(?:tables?|models?|datasets?|views?)",
+            r"have|has|contains?|with|includes?|holds?",
+        ],
+    ),
+    (
+        Intent.DESCRIBE,
+        [
+            r"describe|what (?:is|are)|tell me|explain|columns|fields|schema|details?|info\w*|overview|means?"
+            r"|type|show|open|go to|take me|focus|look at|display"
+        ],
+    ),
     (Intent.STATUS, [r"status"]),
-)  # fmt: skip
+)
 
 # Said of X, these put its inputs in question: "what does X use?". Said of the others, its users: "what uses X?".
 _TAKES = (
-    r"use|uses|using|reads?|reading|depends?|depending|dependent|rely|relies|relying|references?|referencing|consumes?"
+    r"use|uses|using|reads?|reading|depends?|depending|dependent|rely|relies|relying|references?"
+    r"|referencing|consumes?"
     rf"|quer(?:y|ies)|selects? from|pulls?|(?:comes?|coming|sourced|{_HOW}) (?:from|on|of|off)|based on"
-    r"|(?:fed|populated|written|loaded|filled|produced|built|created|generated|driven|powered|affected|impacted) by"
+    r"|(?:fed|populated|written|loaded|filled|produced|built|created|generated|driven|powered|affected"
+    r"|impacted) by"
 )
 _GIVES = (
-    r"feeds?|feeding|populates?|writes?|produces?|builds?|creates?|generates?|loads?|fills?|powers?|drives?|flows?|go|goes"
+    r"feeds?|feeding|populates?|writes?|produces?|builds?|creates?|generates?|loads?|fills?|powers?"
+    r"|drives?|flows?|go|goes"
     r"|affects?|influences?|contributes?|used|consumed|referenced|read by|shows? up|lands?"
+)
+# In "which raw tables feed X", "raw" describes the answer and not X.
+_WANTED = (
+    r"(?:which|what) (?:(?!is |are |do |does )\w+ ){1,2}(?:columns|fields|tables|models|views"
+    r"|reports|dashboards)"
 )
 
 
@@ -142,6 +278,8 @@ def read(words: Sequence[Word], is_name: Callable[[Word], bool]) -> Reading | No
     sentence = _Sentence(words)
     subjects = [at for at, word in enumerate(words) if is_name(word) or word.text in PRONOUNS - {"that"}]
     found = sentence.first(_RULES) or _by_direction(sentence, subjects) or sentence.first(_LAST_RULES)
+    if found and found.intent in (Intent.TRACE, Intent.DOWNSTREAM, Intent.IMPACT):
+        found = replace(found, cues=found.cues.union(sentence.places(_WANTED) or ()))
     return _with_change(found, sentence) if found and found.intent is Intent.IMPACT else found
 
 

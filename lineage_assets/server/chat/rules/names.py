@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from lineage_assets.analysis.naming import UnclearNameError, find_name
@@ -82,7 +83,7 @@ class Lexicon:
             run = next((run for run in runs if len(run) > 1 and self._is_name(run)), [])
             found[at : at + len(run)] = [replace(word, named=True) for word in run]
             at += len(run) or 1
-        for at, (word, after) in enumerate(zip(words, words[1:], strict=False)):
+        for at, (word, after) in enumerate(pairwise(words)):
             is_noun = after.text in ("column", "field") and not word.is_grammar and not word.is_firm
             if is_noun and at and words[at - 1].text in _ARTICLES and word.stems in self.own_names:
                 found[at] = replace(word, named=True)
@@ -170,9 +171,9 @@ class _Loose:
                         yield _Fit(ref, run | self._pointing_to(ref.dataset, run), len(run))
 
     def _parts_of_names(self) -> Iterator[_Fit]:
-        for ref in self._lexicon.around:
-            if self._is_firm(covered := self._pointing_to(ref, frozenset())):
-                yield _Fit(ColumnRef(ref), covered)
+        for dataset in self._lexicon.around:
+            if self._is_firm(covered := self._pointing_to(dataset, frozenset())):
+                yield _Fit(ColumnRef(dataset), covered)
         for name, refs in self._lexicon.own_names.items():
             if self._is_firm(said := self._said(name)):
                 for ref in refs:

@@ -4,10 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from lineage_assets.server.chat.parts import Choice, Choices, Item, Part, Problem, Progress, Show, Text
+from lineage_assets.server.chat.parts import (
+    Choice,
+    Choices,
+    Item,
+    Part,
+    Problem,
+    ProblemKind,
+    Progress,
+    Show,
+    Text,
+)
 from lineage_assets.server.chat.privacy import masked_text
 from lineage_assets.server.chat.rules.request import Request
-from lineage_assets.server.chat.rules.words import Word, stems_of
+from lineage_assets.server.chat.rules.subjects import UnsettledError
+from lineage_assets.server.chat.rules.words import PRONOUNS, Word, stems_of
 from lineage_assets.server.chat.wording import counted, joined, listed
 from lineage_assets.sync.config import Entry
 from lineage_assets.sync.project import STATED
@@ -29,6 +40,7 @@ _KIND_WORDS = {
 _NOUNS = frozenset(stems_of(" ".join(_KIND_WORDS.values())))
 _NO_SOURCE = frozenset(stems_of("source system configured lineage graph change new update"))
 _EXCEPT = ("except", "but", "not", "without", "excluding", "skip")
+_DOUBTFUL = (PRONOUNS - {"both"}).union("nothing no if when whether how why what where".split())
 _ADDRESS = re.compile(r"\w://|(?:^|[\s`'\"])(?:~|\.\.?)?[/\\]\w|\b[a-z]:\\", re.IGNORECASE)
 
 
@@ -42,36 +54,38 @@ def sources_listed(request: Request) -> Iterator[Part]:
 
 def scanned(request: Request) -> Iterator[Part]:
     """Nothing is scanned until all of the request is understood."""
-    sources = request.turn.sources
-    sources.check_rights()
-    entries = sources.listed()
+    request.turn.sources.check_rights()
+    entries, words = request.turn.sources.listed(), request.words
     if _ADDRESS.search(request.turn.text):
-        yield Problem("refused", "I scan only the sources in lineage.yaml, never a path or an address.")
-        yield _offered(entries)
-        return
-    cut = next(
-        (at for at, w in enumerate(request.words) if w.text in _EXCEPT and not w.exact), len(request.words)
-    )
-    wanted, spared = (
-        {p: _meant(s, entries) for p, s in _phrases(w)}
-        for w in (request.words[:cut], request.words[cut + 1 :])
-    )
-    if unclear := [phrase for phrase, found in (wanted | spared).items() if not found]:
-        yield Problem(
-            "not_found", f"No source in lineage.yaml is “{'” or “'.join(unclear)}”, so I scanned nothing."
+        raise _asking(
+            "refused", "I scan only the sources in lineage.yaml, never a path or an address.", entries
         )
-        yield _offered(entries)
-        return
+    if any(word.text in _DOUBTFUL and not word.exact for word in words):
+        raise _asking("ambiguous", "I have scanned nothing. Which source should I scan?", entries)
+    cut = next((at for at, word in enumerate(words) if word.text in _EXCEPT and not word.exact), len(words))
+    wanted, spared = _named(words[:cut], entries), _named(words[cut + 1 :], entries)
+    if cut < len(words) and not spared:
+        raise _asking("ambiguous", "I cannot tell what to leave out. Which source should I scan?", entries)
+    is_all = any(word.text in ("all", "every") for word in words)
     for phrase, found in wanted.items():
-        if len(found) > 1 and not phrase.endswith("s") and "all" not in (word.text for word in request.words):
-            yield Problem(
-                "ambiguous", f"“{phrase}” fits {counted(len(found), 'source')}. Which should I scan?"
-            )
-            yield _offered(found)
-            return
-    chosen = [entry for found in wanted.values() for entry in found] or entries
+        if len(found) > 1 and not (is_all or phrase.endswith("s")):
+            raise _asking("ambiguous", f"“{phrase}” fits {len(found)} sources. Which should I scan?", found)
+    chosen = [entry.name for found in wanted.values() or [entries] for entry in found]
     left_out = {entry.name for found in spared.values() for entry in found}
-    yield from _scan(request, list(dict.fromkeys(e.name for e in chosen if e.name not in left_out)))
+    yield from _scan(request, [name for name in dict.fromkeys(chosen) if name not in left_out])
+
+
+def _named(words: Sequence[Word], entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    named = {phrase: _meant(stems, entries) for phrase, stems in _phrases(words)}
+    if unknown := "” or “".join(phrase for phrase, found in named.items() if not found):
+        raise _asking(
+            "not_found", f"No source in lineage.yaml is “{unknown}”, so I scanned nothing.", entries
+        )
+    return named
+
+
+def _asking(kind: ProblemKind, text: str, entries: Sequence[Entry]) -> UnsettledError:
+    return UnsettledError(Problem(kind, text), _offered(entries))
 
 
 def _scan(request: Request, names: Sequence[str]) -> Iterator[Part]:

@@ -1,8 +1,9 @@
 """What a request is about: from its words, or else from the view and the conversation. In doubt, it asks."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from lineage_assets.analysis.naming import UnclearNameError, find_column, find_name, first_of
 from lineage_assets.analysis.trace import trace
@@ -14,9 +15,10 @@ from lineage_assets.server.chat.rules.offers import examples
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.words import PRONOUNS, Word
 from lineage_assets.server.chat.views import subject_of
-from lineage_assets.server.chat.wording import cited, counted, full_name, item, joined, listed, quoted
+from lineage_assets.server.chat.wording import cited, counted, full_name, item, joined, listed
 
 _MOST_CHOICES = 8
+_BEFORE_A_CLAUSE = re.compile(r"\w*thing|(?:column|field|table|model|view|dataset|asset|job|report|one)s?")
 _PARTING = (
     "and vs versus than against with",
     "match matches equal differ differs different",
@@ -67,24 +69,24 @@ class Subjects:
         if not found.is_sure:
             raise self._unknown(found, [Choice(str(ref), request.about(ref)) for ref in found.candidates])
         if self._points(("this", "it", "that")) and seen and found.candidates != (seen[0],):
-            others = tuple(ref for ref in found.candidates if ref != seen[0])
-            return self._both(Match((seen[0],), str(seen[0]), True), Match(others, found.phrase, True))
+            shown = Match((seen[0],), str(seen[0]), is_sure=True)
+            return self._both(shown, self._with_column(found, request.words, shown))
         if len(found.candidates) == 1:
             raise self._which_other(found.candidates[0])
         return self._both(found, found)
 
     def _points(self, pronouns: Iterable[str] = PRONOUNS) -> bool:
-        """In "is it true that", and "tables that failed", a pronoun points at nothing."""
-        texts = ["", *(word.text for word in self._request.said), ""]
+        """In "tables that failed", the pronoun points at nothing."""
+        texts = ["", *(word.text for word in self._request.said)]
         return any(
-            text in pronouns and not (text == "that" and before.endswith(("s", "thing")) and before not in ("is", "was", "does", "has", "owns", "uses", "feeds"))
-            for before, text in zip(texts, texts[1:], strict=False)
-        )  # fmt: skip
+            text in pronouns and not (text == "that" and _BEFORE_A_CLAUSE.fullmatch(before))
+            for before, text in pairwise(texts)
+        )
 
     def _is_chatter(self, found: Match) -> bool:
         """Beside a pronoun, words that match no name are not one, unless they follow it: "this invoice"."""
         words = self._request.words
-        follows = any(a.text in PRONOUNS and b.is_firm for a, b in zip(words, words[1:], strict=False))
+        follows = any(a.text in PRONOUNS and b.is_firm for a, b in pairwise(words))
         last = next((word.text for word in reversed(words) if word.is_firm or word.text in PRONOUNS), "")
         return not follows and last in PRONOUNS and not any(map(self._request.lexicon.knows, words))
 
@@ -191,12 +193,12 @@ class Subjects:
         return UnsettledError(problem, *previews, Nodes(cited(refs)), Choices(tuple(choices)))
 
     def _preview(self, ref: ColumnRef) -> Item:
-        dataset = self._request.lexicon.graph.summaries([ref.dataset])[ref.dataset]
+        dataset = self._graph.summaries([ref.dataset])[ref.dataset]
         facts = [dataset.kind.value, f"owned by {joined(dataset.owners)}" if dataset.owners else ""]
         code = ""
         if ref.column and self._request.reading.intent is Intent.TRACE:
             walk = trace(self._graph, ref)
-            sources = quoted(hop.source for hop in walk.hops if hop.target == ref).replace("`", "")
+            sources = joined(str(hop.source) for hop in walk.hops if hop.target == ref)
             facts.append(sources and f"made from {sources}")
             code = "\n".join(step.code for hop in walk.hops[:1] for step in walk.steps(hop))
         return item(ref, "; ".join(filter(None, facts)), code)

@@ -14,7 +14,8 @@ DATASET_NOUNS = frozenset("table tables model models view views dataset datasets
 
 # Never a name by themselves, unless quoted or followed by a word such as "column".
 _GRAMMAR = frozenset(
-    """a an the our my your their we i you us me he she is are was were be been being am do does did done doing
+    """
+    a an the our my your their we i you us me he she is are was were be been being am do does did done doing
     has have had can could would should will shall may might must not no nor of in on at to for from by with
     without into onto about as and or but so if when where what which who whom whose why how there then than
     too also just only all any anything anyone anybody everything every each some something someone somebody
@@ -45,7 +46,7 @@ _ASKING = re.compile(
     r"|hit|touch|warn|talk|reach|rely|move|save|focus|select|contain|pass|step|hop|root|alert)(?:s|d|ed|ing|er|ers)?"
     r"|using|fed|built|written|based|relies|dropped|dropping|planning|ran|running|late|status|state|wrong|odd"
     r"|weird|strange|higher|lower|bigger|smaller|larger|new|old|last|blast|radius|rid|charge|sql|code|api|dbt"
-    r"|json|csv|ownership|usage|diff|fine|good|bad|outdated|delayed|accountable|person|people|info|information"
+    r"|json|csv|ownership|usage|diff|fine|good|bad|outdated|delayed|accountable|amounts?|totals?|person|people|info|information"
 )
 _SHORT_FORMS = {"stg": "staging", "fct": "fact", "dim": "dimension", "int": "intermediate"}
 _CONTRACTIONS = (
