@@ -13,7 +13,8 @@ from tests.server.chat.library import NOW, Talk, chat_in, items_in, manifest, pr
 from tests.server.serving import READER, TOKENS, WRITER, bearer, client_of
 
 _WORDS = (
-    "where does come from net revenue `net_fee` raw.loans and vs this why match if rename to drop export since"
+    "where does come from net revenue `net_fee` raw.loans and vs this why match if rename to drop export"
+    " since"
     " March 31 last week 99/99/9999 0000-01-01 9999 years ago between"
     " ` \" ' :: § , who what about 2 column İ"
 )

@@ -80,7 +80,7 @@ def standing(request: Request, subject: ColumnRef | None) -> Iterator[Part]:
     if subject and (built := found.last_built.get(subject.dataset)):
         text += f" It was last built at {when(built)}."
     if unseen := [ref for ref in found.datasets if ref not in found.last_built]:
-        text += f" For {counted(len(unseen), 'dataset')} no successful run is recorded, so freshness is not known."
+        text += f" For {counted(len(unseen), 'dataset')} no good run is recorded, so freshness is not known."
     yield Text(text)
     problems = (
         item(

@@ -114,10 +114,8 @@ def compared(request: Request, a: ColumnRef, b: ColumnRef) -> Iterator[Part]:
     if found.differences:
         kinds = joined(one.kind for one in found.differences)
         parting = f"Their paths part after {quoted(found.forks)}." if found.forks else ""
-        text = (
-            f"`{a}` and `{b}` differ in {kinds}. {parting if found.shared_origins else 'They share"
-            " no origin.'}"
-        )
+        parting = parting if found.shared_origins else "They share no origin."
+        text = f"`{a}` and `{b}` differ in {kinds}. {parting}"
     elif found.complete:
         text = f"`{a}` and `{b}` have the same sources and logic. See when each was built."
     else:

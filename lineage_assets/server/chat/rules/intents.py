@@ -254,7 +254,7 @@ _LAST_RULES: Sequence[tuple[Intent, Sequence[str]]] = (
     (Intent.STATUS, [r"status"]),
 )
 
-# Said of X, these put its inputs in question: "what does X use?". Said of the others, its users: "what uses X?".
+# Said of X, these put its inputs in question: "what does X use?". Said of others, its users.
 _TAKES = (
     r"use|uses|using|reads?|reading|depends?|depending|dependent|rely|relies|relying|references?"
     r"|referencing|consumes?"
