@@ -23,6 +23,10 @@ _RESERVED = frozenset("user group order level rownum sysdate current_role sessio
 _NOT_IN_A_PART = re.compile(r"""(?:[./\\"`\[\]{}\s\x00-\x1f]|::)+""")
 
 
+def namespace_of(instance: str | None) -> str:
+    return f"{SYSTEM}://{instance}" if instance else SYSTEM
+
+
 def refs_of(headings: Iterable[Heading], instance: str | None) -> dict[str, DatasetRef]:
     """By uuid. Titles that are alike gain the start of their uuid, which an export shares with its server."""
     names = {one: _PREFIXES[one.type] + (_part(one.title) or "untitled") for one in headings}
@@ -32,8 +36,7 @@ def refs_of(headings: Iterable[Heading], instance: str | None) -> dict[str, Data
             one: f"{name} ({_part(one.uuid)[:length]})" if counts[name.lower()] > 1 else name
             for one, name in names.items()
         }
-    namespace = f"{SYSTEM}://{instance}" if instance else SYSTEM
-    return {one.uuid: DatasetRef(name, namespace) for one, name in names.items()}
+    return {one.uuid: DatasetRef(name, namespace_of(instance)) for one, name in names.items()}
 
 
 def query_ref(dataset: DatasetRef) -> DatasetRef:

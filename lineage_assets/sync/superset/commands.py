@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime
 
-from lineage_assets.analysis.reliance import causes_of
-from lineage_assets.analysis.status import Status, status
+from lineage_assets.analysis.reliance import Cause, causes_of
+from lineage_assets.analysis.status import State, Status, status
+from lineage_assets.analysis.validation import Fault, validate
 from lineage_assets.connectors.superset.dashboard.objects import (
     create_dashboard,
     database_id,
@@ -13,9 +14,11 @@ from lineage_assets.connectors.superset.dashboard.rows import table_rows
 from lineage_assets.connectors.superset.dashboard.tables import drop_tables, publish_tables
 from lineage_assets.connectors.superset.enrich.texts import Texts
 from lineage_assets.connectors.superset.enrich.writing import Enrichment, remove_context, write_context
+from lineage_assets.connectors.superset.names import SYSTEM, namespace_of
 from lineage_assets.connectors.superset.options import SupersetOptions
 from lineage_assets.connectors.superset.writes import Writes
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.graph import Graph
 from lineage_assets.model.links import explorer_url
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.store.database import Store
@@ -41,7 +44,7 @@ def enrich(store: Store, config: Config, entry: Entry, dry_run: bool = False) ->
             )
             if not datasets:
                 raise LineageError(f"the store has no dataset of `{entry.name}`; run `lineage scan` first")
-            causes = causes_of(found)
+            causes = _causes(graph, found)
             texts = Texts(graph, found, causes, explorer_url())
             contexts = texts.contexts(list(datasets.values()))
         stale = {found.datasets[ref]: causes[ref] for ref in dashboards.values() if ref in causes}
@@ -68,7 +71,7 @@ def publish_dashboard(store: Store, entry: Entry, dry_run: bool = False) -> Writ
             found = status(graph, datetime.now(UTC))
             if not found.datasets:
                 raise LineageError("the store is empty; run `lineage scan` first")
-            rows = table_rows(graph, found, causes_of(found), explorer_url())
+            rows = table_rows(graph, found, _causes(graph, found), explorer_url())
         publish_tables(options.dashboard, rows, writes)
         create_dashboard(client, options.dashboard, database, writes)
     return writes
@@ -89,11 +92,24 @@ def undo(entry: Entry, dry_run: bool = False) -> Writes:
     return writes
 
 
+def _causes(graph: Graph, found: Status) -> dict[DatasetRef, list[Cause]]:
+    """A table that seems to be missing is left out: it may only be one that no source was asked to list."""
+    causes = causes_of(found)
+    is_scanned = any(dataset.system == SYSTEM for dataset in found.datasets.values())
+    for finding in validate(graph).findings if is_scanned else ():
+        if finding.fault is Fault.COLUMN_GONE and (gone := finding.missing):
+            cause = Cause(gone.dataset, State.BROKEN, f"its column {gone.column} is gone")
+            for hit in (finding.subject, *finding.dashboards):
+                if cause not in causes.setdefault(hit.ref, []):
+                    causes[hit.ref].append(cause)
+    return causes
+
+
 def _scanned(found: Status, options: SupersetOptions, kind: str) -> dict[str, DatasetRef]:
     """By UUID. Two Supersets may share those, so the namespace counts too."""
     return {
         properties["superset_uuid"]: ref
         for ref, dataset in found.datasets.items()
-        if ref.namespace == (options.namespace or "superset")
+        if ref.namespace == namespace_of(options.instance)
         and (properties := dict(dataset.properties)).get("superset_type") == kind
     }
