@@ -16,7 +16,7 @@ from lineage_assets.frames.python.values import (
     items_of,
     truth,
 )
-from lineage_assets.frames.values import Data, Frame, Opaque, Scalar
+from lineage_assets.frames.values import Data, Opaque, Scalar
 from lineage_assets.sql.flow.trace import COMPUTED, HASHED
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _PURE = set(
     "json hashlib hmac zlib base64 uuid random secrets operator itertools collections textwrap html ast "
     "ipaddress difflib enum typing dateutil pytz pendulum".split()
 )
-_NO_DATA = _PURE | {
+_NO_DATA = (_PURE - {"collections"}) | {
     SETTINGS,
     "os",
     "sys",
@@ -111,12 +111,21 @@ def unknown_call(run: "Run", made: Made) -> Value:
     if package == "dagster":
         return made
     if package in _PURE and all(isinstance(data, Scalar) for data in found):
-        return run.computed(name, given, HASHED if package in ("hashlib", "hmac") else COMPUTED)
-    return _opaque(run, name or "this call", given, touches=package not in _NO_DATA - {SETTINGS})
+        result = run.computed(name, given, HASHED if package in ("hashlib", "hmac") else COMPUTED)
+    else:
+        result = _opaque(run, name or "this call", given, package not in (_NO_DATA | _PURE) - {SETTINGS})
+    if made.callee.owner and (made.args or made.kwargs):
+        hold(made.callee.owner, result)
+    return result
+
+
+def hold(holder: Made, data: Value) -> None:
+    """An outside object keeps what it was given, as a hash does after `update` or a model after `fit`."""
+    holder.kwargs["(held)"] = data
 
 
 def unknown_method(run: "Run", made: Made) -> Value:
-    """It is never taken for an identity. It changes its frame if it says so, or if its result is thrown away."""
+    """Never an identity. It changes its frame if it says so, or if its result is thrown away."""
     in_place = truth(made.kwargs.get("inplace", False)) is not False
     return _opaque(run, f".{made.callee.last}()", [*made.args, made.kwargs], in_place or _discarded(run))
 
@@ -129,7 +138,7 @@ def _discarded(run: "Run") -> bool:
 def _opaque(run: "Run", what: str, given: Value, touches: bool) -> Opaque:
     """Single columns and cells that go in are shown as edges beside the gap. A whole frame is not."""
     found = run.data_in(given)
-    narrow = [data for data in found if not isinstance(data, Frame) or len(data.traces()) == 1]
+    narrow = [data for data in found if isinstance(data, Scalar) or len(data.traces()) == 1]
     inputs = [(COMPUTED, trace) for data in narrow for trace in data.traces()]
     result = run.opaque(what, given, touches)
     return Opaque(run, run.tracer.opaque(what, [result.trace], inputs)) if inputs else result

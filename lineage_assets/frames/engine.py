@@ -16,7 +16,7 @@ from lineage_assets.frames.python.project import Project
 from lineage_assets.frames.python.values import Function, Made, Outside, TooMuchError, Value
 from lineage_assets.frames.results import definition, leftover
 from lineage_assets.frames.run import Handler, Run
-from lineage_assets.frames.tracer import Columns
+from lineage_assets.frames.tracer import Columns, first_line
 from lineage_assets.frames.values import Frame
 from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
@@ -218,4 +218,5 @@ def _guarded(run: Run, work: Callable[[], object]) -> Gap | None:
         )
     else:
         return None
-    return Gap(kind, message, line=line or run.tracer.spot().line)
+    node = run.machine.stopped_at.get(run.tracer.file)
+    return Gap(kind, message, line=line or (first_line(node) if node else run.tracer.spot().line))

@@ -1,4 +1,4 @@
-"""What every dataframe library does to a table, on the SQL engine's relations. Nothing is changed in place."""
+"""What every dataframe library does to a table, on the SQL engine's relations, which never change."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -110,7 +110,7 @@ def rename(tracer: Tracer, relation: Relation, mapping: Mapping[str, str]) -> Re
 
 
 def mapped(relation: Relation, change: Callable[[Trace], Trace]) -> Relation:
-    """Changes every column, the unlisted too. For those `change` is called later, so it must not ask the place."""
+    """Changes every column. For an unlisted one `change` is called later, so it must not ask the place."""
     return relation.with_entries(
         [
             Output(entry.name, change(entry.trace), entry.line)
@@ -162,7 +162,7 @@ def union(tracer: Tracer, parts: Sequence[Relation], label: str = "union") -> Re
 
 
 def any_of(tracer: Tracer, parts: Sequence[Relation], tests: Sequence[Trace]) -> Relation:
-    """A frame after branches. The tests steer the columns, and filter the rows, in which the branches differ."""
+    """A frame after branches. The tests steer the columns, and filter the rows, in which those differ."""
     merged = union(tracer, parts, "either")
     if not tests:
         return merged

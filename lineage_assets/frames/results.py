@@ -1,7 +1,8 @@
 """Turns what a run wrote into definitions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.ends.ledger import Ledger, Write
@@ -12,8 +13,8 @@ from lineage_assets.model.definition import Definition, Gap, GapKind, Logic, Ste
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.model.secrets import redact, redact_code
 from lineage_assets.sql.flow.flatten import flatten
-from lineage_assets.sql.flow.relation import Output, Relation
-from lineage_assets.sql.flow.trace import unknown
+from lineage_assets.sql.flow.relation import Entry, Output, Relation
+from lineage_assets.sql.flow.trace import either, unknown
 from lineage_assets.sql.limits import Budget
 
 
@@ -22,22 +23,21 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     first = writes[0]
     relation = relations.union(run.tracer, [write.relation for write in writes])
     outputs = _real(run, relation, real, first.line) if real is not None else relation.entries
-    plain = [
-        replace(entry, name=str(entry.name)) if isinstance(entry, Output) else entry for entry in outputs
-    ]
+    plain = _distinct(outputs)
     flat = flatten(relation.with_entries(plain), Budget(), {gap for write in writes for gap in write.gaps})
     inputs = relation.tables.union(edge.source.dataset for edge in flat.edges)
     others = {table for write in run.writes for table in write.relation.tables} - inputs
     reads = sorted(
         (read for read in run.tracer.reads if read.dataset not in others), key=lambda r: r.sort_key
     )
+    clean = cache(lambda code: redact_code(redact_python(code)))
     return Definition(
         first.dataset,
-        columns=tuple(replace(column, logic=_safe(_once(column.logic))) for column in flat.columns),
+        columns=tuple(replace(column, logic=_safe(_once(column.logic), clean)) for column in flat.columns),
         edges=flat.edges,
         reads=tuple(reads),
         gaps=tuple(_safe_gap(g) for g in flat.gaps if real is None or not g.message.endswith(MAY_BE_ABSENT)),
-        rows=_safe(flat.rows),
+        rows=_safe(flat.rows, clean),
         creates=any(write.creates for write in writes),
     )
 
@@ -70,15 +70,28 @@ def _real(run: Run, relation: Relation, real: Sequence[str], line: int) -> list[
     return outputs
 
 
+def _distinct(entries: Sequence[Entry]) -> list[Entry]:
+    """A frame may have two columns of one name. A dataset may not, so that column has the lineage of both."""
+    found: dict[str | int, Entry] = {}
+    for entry in entries:
+        if not isinstance(entry, Output):
+            found[id(entry)] = entry
+        elif isinstance(twin := found.get(entry.name), Output):
+            found[entry.name] = replace(twin, trace=either([twin.trace, entry.trace]))
+        else:
+            found[entry.name] = replace(entry, name=str(entry.name))
+    return list(found.values())
+
+
 def _once(logic: Logic) -> Logic:
     """A line that takes several steps toward a column is shown once."""
     steps: dict[tuple[int | None, str], Step] = {(step.line, step.code): step for step in logic.steps}
     return logic if len(steps) == len(logic.steps) else Logic(tuple(steps.values()), logic.fingerprint)
 
 
-def _safe(logic: Logic) -> Logic:
+def _safe(logic: Logic, clean: Callable[[str], str]) -> Logic:
     """A step is Python, or SQL that Python handed over."""
-    codes = [redact_code(redact_python(step.code)) for step in logic.steps]
+    codes = [clean(step.code) for step in logic.steps]
     if all(code == step.code for code, step in zip(codes, logic.steps, strict=True)):
         return logic
     return replace(logic, steps=tuple(replace(s, code=c) for s, c in zip(logic.steps, codes, strict=True)))

@@ -95,7 +95,7 @@ class Run:
         """Anything but a frame has unknown columns, behind a gap."""
         if isinstance(value, Frame):
             return value.relation
-        gap = self.trace_of(value) if isinstance(value, Opaque) else None
+        gap = self.tracer.gaps_alone(self.trace_of(value)) if isinstance(value, Opaque) else None
         return relations.unknown_columns(gap or self.tracer.opaque("this code", self.traces_in(value)))
 
     def apply(self, function: Value, *args: Value, **kwargs: Value) -> Value:
@@ -108,10 +108,12 @@ class Run:
 
     def apply_per_row(self, function: Value, *args: Value, **kwargs: Value) -> Value:
         self.per_row += 1
+        attempted = self.machine.attempted
         try:
             return self.apply(function, *args, **kwargs)
         finally:
             self.per_row -= 1
+            self.machine.attempted = attempted
 
     def leaves(self, value: Value) -> Iterator[Value]:
         """The parts of a value, through lists, objects, the holes of a text and the arguments of a call."""
@@ -159,7 +161,11 @@ class Run:
         found = self.data_in(given)
         rows = next((data.rows for data in found if isinstance(data, Scalar) and data.rows), None)
         trace = derive(label, [(hop, self.trace_of(value, rows)) for value in given])
-        return (Opaque if any(isinstance(data, Opaque) for data in found) else Scalar)(self, trace, rows)
+        result = (Opaque if any(isinstance(data, Opaque) for data in found) else Scalar)(self, trace, rows)
+        if self.per_row:
+            used = set(found)
+            self.machine.attempted = [*(v for v in self.machine.attempted[-50:] if v not in used), result]
+        return result
 
     def opaque(self, what: str, given: Value, touches: bool = False) -> Opaque:
         """The result of code that is not followed. With `touches`, the code may change what it was given."""
@@ -205,7 +211,8 @@ class Run:
         return self.vague([value], Unknown())
 
     def assign(self, value: Value, name: str, given: Value) -> None:
-        pass
+        if isinstance(value, Made) and self.data_in(given):
+            calls.hold(value, self.opaque("this assignment", [value, given]))
 
     def combine(self, sign: str, left: Value, right: Value, place: Place) -> Value:
         return NotImplemented

@@ -2,13 +2,12 @@
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lineage_assets.frames.python.machine import Machine
 from lineage_assets.frames.python.project import Project
 from lineage_assets.model.definition import Gap, GapKind
 from lineage_assets.model.names import ColumnRef, DatasetRef
-from lineage_assets.model.secrets import redact_code
 from lineage_assets.sql.flow.relation import Output, Relation, Unlisted
 from lineage_assets.sql.flow.trace import (
     COPY,
@@ -32,7 +31,7 @@ _MOST_LINES = 12
 
 @dataclass(slots=True)
 class Spot:
-    """A piece of the user's code. `line` is in the file being analysed: for another file, that of the call."""
+    """A piece of the user's code. For code in another file, `line` is that of the call that led there."""
 
     tracer: "Tracer"
     file: str
@@ -44,7 +43,7 @@ class Spot:
         last = getattr(self.node, "end_lineno", None) or first
         lines = self.tracer.lines(self.file)[first - 1 : last]
         shown = [line.strip() for line in lines[:_MOST_LINES]] + ["..."] * (len(lines) > _MOST_LINES)
-        return redact_code(" ".join(line for line in shown if not line.startswith("#")))
+        return " ".join(line for line in shown if not line.startswith("#"))
 
     def step(self, trace: Trace, hop: Hop = COPY) -> Trace:
         """The same value, with this code as a step of its logic."""
@@ -104,6 +103,13 @@ class Tracer:
         )
         return self.gap(GapKind.OPAQUE_CODE, message, near, inputs)
 
+    def gaps_alone(self, trace: Trace) -> Trace:
+        """Without the edges beside its gaps, for a whole frame, to none of whose columns they belong."""
+        nodes = self._reached([trace])
+        sources = self.datasets([trace])
+        gaps = [unknown(replace(node.gap, sources=sources), trace.fingerprint) for node in nodes if node.gap]
+        return self.spot().step(derive("gaps", [(COPY, gap) for gap in gaps]))
+
     def source(self, dataset: DatasetRef, columns: Columns) -> Relation:
         prefix, tables = dataset.name.lower(), frozenset([dataset])
         types = columns if isinstance(columns, Mapping) else {}
@@ -120,17 +126,21 @@ class Tracer:
 
     def datasets(self, traces: Sequence[Trace]) -> tuple[DatasetRef, ...]:
         found: set[DatasetRef] = set()
-        seen, waiting = set(traces), list(traces)
-        while waiting:
-            node = waiting.pop()
+        for node in self._reached(traces):
             found.update(node.over, node.gap.sources if node.gap else ())
             if node.source:
                 found.add(node.source.dataset)
-            fresh = [item for _, item in node.inputs if item not in seen]
-            seen.update(fresh)
-            waiting += fresh
-        self.machine.budget.spend(len(seen) // 50)
         return tuple(sorted(found, key=lambda dataset: dataset.sort_key))
+
+    def _reached(self, traces: Sequence[Trace]) -> dict[Trace, None]:
+        seen, waiting = dict.fromkeys(traces), list(traces)
+        while waiting:
+            for _, item in waiting.pop().inputs:
+                if item not in seen:
+                    seen[item] = None
+                    waiting.append(item)
+        self.machine.budget.spend(len(seen) // 20)
+        return seen
 
 
 def counted(label: str, relation: Relation) -> Trace:

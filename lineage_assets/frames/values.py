@@ -8,7 +8,7 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.python.heap import Mutable
 from lineage_assets.frames.python.values import Made, Modelled, Native, Outside, Value
 from lineage_assets.sql.flow.relation import Relation
-from lineage_assets.sql.flow.trace import COMPUTED, COPY, Trace, derive
+from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, Trace, derive
 
 if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
@@ -27,7 +27,7 @@ class Data(Modelled):
         """Code that is not followed had the chance to change it."""
 
     def method(self, name: str, made: Made) -> Value:
-        """The run's handlers are offered it as the function `kind.name`, with this value as first argument."""
+        """The run's handlers are offered it as the function `kind.name`, with this as first argument."""
         callee = Outside(f"{self.kind}.{name}")
         return self.run.unknown_method(Made(callee, [self, *made.args], made.kwargs, made.place, made.spread))
 
@@ -170,7 +170,8 @@ class Scalar(Data):
         return self.run.computed("each", [self])
 
     def set_item(self, key: Value, value: Value) -> None:
-        self.trace = derive("set", [(COPY, self.trace), (COMPUTED, self.run.trace_of([key, value]))])
+        tests = [(CONDITIONAL, test) for test in self.run.traces_in([key, self.run.machine.tests])]
+        self.trace = derive("set", [(COPY, self.trace), (COMPUTED, self.run.trace_of(value)), *tests])
 
 
 class Opaque(Scalar):
@@ -182,7 +183,10 @@ class Opaque(Scalar):
         return Native(partial(self.method, name)) if name.startswith(_WRITES) else super().attribute(name)
 
     def call(self, made: Made) -> Value:
-        return self.run.opaque("this call", [self, made.args, made.kwargs], touches=True)
+        given = [made.args, made.kwargs]
+        if all(isinstance(data, Scalar) for data in self.run.data_in(given)):
+            return super().call(made)
+        return self.run.computed("()", [self, self.run.opaque("this call", given, touches=True)])
 
 
 _WRITES = ("to_", "write_", "sink_")

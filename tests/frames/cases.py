@@ -1,6 +1,6 @@
 """Cases of dataframe code with the lineage expected of it, worked out from what the code does.
 
-A file in `cases/` holds `tables` (each with its columns and their values), a `header` of imports, and `cases`:
+A file in `cases/` holds `tables` (each with its columns' values), a `header` of imports, and `cases`:
 
     name of the case:
       code: |                  # defines `asset`, whose arguments are named after tables
@@ -87,7 +87,7 @@ def analyzed(case, handlers=()):
         for name in case.arguments
     }
     real = {TARGET: list(case.columns)} if case.real else {}
-    [found] = analyze_function(
+    found, *_ = analyze_function(
         Request(project, "assets.py", handlers=handlers, real_columns=real), "asset", inputs, TARGET
     )
     return found

@@ -33,10 +33,13 @@ from lineage_assets.sql.flow.trace import AGGREGATED, CHOSEN, COMPUTED, CONDITIO
 
 _ARITHMETIC = "add sub subtract mul multiply div divide truediv floordiv mod pow"
 _TEXT = set(
-    """capitalize casefold center contains count decode encode endswith find findall fullmatch get index isalnum
-    isalpha isascii isdecimal isdigit islower isnumeric isspace istitle isupper join len ljust lower lstrip match
-    normalize pad removeprefix removesuffix repeat replace rfind rindex rjust rstrip slice slice_replace startswith
-    strip swapcase title translate upper wrap zfill split rsplit partition rpartition cat extract""".split()
+    """
+    capitalize casefold center contains count decode encode endswith find findall fullmatch get index
+    isalnum isalpha isascii isdecimal isdigit islower isnumeric isspace istitle isupper join len ljust lower
+    lstrip match normalize pad removeprefix removesuffix repeat replace rfind rindex rjust rstrip slice
+    slice_replace startswith strip swapcase title translate upper wrap zfill split rsplit partition
+    rpartition cat extract
+    """.split()
 )
 
 
@@ -245,6 +248,8 @@ def _apply_to_cells(table: Table, made: Made) -> Value:
     if isinstance(table, Row):
         return _map(table, made)
     if isinstance(function, Outside) and function.name == "pandas.Series":
+        if parts := getattr(table, "parts", None):
+            return _gathered(table, parts, True)
         trace = derive("fields", [(COMPUTED, table.state.trace)])
         return DataFrame(table.run, table.state.holding([named_by_data(table.run.tracer, trace, [trace])]))
     return _gathered(table, _cell(table, made, table.state.trace), False, getattr(table, "name", ""))
@@ -277,7 +282,9 @@ def _gathered(table: Table, result: Value, expand: bool, name: str = "") -> Valu
         )
     if expand:
         raise UnfollowedError
-    return table.series(tracer.spot().step(derive("apply", [(CHOSEN, table.fit(result))])), name)
+    series = table.series(tracer.spot().step(derive("apply", [(CHOSEN, table.fit(result))])), name)
+    series.parts = result if isinstance(result, tuple | dict) else None
+    return series
 
 
 @method("combine", Series)
@@ -291,10 +298,10 @@ def _rows(table: Table, made: Made) -> Value:
     row, index = Row(table.run, table.state), table.attribute("index")
     if made.callee.name == "iterrows":
         return Each(table.run, (index.element(), row))
-    if not setting(made.get(0, "index"), True):
-        return Each(table.run, row)
-    entries = [Output("Index", table.fit(index)), *table.state.relation.entries]
-    return Each(table.run, row.like(table.state.holding(entries)))
+    if setting(made.get(0, "index"), True):
+        row.state = table.state.holding([Output("Index", table.fit(index)), *table.state.relation.entries])
+    row.is_tuple = True
+    return Each(table.run, row)
 
 
 @method("items", DataFrame, Series, Row)

@@ -273,6 +273,18 @@ def _resample_groups(groups: Groups, made: Made) -> Value:
     return replace(groups, table=table, keys=[*groups.keys, period], resampled=True)
 
 
+def _describe(groups: Groups, made: Made) -> Value:
+    if made.args or made.kwargs or not isinstance(groups.table, Series):
+        raise UnfollowedError
+    names = ["count", "mean", "std", "min", "25%", "50%", "75%", "max"]
+    return groups.result([_output(groups, n, None, n if n in TOTALS else "quantile") for n in names], False)
+
+
+def _get_group(groups: Groups, made: Made) -> Value:
+    table = groups.whole if groups.table is groups.rest else groups.table
+    return table.like(table.shaped(FILTER, "group", [*groups.window, table.fit(made.get(0, "name"))]))
+
+
 _METHODS: dict[str, Callable[[Groups, Made], Value]] = {
     "agg": _aggregate,
     "aggregate": _aggregate,
@@ -280,6 +292,8 @@ _METHODS: dict[str, Callable[[Groups, Made], Value]] = {
     "filter": _filter,
     "apply": _apply,
     "pipe": pipe,
+    "describe": _describe,
+    "get_group": _get_group,
     "value_counts": _count_values,
     "nlargest": _largest,
     "nsmallest": _largest,

@@ -184,7 +184,10 @@ def _join(table: Table, made: Made) -> Value:
     for given in several(made.get(0, "other")):
         other = as_frame(run, given)
         keys, their = [table.key(key) for key in sure(on)] or list(table.state.index), list(other.state.index)
-        suffixes = [setting(made.get(None, name), "") for name in ("lsuffix", "rsuffix")]
+        pair = made.get(None, "suffixes") or (made.get(3, "lsuffix"), made.get(4, "rsuffix"))
+        if not isinstance(pair, SEQUENCES) or len(pair) != 2:
+            raise UnfollowedError
+        suffixes = [setting(suffix, "") for suffix in pair]
         if not on and table.state.labels == other.state.labels:
             keys = their = [Output("", constant("same"))]
         left, right = _Side(table, keys, not on, suffixes[0]), _Side(other, their, True, suffixes[1])

@@ -10,7 +10,7 @@ from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, 
 from lineage_assets.frames.pandas.table import DataFrame, Each, Row, Series, Table, common_index, several
 from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unknown, Value
 from lineage_assets.frames.run import Library, Run
-from lineage_assets.frames.values import Member, Opaque, Scalar
+from lineage_assets.frames.values import Data, Member, Opaque, Scalar
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import (
     AGGREGATED,
@@ -24,14 +24,19 @@ from lineage_assets.sql.flow.trace import (
 )
 
 _EACH_CELL = {
-    "pandas": """to_datetime to_numeric to_timedelta isna isnull notna notnull cut qcut Categorical Timestamp
-        Timedelta DateOffset Period DatetimeIndex PeriodIndex Index array""",
-    "numpy": """abs absolute fabs sign sqrt cbrt square exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos
-        arctan arctan2 sinh cosh tanh hypot radians degrees deg2rad rad2deg floor ceil trunc rint round around fix clip
-        add subtract multiply divide true_divide floor_divide mod fmod remainder power float_power negative reciprocal
-        maximum minimum fmax fmin logical_and logical_or logical_not logical_xor invert equal not_equal less less_equal
-        greater greater_equal isnan isinf isfinite isnat isclose nan_to_num digitize interp busday_count busday_offset
-        is_busday float32 float64 int8 int16 int32 int64 datetime64 timedelta64 heaviside copysign logaddexp""",
+    "pandas": """
+        to_datetime to_numeric to_timedelta isna isnull notna notnull cut qcut Categorical Timestamp
+        Timedelta DateOffset Period DatetimeIndex PeriodIndex Index array
+    """,
+    "numpy": """
+        abs absolute fabs sign sqrt cbrt square exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin
+        arccos arctan arctan2 sinh cosh tanh hypot radians degrees deg2rad rad2deg floor ceil trunc rint
+        round around fix clip add subtract multiply divide true_divide floor_divide mod fmod remainder power
+        float_power negative reciprocal maximum minimum fmax fmin logical_and logical_or logical_not
+        logical_xor invert equal not_equal less less_equal greater greater_equal isnan isinf isfinite isnat
+        isclose nan_to_num digitize interp busday_count busday_offset is_busday float32 float64 int8 int16
+        int32 int64 datetime64 timedelta64 heaviside copysign logaddexp
+    """,
 }
 _DTYPES = "numeric string object bool integer float datetime64_any categorical".split()
 _AS_METHODS = {
@@ -67,6 +72,8 @@ def _cellwise(run: Run, label: str, given: Sequence[tuple[Hop, Value]], name: st
     tables = [data for data in found if isinstance(data, Table)]
     if not found:
         return NotImplemented
+    if not all(isinstance(data, Table | Scalar | Member) for data in found):
+        raise UnfollowedError
     if not tables:
         kind = Opaque if any(isinstance(data, Opaque) for data in found) else Scalar
         return kind(run, derive(label, [(hop, run.trace_of(value)) for hop, value in given]))
@@ -82,7 +89,12 @@ def _cellwise(run: Run, label: str, given: Sequence[tuple[Hop, Value]], name: st
 
 
 def _each_cell(run: Run, made: Made) -> Value:
+    first = made.get(0)
+    if isinstance(first, Data) and not isinstance(first, Table | Scalar):
+        return first.builtin(made)
     label, given = arguments(made)
+    if "out" in made.kwargs and isinstance(made.kwargs["out"], Table):
+        raise UnfollowedError
     if made.kwargs.get("retbins"):
         raise UnfollowedError
     if made.callee.last == "to_datetime" and isinstance(parts := made.get(0), DataFrame | dict):
@@ -141,7 +153,7 @@ def _filled(run: Run, made: Made) -> Value:
     name = made.callee.last
     if name == "arange":
         return run.computed(name, made.args) if run.data_in(made.args) else NotImplemented
-    return made.get(1, "fill_value") if name.startswith("full") else int(name.startswith("ones"))
+    return run.computed(name, [made.get(1, "fill_value") if name.startswith("full") else None])
 
 
 def _hashed(run: Run, made: Made) -> Value:
@@ -189,7 +201,7 @@ def _series(run: Run, made: Made) -> Value:
 
 
 def _record(run: Run, cells: dict[Value, Value]) -> Sheet:
-    """Each cell keeps the rows that it was computed over, so the record has those that they all start from."""
+    """Each cell was computed over rows of its own. The record has those that they all start from."""
     rows = _common_rows([data.rows for data in run.data_in(cells) if isinstance(data, Scalar) and data.rows])
     outputs = [run.tracer.output(name_of(key), run.trace_of(cell, rows)) for key, cell in cells.items()]
     return Sheet(Relation(outputs, rows))
@@ -307,7 +319,11 @@ _FUNCTIONS: dict[str, Callable[[Run, Made], Value]] = {
         f"numpy.{name}.reduce": _reduced
         for name in ("logical_and", "logical_or", "maximum", "minimum", "add")
     },
-    **{f"numpy.{name}{like}": _filled for name in ("zeros", "ones", "full") for like in ("", "_like")},
+    **{
+        f"numpy.{name}{like}": _filled
+        for name in ("zeros", "ones", "empty", "full")
+        for like in ("", "_like")
+    },
     **{f"pandas.{name}": joins.merge for name in ("merge", "merge_asof", "merge_ordered")},
     **{f"pandas.{name}": _unbound for name in ("melt", "pivot", "pivot_table", "unique")},
     **{f"pandas.{kind.__name__}.{name}": _unbound for kind in (Series, DataFrame) for name in kind.methods},

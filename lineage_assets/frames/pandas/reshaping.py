@@ -9,9 +9,9 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.pandas.groups import grouped
 from lineage_assets.frames.pandas.rows import numbered
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, key_of, name_of, named_by_data, setting
-from lineage_assets.frames.pandas.table import DataFrame, Series, Table, method, several, sure
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, method, several, sure
 from lineage_assets.frames.pandas.totals import total
-from lineage_assets.frames.python.values import SEQUENCES, Made, Value
+from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Value
 from lineage_assets.frames.tracer import counted
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Unlisted
@@ -147,6 +147,33 @@ def _stack(table: Table, made: Made) -> Value:
         raise UnfollowedError
     label, value = _stacked(table, table.traces())
     return Series(table.run, table.series(value).state.indexed([*table.state.index, Output("", label)]))
+
+
+@method("to_frame reset_index", Row)
+def _upright(table: Table, made: Made) -> Value:
+    """A total for each column, as a frame with a row for each."""
+    if made.args[1:] or set(made.kwargs) - {"name"} or (made.args and made.callee.name != "to_frame"):
+        raise UnfollowedError
+    _, value = _stacked(table, table.traces())
+    label = table.run.trace_of(relations.names(table.state.relation))
+    outputs = [table.run.tracer.output(name_of(made.get(0, "name") or 0), value)]
+    if made.callee.name == "reset_index":
+        return DataFrame(table.run, table.state.holding([Output("index", label), *outputs]).renumbered())
+    frame = _Upright(table.run, table.state.holding(outputs).indexed([Output("", label)]))
+    frame.sides = frame.state, table.state.renumbered()
+    return frame
+
+
+class _Upright(DataFrame):
+    """Transposed at once, it has the columns that it was made from."""
+
+    sides: tuple[Sheet, Sheet] | None = None
+
+    def attribute(self, name: str) -> Value:
+        if name in ("T", "transpose") and self.sides and self.sides[0] is self.state:
+            turned = DataFrame(self.run, self.sides[1])
+            return turned if name == "T" else Native(lambda _: turned)
+        return super().attribute(name)
 
 
 @method("explode")

@@ -24,6 +24,7 @@ from lineage_assets.frames.python.values import (
     SEQUENCES,
     Doubtful,
     Made,
+    Unknown,
     Value,
     items_of,
     truth,
@@ -52,6 +53,8 @@ def item(table: Table, key: Value) -> Value:
         return _located(table, key, False)
     if is_label(key):
         return _one(table, key)
+    if isinstance(key, Unknown) and key.options:
+        return table.run.choose([table.item(option) for option in key.options], ())
     if isinstance(key, DataFrame):
         return table.run.apply(table.attribute("where"), key)
     if isinstance(key, Series | slice | Opaque):
@@ -208,9 +211,8 @@ def set_item(table: Table, key: Value, value: Value) -> None:
 
 def _store(table: Table, key: Value, value: Value, deciders: list[Trace] | None) -> None:
     """Sets the columns `key`, or all with None, in the rows that the deciders pick, or in all with None."""
-    if isinstance(table, DataFrame) and isinstance(value, Series) and not table.state.relation.tables:
-        if not table.state.relation.entries:
-            table.become(value.state.holding([]))
+    if isinstance(value, Series) and not (table.state.relation.tables or table.state.relation.entries):
+        table.become(value.state.holding([]))
     if key is None:
         listed = isinstance(value, (*SEQUENCES, dict, Row)) and isinstance(table, DataFrame)
         if listed and table.run.data_in(value):

@@ -78,6 +78,7 @@ class Table(Frame):
     def method(self, name: str, made: Made) -> Value:
         if name not in self.methods or made.spread:
             return super().method(name, made)
+        self._pay()
         try:
             in_place = setting(made.kwargs.get("inplace"), False)
             result = self.methods[name](self, made)
@@ -122,11 +123,16 @@ class Table(Frame):
     def _guarded(
         self, what: str, operation: Callable[..., Value], *given: Value, touches: bool = False
     ) -> Value:
+        self._pay()
         try:
             result = operation(self, *given)
         except UnfollowedError:
             return self.run.opaque(what, [self, *given], touches)
         return self.like(result) if isinstance(result, Sheet) else result
+
+    def _pay(self) -> None:
+        """An operation takes longer on a wider frame."""
+        self.run.machine.budget.spend(1 + len(self.state.relation.entries) // 100)
 
     def column(self, key: Value) -> Trace:
         return relations.column(self.run.tracer, self.state.relation, name_of(key))
@@ -256,6 +262,8 @@ class Series(Table):
     properties: ClassVar[dict[str, Callable[[Table], Value]]] = {}
     parent: Table | None = None
     """The frame that it is a column of."""
+    parts: tuple[Value, ...] | dict[Value, Value] | None = None
+    """Where `apply` gave a tuple or a dict for each row."""
 
     @property
     def name(self) -> str:
@@ -267,6 +275,7 @@ class Series(Table):
 
     def become(self, state: Sheet) -> None:
         super().become(state)
+        self.parts = None
         frame = self.parent
         if frame and (old := relations.find(self.run.tracer, frame.state.relation, self.name)):
             message = "This changes the frame too, but only before pandas 3. Assign to the frame's column."
@@ -290,7 +299,7 @@ class Series(Table):
         return self.like(self.any_of([column.state for column in columns], tests))
 
     def element(self) -> Value:
-        return self.scalar(self.state.trace)
+        return self.scalar(self.state.trace) if self.parts is None else self.parts
 
     def looked_up(self, key: Trace, rows: Trace | None) -> Trace:
         """Its value at the label `key`."""
@@ -307,12 +316,15 @@ class Row(Table):
 
     def attribute(self, name: str) -> Value:
         called = self.run.machine.called is self.run.machine.at[1]
-        listed = name in relations.names(self.state.relation) and name != "name"
+        listed = name in relations.names(self.state.relation) and (name != "name" or self.is_tuple)
         return (
             self.item(name)
             if not called and (listed or name not in self.properties)
             else super().attribute(name)
         )
+
+    is_tuple = False
+    """It comes from `itertuples`, so `.name` is a column and not the row's label."""
 
     def items(self) -> list[Value] | None:
         return None if self.state.relation.unlisted else [self.scalar(trace) for trace in self.traces()]

@@ -21,7 +21,9 @@ from lineage_assets.sql.flow.trace import (
     COUNTED,
     Hop,
     Trace,
+    constant,
     derive,
+    either,
 )
 
 TOTALS: dict[str, Hop] = {
@@ -60,6 +62,8 @@ def total(table: Table, function: Value, name: str, trace: Trace, made: Made | N
 
 def running(table: Table, function: str, made: Made, keys: Sequence[Trace] = ()) -> Sheet:
     """A value for each row that looks at other rows, within the groups of `keys`."""
+    if across(made) and function in ("ffill", "bfill", "cumsum", "cummax", "cummin") and not keys:
+        return _sideways(table, function)
     if across(made) or (function == "shift" and made.get(1, "freq") is not None):
         raise UnfollowedError
     label, given = arguments(made)
@@ -71,6 +75,18 @@ def running(table: Table, function: str, made: Made, keys: Sequence[Trace] = ())
     label += table.state.relation.rows.fingerprint
     return table.each(
         lambda _, trace: relations.windowed(label, [(RUNNING[function], trace), *options], window)
+    )
+
+
+def _sideways(table: Table, function: str) -> Sheet:
+    """Each column, from itself and those before it; for `bfill`, those after it."""
+    outputs = table.state.relation.outputs
+    if table.state.relation.unlisted or table.state.doubtful or len(outputs) > 200:
+        raise UnfollowedError
+    reach = [outputs[at:] if function == "bfill" else outputs[: at + 1] for at in range(len(outputs))]
+    traces = [derive(function, [(COMPUTED, other.trace) for other in others]) for others in reach]
+    return table.state.holding(
+        [table.run.tracer.output(o.name, t) for o, t in zip(outputs, traces, strict=True)]
     )
 
 
@@ -150,6 +166,8 @@ def _aggregate(table: Table, made: Made) -> Value:
             Output(n, total(table, f, "", table.state.trace)) for n, f in zip(names, function, strict=True)
         ]
         return Row(run, table.state.holding(totals))
+    if isinstance(function, SEQUENCES) and made.callee.name != "transform":
+        return _summary(table, function)
     if function is None or isinstance(function, SEQUENCES):
         raise UnfollowedError
     if isinstance(table, Series):
@@ -174,6 +192,21 @@ def _aggregate(table: Table, made: Made) -> Value:
     sheet = table.each(applied)
     totals_only = all(isinstance(result, Scalar) and not isinstance(result, Opaque) for result in results)
     return Row(run, sheet) if totals_only else sheet
+
+
+def _summary(table: Table, functions: Sequence[Value]) -> Sheet:
+    """A row for each function."""
+    sheet = table.each(lambda name, trace: either([total(table, f, name, trace) for f in functions]))
+    return sheet.indexed([Output("", constant("function"))])
+
+
+@method("describe")
+def _describe(table: Table, made: Made) -> Value:
+    if made.args or made.kwargs:
+        raise UnfollowedError
+    return _summary(
+        table if isinstance(table, Series) else table.like(of_types(table, ["number", "datetime"])), ["mean"]
+    )
 
 
 def function_names(functions: Sequence[Value]) -> list[str]:

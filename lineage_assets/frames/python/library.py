@@ -162,6 +162,13 @@ class Library:
             return left | right
         if sign in ("-", "&", "|") and isinstance(left, list) and isinstance(right, list):  # Sets.
             return self._of_sets(sign, left, right)
+        if (
+            sign == "**"
+            and isinstance(left, int)
+            and isinstance(right, int)
+            and max(abs(left), abs(right)) < 99
+        ):
+            return left**right
         if sign == "*" and isinstance(left, (str, *SEQUENCES)) and isinstance(right, int):
             self._budget.allow(len(left) * right)
             return left * right

@@ -117,6 +117,10 @@ class Machine:
         """What the latest call calls, which tells `frame.name()` from `frame.name`."""
         self.tests: list[Value] = []
         """Those of the branches being followed."""
+        self.attempted: list[Value] = []
+        """Values whose making may have raised, as the world tells. They decide whether a handler runs."""
+        self.stopped_at: dict[str, ast.AST] = {}
+        """In each file, the innermost operation that an error broke off."""
         self.callers: list[tuple[str, ast.AST]] = []
         self.defined: dict[ast.AST, Function] = {}
         """Each function as it was before its decorators."""
@@ -200,6 +204,9 @@ class Machine:
                 return evaluate(self, function.node.body, scope)
             if within(self, Jump.RETURN, partial(run, self, function.node.body, scope), scope) is None:
                 scope.results.append(None)
+        except Exception:
+            self.stopped_at.setdefault(*self.at)
+            raise
         finally:
             self.statement, self.scope = outer
             self.at = self.callers.pop()
@@ -336,6 +343,10 @@ class Machine:
             self._store(holder, key, value, key in holder)
         elif isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
             self._store(holder, key, value, True)
+        elif isinstance(holder, list) and (isinstance(key, Modelled) or isinstance(value, Modelled)):
+            holder[:] = [self.world.choose([item, value], [key, *self.tests]) for item in holder]
+        elif isinstance(holder, Made):
+            self.world.assign(holder, "[]", [key, value])
 
     def _store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
         if self.doubts and (held or any(isinstance(test, Modelled) for test in self.tests)):

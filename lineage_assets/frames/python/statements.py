@@ -27,6 +27,8 @@ from lineage_assets.frames.python.values import (
 if TYPE_CHECKING:
     from lineage_assets.frames.python.machine import Machine
 
+_ROUND_COST = 10
+"""Paid for all rounds before the first, so that an enormous loop is refused at once."""
 _MOST_ROUNDS = 10_000
 _MOST_UNCOUNTED_ROUNDS = 6
 
@@ -62,7 +64,7 @@ def _for(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
         machine.assign(node.target, machine.element(source), scope)
         _uncounted(machine, node.body, scope, [source.size()] if isinstance(source, Modelled) else ())
         return run(machine, node.orelse, scope)
-    machine.budget.spend(len(items))
+    machine.budget.spend(len(items) * _ROUND_COST)
 
     def rounds() -> Jump | None:
         for item in items:
@@ -85,11 +87,11 @@ def _round(
 
 
 def _uncounted(machine: "Machine", body: Sequence[ast.stmt], scope: Scope, tests: Sequence[Value]) -> None:
-    """Where one round can hand data to the next, there is a round for each assignment that could pass it on."""
+    """If a round hands data to the next, there is a round for each assignment that could pass it on."""
     stores = sum(
         isinstance(getattr(node, "ctx", None), ast.Store) for part in body for node in ast.walk(part)
     )
-    for _ in range(max(1, min(stores, _MOST_UNCOUNTED_ROUNDS))):
+    for _ in range(min(stores + 1, _MOST_UNCOUNTED_ROUNDS)):
         mark, before = machine.heap.mark(), dict(scope.names)
         within(machine, Jump.BREAK, partial(_round, machine, [body, []], scope, tests), scope)
         carried = [name for name in before if scope.names.get(name) is not before[name]]
@@ -127,14 +129,24 @@ def _match(machine: "Machine", node: ast.Match, scope: Scope) -> Jump | None:
 
 def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
     """A handler is a fallback: what it declares counts, but its plain values do not replace the body's."""
+    outer, machine.attempted = machine.attempted, []
     jump = run(machine, [*node.body, *node.orelse], scope)
+    attempted, machine.attempted = machine.attempted, outer
     for handler in node.handlers:
         inner = Scope(scope.file, scope)
         any_of(machine, [partial(run, machine, handler.body, inner), lambda: None], scope)
-        scope.results += [result for result in inner.results if isinstance(result, Modelled)]
+        # What the handler replaces depends on its own making already.
+        replaced = [*scope.results, *(scope.names.get(name) for name in inner.names)]
+        tests = [value for value in attempted if not any(value is other for other in replaced)]
+        if inner.results and (attempted or any(isinstance(result, Modelled) for result in inner.results)):
+            scope.results += inner.results
+            scope.tests += [*tests, *inner.tests]
         for name, value in inner.names.items():
-            if isinstance(value, Modelled):
-                scope.names[name] = machine.world.choose([scope.names.get(name, value), value], ())
+            if attempted or isinstance(value, Modelled):
+                scope.names[name] = machine.world.choose([scope.names.get(name, value), value], tests)
+        if jump is Jump.RETURN and attempted and not inner.results:
+            scope.tests += tests
+            jump = None
     return run(machine, node.finalbody, scope) or jump
 
 

@@ -321,3 +321,22 @@ cases:
       def asset(users):
           return users.drop(columns="tags").fillna({"name": ""}).assign(n=users.user + 1)
     columns: {user: users.user, name: users.name T, state: users.state, n: users.user T}
+  several results of one apply:
+    code: |
+      def asset(orders):
+          orders["a"], orders["b"] = zip(*orders.apply(lambda r: (r.id * 2, r.qty + 1), axis=1))
+          orders["first"] = orders[["fee", "qty"]].bfill(axis=1).iloc[:, 0]
+          return orders[["a", "b", "first"]]
+    columns: {a: orders.id T, b: orders.qty T, first: "orders.fee T, orders.qty T"}
+  a row of totals:
+    code: |
+      def asset(orders):
+          totals = orders[["fee", "qty"]].sum().to_frame().T
+          return totals.assign(paid=orders.loc[orders.state == "paid", "id"].count())
+    columns: {fee: orders.fee A, qty: orders.qty A, paid: "orders.id A, orders.state C"}
+  values that meet by position after a sort:
+    code: |
+      def asset(orders):
+          by_day = orders.sort_values("day")
+          return orders.assign(aligned=by_day.qty, shuffled=by_day.qty.to_numpy())[["id", "aligned", "shuffled"]]
+    columns: {id: orders.id, aligned: orders.qty, shuffled: "orders.qty, orders.day C"}

@@ -173,3 +173,62 @@ cases:
       def asset(orders):
           return orders[["id"]]
     columns: {id: orders.id, surprise: "?opaque_code@1"}
+  whether a cell raises:
+    code: |
+      def is_number(text):
+          try:
+              float(text)
+              return True
+          except ValueError:
+              return False
+
+      def number(text):
+          try:
+              return float(text.strip())
+          except ValueError:
+              return None
+
+      def asset(orders):
+          return orders.assign(ok=orders.state.map(is_number), n=orders.day.map(number))[["ok", "n"]]
+    columns: {ok: orders.state C, n: orders.day T}
+  state that is kept between rows:
+    code: |
+      import hashlib
+
+      def key(row):
+          digest = hashlib.sha256()
+          digest.update(str(row.id).encode())
+          return digest.hexdigest()
+
+      def asset(orders, users):
+          names = {r.user: r.name for r in users.itertuples()}
+          before, last = [], None
+          for qty in orders.qty:
+              before.append(last)
+              last = qty
+          big = np.zeros(len(orders))
+          for i, fee in enumerate(orders.fee):
+              if fee > 6:
+                  big[i] = 1
+          out = orders.assign(name=orders.user.map(names), before=before, big=big, key=orders.apply(key, axis=1))
+          return out[["name", "before", "big", "key"]]
+    columns: {name: "orders.user T, users.user T, users.name T", before: orders.qty T, big: orders.fee C, key: orders.id T}
+  a name that is one of two, or not known:
+    code: |
+      import os
+
+      def asset(orders):
+          either = "fee" if os.environ.get("BY_FEE") else "qty"
+          return orders.assign(a=orders[either], b=orders[os.environ.get("BY", "id")])[["a", "b"]]
+    columns: {a: "orders.fee, orders.qty", b: "?opaque_code@5"}
+  a frame out of unknown code:
+    runs: false
+    real: true
+    code: |
+      import vendor
+
+      def asset(orders):
+          scored = vendor.score(orders.copy())
+          return scored[scored.risk > 1].reset_index()
+    columns: {risk: "?opaque_code@4"}
+    rows: "?opaque_code@4"
