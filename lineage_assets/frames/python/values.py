@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import PurePosixPath
@@ -212,6 +213,16 @@ class Budget:
         self._left -= steps
         if self._left < 0:
             raise TooMuchError(f"following it takes more than {self._steps:,} steps; split it")
+
+    @contextmanager
+    def capped(self, steps: int) -> Iterator[None]:
+        """Lets the work inside take no more than these of the steps."""
+        kept = max(self._left - steps, 0)
+        self._left -= kept
+        try:
+            yield
+        finally:
+            self._left = max(self._left, 0) + kept
 
     def allow(self, size: int) -> None:
         """Asked before a value of this size is built."""
