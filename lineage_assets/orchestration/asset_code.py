@@ -14,6 +14,7 @@ from lineage_assets.frames.ends.ledger import Write
 from lineage_assets.frames.ends.names import Home, kind_of
 from lineage_assets.frames.ends.records import payload
 from lineage_assets.frames.engine import Analysis, Input, Request, enter, frame_of
+from lineage_assets.frames.pandas.table import DataFrame
 from lineage_assets.frames.python.values import (
     Class,
     Instance,
@@ -33,6 +34,7 @@ from lineage_assets.orchestration.declarations import Describe
 from lineage_assets.orchestration.index import ends_alike
 from lineage_assets.orchestration.live_code import LiveCode, Loaded, is_transparent
 from lineage_assets.orchestration.tracer import Step
+from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import COMPUTED, whole_tables
 
 _EVENTS = ("Output", "MaterializeResult")
@@ -83,7 +85,7 @@ class AssetCode:
         values = self._values(key) if has_value else []
         target = own.ref if values else self._written(own, key, alone)
         line = run.function.lineno if run.function else 1
-        returned = [Write(own.ref, payload(run, value), line) for value in values]
+        returned = [Write(own.ref, _with_index(value) or payload(run, value), line) for value in values]
         if (
             not has_value and target and kind_of(target)
         ):  # A file holds the asset, and is not another name for it.
@@ -145,6 +147,11 @@ class AssetCode:
         filled = {write.dataset for write in writes if write.relation.tables or write.creates}
         found = [ref for ref in tables if ref in filled]
         return found[0] if alone and not has_table and len(found) == 1 else None
+
+
+def _with_index(value: Value) -> Relation | None:
+    """The named levels of a pandas index count among an asset's columns."""
+    return value.with_index() if isinstance(value, DataFrame) else None
 
 
 def _attributes(node: ast.AST) -> list[ast.Attribute]:

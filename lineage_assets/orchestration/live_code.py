@@ -11,6 +11,7 @@ import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum
+from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from types import FunctionType, ModuleType
 from typing import Any
@@ -24,7 +25,18 @@ from lineage_assets.frames.ends.names import database_at
 from lineage_assets.frames.ends.secrets import is_secret
 from lineage_assets.frames.ends.services import managed
 from lineage_assets.frames.python import statements
-from lineage_assets.frames.python.values import Class, Function, Instance, Made, Outside, Place, Scope, Value
+from lineage_assets.frames.python.values import (
+    Class,
+    Function,
+    Instance,
+    Made,
+    Native,
+    Outside,
+    Place,
+    Scope,
+    TooMuchError,
+    Value,
+)
 from lineage_assets.frames.run import Run
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
@@ -34,6 +46,7 @@ _ADDRESS = ("database", "schema_", "schema", "account", "host", "port", "project
 _TRANSPARENT = ("functools", "contextlib", "tenacity", "backoff", "pandera", "dagster")
 _MOST_ITEMS = 2_000
 _DEEPEST = 6
+_CACHED_STEPS = 5_000
 _NOT_PLAIN = object()
 
 
@@ -163,8 +176,10 @@ class LiveCode:
             return self.function(value)
         if is_transparent(value):
             inner = self._own(space["__wrapped__"], name, user, depth)
+            if kind.__name__ == "_lru_cache_wrapper" and isinstance(inner, Function):
+                return Native(partial(self._cached, inner))
             is_managed = _home_of(value) == "contextlib" and isinstance(inner, Function)
-            return managed(self._run, inner) if is_managed else inner
+            return managed(inner) if is_managed else inner
         if kind is ModuleType and self._files.holds(space.get("__file__")):
             module = self._module(space, space["__file__"])
             for word in {node.attr for node in ast.walk(user) if isinstance(node, ast.Attribute)}:
@@ -180,6 +195,15 @@ class LiveCode:
             fields = {key: item for key, item in space.items() if not key.startswith("__")}
             instance.names.update({key: self.value(item, key, user) for key, item in fields.items()})
         return self._made[id(value)]
+
+    def _cached(self, function: Function, made: Made) -> Value:
+        """What is cached is often costly. It changes nothing, so giving it up loses nothing else."""
+        machine = self._run.machine
+        doubts = machine.doubts
+        with suppress(TooMuchError), machine.budget.capped(_CACHED_STEPS):
+            return machine.call(function, made)
+        machine.doubts = doubts
+        return machine.call(Outside(function.name), made)
 
     def _class(self, kind: type) -> Value:
         space = _variables(sys.modules.get(kind.__module__))

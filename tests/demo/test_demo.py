@@ -96,6 +96,21 @@ def test_the_traces_end_at_dashboards(ran, lineage):
     }
 
 
+def test_the_python_assets_are_traced_with_no_declaration(ran, lineage):
+    found = json.loads(
+        lineage("trace", "zone_priorities.margin_share", "--format", "json", cwd=ran[0]).stdout
+    )
+    hops = {(hop["source"]["column"], hop["target"]["column"], hop["origin"]) for hop in found["hops"]}
+
+    assert {
+        ("margin_rate", "margin_share", "parsed"),
+        ("expected_revenue", "margin_share", "parsed"),
+        ("margin", "margin_rate", "parsed"),
+    } <= hops
+    assert "unit_cost_cents" in {origin["column"] for origin in found["origins"]}
+    assert found["gaps"] == []
+
+
 def test_the_outside_systems_are_upstream_of_the_mart_in_dagster(ran):
     script = (
         "from lineage_assets.demo.definitions import defs; from dagster import AssetKey;"

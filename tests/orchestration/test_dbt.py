@@ -14,7 +14,7 @@ from dagster_dbt import (
     dbt_assets,
 )
 
-from lineage_assets.model.definition import Basis, GapKind
+from lineage_assets.model.definition import Basis
 from lineage_assets.model.names import asset_ref, dbt_ref
 from lineage_assets.orchestration import dbt_command
 from lineage_assets.orchestration.dbt import dbt_tables
@@ -136,9 +136,9 @@ def test_a_hook_that_updates_the_model(ran):
     assert sources(hook, "n") == {"orders.amount"}
 
 
-def test_a_python_model_is_a_gap_with_its_real_columns(ran):
+def test_a_python_model_is_traced(ran):
     [found] = ran.lineage("scored").definitions
-    assert ([gap.kind for gap in found.gaps], sources(found, None)) == ([GapKind.OPAQUE_CODE], {"staged.*"})
+    assert (found.gaps, sources(found, "amount")) == ((), {"staged.amount"})
     assert list(ran.schema("scored")) == ["amount"]
 
 

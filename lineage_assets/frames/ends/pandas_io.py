@@ -39,8 +39,6 @@ def pandas_call(run: "Run", made: Made) -> Value:
         return _from_records(run, made)
     if method in _WRITES_FILE or method in ("to_sql", "to_gbq"):
         return _write(run, made)
-    if name == "pandas.DataFrame.to_dict" and made.get(1, "orient") == "records":
-        return Records(run, made.args[0].relation)
     return NotImplemented
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.table import Each, Row
 from lineage_assets.frames.python.values import SEQUENCES, Made, Value, known_text
 from lineage_assets.frames.tracer import counted
 from lineage_assets.frames.values import Data, Frame, Member, Opaque, Scalar
@@ -144,8 +145,10 @@ class Cell(Scalar):
 
 def rows_in(run: "Run", value: Value) -> Relation | None:
     """The table that records make, or dicts of their values. None for any other value."""
+    if isinstance(value, Each) and isinstance(row := value.element(), Row):
+        return row.relation
     if isinstance(value, Frame):
-        return value.relation
+        return by_record(run, value.relation) if isinstance(value, Row) else value.relation
     if isinstance(value, Cell):
         return value.unnested()
     if isinstance(value, Record):

@@ -1,6 +1,7 @@
 """HTTP clients, object stores, Kafka clients, and the files and formats of Python's own library."""
 
-from typing import TYPE_CHECKING
+import ast
+from typing import TYPE_CHECKING, cast
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.ends import access
@@ -8,7 +9,17 @@ from lineage_assets.frames.ends.connections import makers, text_of
 from lineage_assets.frames.ends.databases import held_by
 from lineage_assets.frames.ends.names import api_ref, file_ref, topic_ref
 from lineage_assets.frames.ends.records import Cell, Record, Records, payload
-from lineage_assets.frames.python.values import Function, Made, Native, Value, as_text, listed, options_of
+from lineage_assets.frames.pandas.table import Each
+from lineage_assets.frames.python.values import (
+    Function,
+    Made,
+    Native,
+    Scope,
+    Value,
+    as_text,
+    listed,
+    options_of,
+)
 from lineage_assets.frames.values import Data, Member
 from lineage_assets.model.names import DatasetRef
 
@@ -16,6 +27,7 @@ if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
 
 _DATA_FILES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".avro", ".orc", ".feather")
+_MANAGED = cast(ast.Lambda, ast.parse("lambda *a, **k: first(inner(*a, **k))", mode="eval").body)
 _UPLOADS = ("upload_file", "upload_fileobj", "upload_from_filename", "upload_from_file")
 _DOWNLOADS = ("download_file", "download_fileobj", "download_to_filename", "download_to_file")
 
@@ -142,7 +154,7 @@ def standard_call(run: "Run", made: Made) -> Value:
     ):
         if isinstance(first, Records | Record | Cell):
             return first
-        if isinstance(first, dict | list) and run.data_in(first):
+        if isinstance(first, dict | list | Each) and run.data_in(first):
             return Records(run, payload(run, first))
     if name in ("json.load", "json.loads", "csv.DictReader") and not isinstance(first, str):
         if access.dataset_at(first) and made.get(1, "fieldnames") is None:
@@ -160,13 +172,14 @@ def standard_call(run: "Run", made: Made) -> Value:
             [first] if file_ref(text_of(first)) else NotImplemented
         )  # As in SQL, the pattern is the dataset.
     elif name == "contextlib.contextmanager" and isinstance(first, Function):
-        return managed(run, first)
+        return managed(first)
     return _file_method(run, made)
 
 
-def managed(run: "Run", function: Function) -> Native:
-    """`with` gets what a generator under `contextmanager` yields, such as a connection."""
-    return Native(lambda call: [*listed(run.machine.call(function, call)), None][0])
+def managed(function: Function) -> Function:
+    """`with` gets what a generator under `contextmanager` yields. The generator may be a method."""
+    first = Native(lambda call: [*listed(call.get(0)), None][0])
+    return Function(_MANAGED, Scope("", names={"first": first, "inner": function}), {})
 
 
 def _file_method(run: "Run", made: Made) -> Value:

@@ -10,6 +10,7 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.ends.connections import text_of
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.ends.records import Record, Records, by_record
+from lineage_assets.frames.pandas.table import Each, Row
 from lineage_assets.frames.python.values import (
     HOLE,
     SEQUENCES,
@@ -93,6 +94,10 @@ def _parameter(run: "Run", given: Value, key: int | str) -> Value:
     key = int(key) - 1 if isinstance(key, str) and key.isdigit() else key
     if isinstance(given, Records | Record):
         return (Record(given) if isinstance(given, Records) else given).item(key)
+    if isinstance(given, Each):
+        return _parameter(run, given.element(), key)
+    if isinstance(given, Row) and isinstance(key, str):
+        return given.item(key)
     if isinstance(given, dict):
         return given.get(key, given if any(not isinstance(name, str) for name in given) else None)
     if not isinstance(given, SEQUENCES):

@@ -167,9 +167,48 @@ def test_sql_given_to_hooks(scan):
         with DAG("d"):
             load("t") >> frames() >> PythonOperator(task_id="c", python_callable=by_cursor)
     """)
-    assert found.flows == {"src.b > t.a", "src2.c > u.a", "t > out"}
-    assert [(gap.kind, gap.line) for gap in found.gaps] == [("opaque_code", 11)]
+    assert found.flows == {"src.b > t.a", "src2.c > u.a", "t.a > out.a"}
+    assert not found.gaps
     assert "app, dw" in found.warnings[0]
+
+
+def test_a_frame_is_followed_from_task_to_task(scan):
+    found = scan("""
+        import pandas as pd
+
+        @dag
+        def d():
+            @task
+            def extract(table):
+                df = PostgresHook("dw").get_pandas_df(f"SELECT a, b FROM {table}")
+                df[["b"]].to_csv("s3://lake/b.csv")
+                return df
+
+            @task
+            def load(df, name="out"):
+                df.assign(c=df.a + df.b)[["c"]].to_sql(name, PostgresHook("dw").get_sqlalchemy_engine())
+
+            load(extract("t"))
+
+        d()
+    """)
+    assert found.flows == {"t.b > b.csv.b", "t.a > out.c", "t.b > out.c"}
+    assert not found.gaps
+
+
+def test_an_outlet_that_the_code_is_not_seen_to_write_is_a_gap(scan):
+    found = scan("""
+        import pandas as pd
+
+        @task(outlets=[Asset("s3://lake/out.csv"), Asset("s3://lake/model")])
+        def train():
+            pd.read_csv("s3://lake/in.csv")[["a"]].to_csv("s3://lake/out.csv")
+
+        with DAG("d"):
+            train()
+    """)
+    assert found.flows == {"in.csv.a > out.csv.a", "in.csv > model"}
+    assert [gap.kind for gap in found.gaps] == ["opaque_code"]
 
 
 @pytest.mark.parametrize(

@@ -257,6 +257,23 @@ def test_unreadable_models_keep_their_parents_and_cost_only_themselves(tmp_path)
     assert not definition(lineage, "good").gaps
 
 
+def test_a_python_model_is_traced_and_gives_its_columns_to_its_children(tmp_path):
+    code = (
+        "def model(dbt, session):\n"
+        "    dbt.config(materialized='table')\n"
+        "    df = dbt.ref('staged').df()\n"
+        "    df['double'] = df['id'] * 2\n"
+        "    return df\n"
+    )
+    staged = model("staged", f"select id {FROM}", [ORDERS])
+    scored = model("py", code, [staged], language="python")
+    child = model("child", f"select * from {scored['relation_name']}", [scored])
+    lineage = read(write(tmp_path, ORDERS, staged, scored, child))
+    assert sources(definition(lineage, "py"), "double") == {"staged.id"}
+    assert sources(definition(lineage, "child"), "double") == {"py.double"}
+    assert lineage.gaps == ()
+
+
 def test_a_malformed_node_fails_alone(tmp_path):
     odd, good = plan(
         write(tmp_path, model("odd", "select 1", columns=[7]), model("ok", "select 1 as a"))
