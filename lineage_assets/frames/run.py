@@ -26,7 +26,7 @@ from lineage_assets.frames.python.values import (
     hole,
 )
 from lineage_assets.frames.tracer import Columns, Tracer
-from lineage_assets.frames.values import Data, Frame, Opaque, Scalar
+from lineage_assets.frames.values import Data, Frame, Member, Opaque, Scalar
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, Hop, Trace, constant, derive
@@ -95,7 +95,7 @@ class Run:
         """Anything but a frame has unknown columns, behind a gap."""
         if isinstance(value, Frame):
             return value.relation
-        gap = self.tracer.gaps_alone(self.trace_of(value)) if isinstance(value, Opaque) else None
+        gap = self.tracer.gaps_alone(self.trace_of(value)) if isinstance(value, Opaque | Member) else None
         return relations.unknown_columns(gap or self.tracer.opaque("this code", self.traces_in(value)))
 
     def apply(self, function: Value, *args: Value, **kwargs: Value) -> Value:

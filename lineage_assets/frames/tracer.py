@@ -1,7 +1,8 @@
 """Makes the traces that need to know where the code is: steps of logic, gaps and sources."""
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from lineage_assets.frames.python.machine import Machine
@@ -72,6 +73,15 @@ class Tracer:
             return Spot(self, file, node, first_line(node))
         own = [call for name, call in self.machine.callers if name == self.file]
         return Spot(self, file, node, first_line(own[-1]) if own else 1)
+
+    @contextmanager
+    def back_at(self, at: tuple[str, ast.AST]) -> Iterator[None]:
+        """For what is worked out only later, but belongs to an earlier operation."""
+        now, self.machine.at = self.machine.at, at
+        try:
+            yield
+        finally:
+            self.machine.at = now
 
     def output(self, name: str, trace: Trace, node: ast.AST | None = None) -> Output:
         """A column that the operation in hand sets. Unless it is a plain copy, that code joins its logic."""

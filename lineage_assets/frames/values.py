@@ -77,9 +77,11 @@ class Member(Data):
 
     def __init__(self, owner: Data, name: str) -> None:
         self.run, self.owner, self.name, self.kind = owner.run, owner, name, f"{owner.kind}.{name}"
+        self._at = self.run.machine.at
 
     def traces(self) -> Sequence[Trace]:
-        return [self.run.tracer.opaque(f".{self.name}", self.owner.traces())]
+        with self.run.tracer.back_at(self._at):
+            return [self.run.tracer.opaque(f".{self.name}", self.owner.traces())]
 
     def touch(self, gap: Trace) -> None:
         self.owner.touch(gap)

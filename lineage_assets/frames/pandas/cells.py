@@ -313,13 +313,9 @@ def _items(table: Table, made: Made) -> Value:
     return [(key, table.item(key)) for key in keys]
 
 
-@method("to_dict", DataFrame, Series, Row)
+@method("to_dict", Series, Row)
 def _to_dict(table: Table, made: Made) -> Value:
-    if not isinstance(table, DataFrame):
-        return table.state
-    if made.get(0, "orient") != "records":
-        raise UnfollowedError
-    return Each(table.run, Row(table.run, table.state))
+    return table.state
 
 
 @attribute("name", Row)

@@ -7,7 +7,7 @@ from lineage_assets.frames.pandas import joins, reshaping
 from lineage_assets.frames.pandas.cells import arguments, computed
 from lineage_assets.frames.pandas.selection import selected
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, named_by_data
-from lineage_assets.frames.pandas.table import DataFrame, Each, Row, Series, Table, common_index, several
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, common_index, several
 from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unknown, Value
 from lineage_assets.frames.run import Library, Run
 from lineage_assets.frames.values import Data, Member, Opaque, Scalar
@@ -223,8 +223,6 @@ def _data_frame(run: Run, made: Made) -> Value:
     data, columns = made.get(0, "data"), made.get(2, "columns")
     if made.get(None, "orient") not in (None, "columns"):
         raise UnfollowedError
-    if isinstance(data, Each) and isinstance(data.element(), Row):
-        data = DataFrame(run, data.element().state.renumbered())
     if isinstance(data, Series | DataFrame):
         table = joins.as_frame(run, data)
         if columns is not None and data.state.index and (not isinstance(data, Series) or data.name):

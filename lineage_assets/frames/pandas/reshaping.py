@@ -79,7 +79,11 @@ def _pivot_table(table: Table, made: Made) -> Value:
         trace = derive("cell", [(COPY, total(table, own, value.name, value.trace)), *filler])
         totals.append(table.run.tracer.output(value.name, trace))
     if heads:
-        return _spread(table, index, heads, totals)
+        result = _spread(table, index, heads, totals)
+        if setting(made.kwargs.get("margins"), False) and len(totals) == 1:
+            margin = replace(totals[0], name=setting(made.kwargs.get("margins_name"), "All"))
+            return result.state.on(relations.with_columns(result.state.relation, [margin]))
+        return result
     return replace(grouped(table, []), keys=index).result(totals, False)
 
 

@@ -39,12 +39,17 @@ class Table(Frame):
     protocol: ClassVar[dict[str, Callable[..., Value]]] = {}
     """What Python's own syntax does to a table."""
 
+    def __init__(self, run: "Run", state: Sheet) -> None:
+        super().__init__(run, state)
+        self._at = run.machine.at
+
     @property
     def relation(self) -> Relation:
         sheet = self.state
         if not sheet.doubtful:
             return sheet.relation
-        gap = self.run.tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, sheet.relation.values)
+        with self.run.tracer.back_at(self._at):
+            gap = self.run.tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, sheet.relation.values)
         doubted = [output for output in sheet.relation.outputs if output.name in sheet.doubtful]
         marked = [replace(o, trace=derive("maybe", [(COPY, o.trace), (COPY, gap)])) for o in doubted]
         return relations.with_columns(sheet.relation, marked)
