@@ -47,9 +47,9 @@ class Provenance:
         elif not self.complete:
             parts.append("Part of its lineage could not be traced.")
         if logic and self.steps:
-            shown = ", after ".join(quote(_short(code)) for code in self.steps[:_MOST_STEPS])
+            shown = "; ".join(quote(_short(code)) for code in self.steps[:_MOST_STEPS])
             more = len(self.steps) - _MOST_STEPS
-            parts.append(f"Logic: {shown}" + (f", and {more} more." if more > 0 else "."))
+            parts.append(f"Logic, nearest first: {shown}" + (f"; and {more} more." if more > 0 else "."))
         if self.inferred:
             parts.append("Some of this is inferred, and not confirmed.")
         return " ".join(parts)
@@ -121,11 +121,19 @@ def _whole(column: ColumnRef) -> ColumnRef:
 
 def _listed(columns: Sequence[ColumnRef], quote: Quote) -> str:
     names = [
-        ("" if ref.column else "the rows of ") + quote(_short(str(ref))) for ref in columns[:_MOST_NAMES]
+        ("" if ref.column else "the rows of ") + quote(_short(_named(ref))) for ref in columns[:_MOST_NAMES]
     ]
     if len(columns) > _MOST_NAMES:
         names.append(f"{len(columns) - _MOST_NAMES} more")
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _named(column: ColumnRef) -> str:
+    """A file's folders would crowd out the rest."""
+    name = column.dataset.name
+    if name.count("/") < 2:
+        return str(column)
+    return str(column._replace(dataset=DatasetRef("…/" + name.rstrip("/").rpartition("/")[2])))
 
 
 def _short(code: str) -> str:

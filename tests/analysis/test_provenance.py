@@ -40,6 +40,7 @@ GRAPH = graph_of(
     ),
     definitions=(
         copy_of("raw.orders", "guess", basis=Basis.INFERRED),
+        copy_of("/srv/drop/orders.csv", "loaded"),
         copy_of("pong", "ping"),
         copy_of("ping", "pong"),
     ),
@@ -60,6 +61,7 @@ GRAPH = graph_of(
         ("vague.a", "Its source could not be traced."),
         ("after.b", "Computed from raw.orders.fee and vague.a. Part of its lineage could not be traced."),
         ("guess.status", "Copied from raw.orders.status. Some of this is inferred, and not confirmed."),
+        ("loaded.status", "Copied from …/orders.csv.status."),
         ("ping.status", "Its source could not be traced."),
         (
             "wide.everything",
@@ -77,7 +79,7 @@ def test_logic_is_nearest_first_and_quoted():
     column = find_name(GRAPH, "mart.revenue")
     assert provenance(GRAPH, [column])[column].sentence("<{}>".format).lower() == (
         "aggregated from <raw.orders.amount> and <raw.orders.fee>."
-        " logic: <sum(net) as revenue>, after <amount - fee as net>."
+        " logic, nearest first: <sum(net) as revenue>; <amount - fee as net>."
     )
 
 

@@ -33,18 +33,13 @@ def _table(title: str, table: str, headings: Mapping[str, str], html: bool = Fal
     return Chart(title, table, {**params, **more})
 
 
-def _flow(title: str, direction: str) -> Chart:
-    params = {
-        "viz_type": "sankey_v2",
-        "source": "source",
-        "target": "target",
-        "metric": {"expressionType": "SQL", "sqlExpression": "COUNT(*)", "label": "hops"},
-        "adhoc_filters": [_where("direction", "==", direction)],
-        "row_limit": 1000,
-    }
-    return Chart(title, "lineage_flow", params)
-
-
+_FLOW = {
+    "viz_type": "sankey_v2",
+    "source": "source",
+    "target": "target",
+    "metric": {"expressionType": "SQL", "sqlExpression": "COUNT(*)", "label": "hops"},
+    "row_limit": 1000,
+}
 _ABOUT = {
     "subject": "Name",
     "state": "State",
@@ -65,8 +60,7 @@ _STALE = {"state": "State", "item": "Name", "why": "Why", "owners": "Owners"}
 
 DESIGNS = {
     "about": _table("Lineage: what you picked", "lineage_subjects", _ABOUT, html=True),
-    "upstream": _flow("Lineage: where it comes from", "upstream"),
-    "downstream": _flow("Lineage: what relies on it", "downstream"),
+    "flow": Chart("Lineage: where it comes from, and what relies on it", "lineage_flow", _FLOW),
     "stale": _table("Lineage: stale on its path", "lineage_stale", _STALE),
     "dashboards": _table(
         "Lineage: its dashboards",
@@ -87,9 +81,8 @@ DESIGNS = {
 # Each row's height, in units of 8 pixels, and its charts' widths, out of 12.
 _ROWS = (
     (21, {"about": 12}),
-    (38, {"upstream": 12}),
-    (38, {"downstream": 12}),
-    (36, {"stale": 7, "dashboards": 5}),
+    (54, {"flow": 12}),
+    (34, {"stale": 8, "dashboards": 4}),
     (50, {"logic": 12}),
     (50, {"all_stale": 12}),
 )
@@ -98,7 +91,7 @@ _ROWS = (
 def layout(charts: Mapping[str, int]) -> Json:
     top = ["ROOT_ID", "GRID_ID"]
     rows = [f"ROW-{number}" for number in range(len(_ROWS))]
-    nodes = [
+    nodes: list[Json] = [
         {"id": "ROOT_ID", "type": "ROOT", "children": ["GRID_ID"]},
         {"id": "GRID_ID", "type": "GRID", "children": rows, "parents": top[:1]},
         {"id": "HEADER_ID", "type": "HEADER", "meta": {"text": TITLE}},
@@ -111,7 +104,7 @@ def layout(charts: Mapping[str, int]) -> Json:
             meta = {"chartId": charts[name], "uuid": uuid_of(name), "width": width, "height": height}
             meta |= {"sliceName": title, "sliceNameOverride": title.partition(": ")[2].capitalize()}
             nodes.append({"id": child, "type": "CHART", "children": [], "parents": [*top, row], "meta": meta})
-    return {"DASHBOARD_VERSION_KEY": "v2", **{str(node["id"]): node for node in nodes}}
+    return {"DASHBOARD_VERSION_KEY": "v2", **{node["id"]: node for node in nodes}}
 
 
 def metadata(subjects: int, charts: Mapping[str, int]) -> Json:

@@ -3,7 +3,7 @@
 import uuid
 
 TABLES = ("lineage_subjects", "lineage_flow", "lineage_logic", "lineage_stale", "lineage_dashboards")
-CHARTS = ("about", "upstream", "downstream", "stale", "dashboards", "logic", "all_stale")
+CHARTS = ("about", "flow", "stale", "dashboards", "logic", "all_stale")
 DASHBOARD = "dashboard"
 
 _ROOT = uuid.UUID("7b1d0c52-3a64-4f0e-9c58-6e2f41a7d9b3")

@@ -26,6 +26,10 @@ def create_dashboard(client: Client, options: DashboardOptions, database: int, w
     datasets = {}
     for table in TABLES:
         body = {"database": database, "schema": options.in_schema, "table_name": table}
+        row = objects.found("dataset", table)
+        if row and (row["database"]["id"], row["schema"]) != (database, options.in_schema):
+            advice = "put `database` and `schema` back, and run `lineage superset undo` before you move them"
+            raise LineageError(f"the dataset {table} still reads its table in `{row['schema']}`; {advice}")
         try:
             datasets[table] = objects.ensured("dataset", table, body)
         except RefusedError as error:
@@ -83,7 +87,10 @@ def delete_dashboard(client: Client, writes: Writes) -> set[str]:
 class _Objects:
     def __init__(self, client: Client, writes: Writes) -> None:
         self._client, self._writes = client, writes
-        more = {"chart": ("dashboards.id", "dashboards.dashboard_title")}
+        more = {
+            "chart": ("dashboards.id", "dashboards.dashboard_title"),
+            "dataset": ("database.id", "schema"),
+        }
         self._rows = {
             (kind, row["uuid"]): row
             for kind, title in _TITLES.items()

@@ -3,6 +3,7 @@
 Superset cannot walk a graph, so each subject that can be picked has its own rows. Their number is bounded.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -14,7 +15,9 @@ from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.provenance import provenance
 from lineage_assets.analysis.reliance import Cause, minute_text
 from lineage_assets.analysis.status import Status, span_text
+from lineage_assets.connectors.superset.dashboard.identity import OURS
 from lineage_assets.connectors.superset.enrich.quoting import flat
+from lineage_assets.model.aliases import is_table
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import EdgeKind, Origin, Subtype
 from lineage_assets.model.graph import Graph
@@ -24,7 +27,7 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 MOST_HOPS = 60
 COLUMNS = {
     "lineage_subjects": ("subject", "kind", "state", "why", "owners", "refreshed", "note", "open"),
-    "lineage_flow": ("subject", "direction", "source", "target"),
+    "lineage_flow": ("subject", "source", "target"),
     "lineage_logic": ("subject", "item", "column_name", "meaning", "comes_from", "logic"),
     "lineage_stale": ("subject", "item", "state", "why", "owners"),
     "lineage_dashboards": ("subject", "dashboard", "state", "owners"),
@@ -33,6 +36,7 @@ COLUMNS = {
 
 _FINE = "no known problem"
 _LONGEST_LABEL = 120
+_LINE = 11
 
 Row = tuple[str, ...]
 _Neighbours = Mapping[ColumnRef, Mapping[ColumnRef, None]]
@@ -60,11 +64,15 @@ class _Rows:
         self._status, self._causes, self._explorer = status, causes, explorer
         self._datasets = graph.datasets(list(status.datasets))
         self._labels = _labels(self._datasets)
+        self._short_labels = _shortened(self._labels)
         self._before: defaultdict[ColumnRef, dict[ColumnRef, None]] = defaultdict(dict)
         self._after: defaultdict[ColumnRef, dict[ColumnRef, None]] = defaultdict(dict)
         self._metrics: dict[ColumnRef, None] = {}
         self._untraced: set[DatasetRef] = set()
         self._inferred: set[DatasetRef] = set()
+        # Once it has been scanned, the lineage dashboard would otherwise show itself.
+        ours = [ref for ref, d in self._datasets.items() if dict(d.properties).get("superset_uuid") in OURS]
+        self._hidden = {*ours, *(found.source for found in graph.dependencies(ours))}
         self._read(graph)
         columns = [ColumnRef(ref, f.name) for ref, dataset in self._datasets.items() for f in dataset.fields]
         self._stories, self._meanings = provenance(graph, columns), column_descriptions(graph, columns)
@@ -76,7 +84,7 @@ class _Rows:
 
     def _read(self, graph: Graph) -> None:
         for definition in graph.definitions():
-            if (ref := definition.dataset) is None:
+            if (ref := definition.dataset) is None or ref in self._hidden:
                 continue
             if definition.gaps:
                 self._untraced.add(ref)
@@ -97,18 +105,20 @@ class _Rows:
 
     def all(self) -> Iterator[tuple[str, Row]]:
         for subject in (*map(ColumnRef, self._datasets), *self._metrics):
-            name = self._label(subject)
+            if subject.dataset in self._hidden:
+                continue
+            name = self._label(subject, self._labels)
             flows = {"upstream": _flow(subject, self._before), "downstream": _flow(subject, self._after)}
             yield "lineage_subjects", (name, self._kind(subject), *self._about(subject, flows))
-            for direction, flow in flows.items():
-                for hop in flow.hops:
-                    ends = hop[::-1] if direction == "upstream" else hop
-                    yield "lineage_flow", (name, direction, *map(self._node, ends))
+            hops = [*((far, near) for near, far in flows["upstream"].hops), *flows["downstream"].hops]
+            for hop in _acyclic([(self._node(a, subject), self._node(b, subject)) for a, b in hops]):
+                yield "lineage_flow", (name, *hop)
             for column in self._explained(subject, flows["upstream"]):
                 yield "lineage_logic", (name, *self._logic(column))
             near = [far.dataset for flow in flows.values() for _, far in flow.hops]
             roots = [cause.dataset for cause in self._causes.get(subject.dataset, ())]
-            for ref in filter(self._causes.__contains__, dict.fromkeys((*roots, subject.dataset, *near))):
+            stale = [ref for ref in dict.fromkeys((*roots, subject.dataset, *near)) if ref in self._causes]
+            for ref in stale or [subject.dataset]:  # An empty chart would look like a fault.
                 cells = self._labels[ref], self._state(ref), self._why(ref), self._owners(ref)
                 yield "lineage_stale", (name, *cells)
             for ref in self._dashboards[subject]:
@@ -118,7 +128,7 @@ class _Rows:
     def _about(self, subject: ColumnRef, flows: Mapping[str, _Flow]) -> Row:
         ref, dataset = subject.dataset, self._datasets[subject.dataset]
         built = self._status.last_built.get(ref)
-        refreshed = minute_text(built) if built else "none recorded"
+        refreshed = minute_text(built) if built else "" if dataset.system == "superset" else "none recorded"
         if dataset.max_age is not None:
             refreshed += f", SLA {span_text(dataset.max_age)}"
         notes = [f"Only the nearest {MOST_HOPS} hops {way} are drawn." for way in flows if flows[way].is_cut]
@@ -136,7 +146,10 @@ class _Rows:
         """A metric's way, a dashboard's charts' columns, or a dataset's own."""
         if subject.column:
             return [subject, *(far for _, far in upstream.hops if far.column)]
-        shown = self._before[subject] if self._is_dashboard(subject.dataset) else [subject]
+        charts = [
+            one for one in self._before[subject] if self._datasets[one.dataset].kind is DatasetKind.CHART
+        ]
+        shown = charts or [subject]
         return [ColumnRef(one.dataset, f.name) for one in shown for f in self._datasets[one.dataset].fields]
 
     def _logic(self, column: ColumnRef) -> Row:
@@ -146,7 +159,7 @@ class _Rows:
             flat(column.column or ""),
             flat(meaning.text) if meaning else "",
             flat(story.sentence(logic=False)) if story else "Nothing is known to write it.",
-            flat(" ← ".join(story.steps)) if story else "",
+            flat("; ".join(story.steps)) if story else "",
         )
 
     def _is_dashboard(self, ref: DatasetRef) -> bool:
@@ -155,19 +168,19 @@ class _Rows:
     def _kind(self, subject: ColumnRef) -> str:
         return "metric" if subject.column else _kind(self._datasets[subject.dataset])
 
-    def _label(self, node: ColumnRef) -> str:
-        label = self._labels[node.dataset]
+    def _label(self, node: ColumnRef, labels: Mapping[DatasetRef, str]) -> str:
         is_whole = node.column is None or self._is_dashboard(node.dataset)
-        return label if is_whole else f"{_inert(node.column or '')} in {label}"
+        return ("" if is_whole else f"{_inert(node.column or '')} in ") + labels[node.dataset]
 
-    def _node(self, node: ColumnRef) -> str:
-        return ("⚠ " if node.dataset in self._causes else "") + self._label(node)
+    def _node(self, node: ColumnRef, subject: ColumnRef) -> str:
+        marks = "▶ " * (node == subject) + "⚠ " * (node.dataset in self._causes)
+        return _wrapped(marks + self._label(node, self._short_labels))
 
     def _state(self, ref: DatasetRef) -> str:
         first = next(iter(self._causes.get(ref, ())), None)
         if first is None:
             return _FINE
-        return "⚠ " + (first.state.replace("_", " ") if first.dataset == ref else "stale")
+        return "⚠\u00a0" + (first.state.replace("_", " ") if first.dataset == ref else "stale")
 
     def _why(self, ref: DatasetRef) -> str:
         causes = self._causes.get(ref, ())
@@ -199,26 +212,47 @@ def _labels(datasets: Mapping[DatasetRef, Dataset]) -> dict[DatasetRef, str]:
     return labels
 
 
+def _shortened(labels: Mapping[DatasetRef, str]) -> dict[DatasetRef, str]:
+    """A flow has little room, so a table or file goes by its last part where no other has that."""
+    short = {
+        ref: text.rpartition("." if is_table(ref) else "/")[2] if text == ref.name else text
+        for ref, text in labels.items()
+    }
+    uses = Counter(short.values())
+    return {ref: text if text and uses[text] == 1 else labels[ref] for ref, text in short.items()}
+
+
+def _wrapped(label: str) -> str:
+    """To fit a flow of ten levels. No character is lost, so two labels never become one."""
+    lines = [""]
+    for word in re.split(r"(?<=[\w)][ _./])", label):
+        if lines[-1] and len(lines[-1]) + len(word.rstrip()) > _LINE:
+            lines.append("")
+        lines[-1] += word
+    return "\n\n\n".join(lines)  # Superset gives a label's line a third of the height that it needs.
+
+
 def _flow(subject: ColumnRef, neighbours: _Neighbours) -> _Flow:
     hops: list[tuple[ColumnRef, ColumnRef]] = []
     queue, seen = [subject], {subject}
     for near in queue:
         for far in neighbours.get(near, ()):
             if len(hops) == MOST_HOPS:
-                return _Flow(_acyclic(hops), True)
+                return _Flow(hops, True)
             hops.append((near, far))
             if far not in seen:
                 seen.add(far)
                 queue.append(far)
-    return _Flow(_acyclic(hops), False)
+    return _Flow(hops, False)
 
 
-def _acyclic(hops: list[tuple[ColumnRef, ColumnRef]]) -> list[tuple[ColumnRef, ColumnRef]]:
-    """A Sankey chart refuses a cycle, so each loses its furthest hop."""
+def _acyclic(drawn: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A Sankey chart refuses a cycle, so each loses the hop that came last."""
+    hops = list(dict.fromkeys(drawn))
     while True:
-        sorter: TopologicalSorter[ColumnRef] = TopologicalSorter()
-        for near, far in hops:
-            sorter.add(far, near)
+        sorter: TopologicalSorter[str] = TopologicalSorter()
+        for source, target in hops:
+            sorter.add(target, source)
         try:
             sorter.prepare()
         except CycleError as error:
@@ -238,7 +272,7 @@ def _reached(starts: list[ColumnRef], neighbours: _Neighbours) -> set[ColumnRef]
 
 def _inert(name: str) -> str:
     """A chart's tooltip takes a name as HTML, and its label as it is. Only a tag's start can harm either."""
-    return flat(name, _LONGEST_LABEL).replace("<", "\uff1c")
+    return flat(name, _LONGEST_LABEL).replace("<", "\u2039")
 
 
 def _html(text: str) -> str:

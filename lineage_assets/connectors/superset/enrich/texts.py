@@ -9,7 +9,7 @@ from lineage_assets.analysis.provenance import provenance
 from lineage_assets.analysis.reliance import Cause, minute_text
 from lineage_assets.analysis.status import Status, span_text
 from lineage_assets.connectors.superset.enrich.quoting import code, flat, prose
-from lineage_assets.model.dataset import CheckResult, Outcome
+from lineage_assets.model.dataset import CheckResult, DatasetKind, Outcome
 from lineage_assets.model.definition import Subtype
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.links import page_url
@@ -49,7 +49,7 @@ class Texts:
             f"- {code(c.dataset.name)}: {prose(flat(c.problem, _LONGEST_PROBLEM))}" for c in causes[:_MOST]
         ]
         lines += [f"- and {len(causes) - _MOST} more"] * (len(causes) > _MOST)
-        parts = ["⚠ **This relies on stale or broken data.**", "\n".join(lines)]
+        parts = ["⚠ Stale or broken data feeds this:", "\n".join(lines)]
         if self._explorer:
             parts.append(f"[See its lineage]({page_url(self._explorer, ref)})")
         return "\n\n".join(parts)
@@ -90,16 +90,32 @@ class Texts:
         return inputs
 
     def _of_table(self, ref: DatasetRef, checks: Sequence[CheckResult]) -> Iterator[str]:
-        table, built = self._status.datasets[ref], self._status.last_built.get(ref)
+        table = self._status.datasets[ref]
         said = (table.description or "").strip()
         yield f"From {code(ref.name)}" + (f": {_ended(prose(said))}" if said else ".")
         if table.owners:
             yield f"Owned by {', '.join(map(code, table.owners[:_MOST]))}."
-        yield f"Last refreshed {minute_text(built)}." if built else "No refresh is recorded."
-        if table.max_age is not None:
-            yield f"Its SLA is {span_text(table.max_age)}."
         if checks:
             yield _tests(checks)
+        stores = self._stored_in(ref)
+        for store in stores[:_MOST]:
+            built, max_age = self._status.last_built.get(store), self._status.datasets[store].max_age
+            name = "It" if store == ref else f"Its table {code(store.name)}"
+            when = f"was last refreshed {minute_text(built)}" if built else "has no recorded refresh"
+            yield f"{name} {when}" + (f", and its SLA is {span_text(max_age)}." if max_age else ".")
+        if len(stores) > _MOST:
+            yield f"It has {len(stores) - _MOST} more tables."
+
+    def _stored_in(self, ref: DatasetRef) -> list[DatasetRef]:
+        """A view is as fresh as the tables behind it, however long ago it was made."""
+        stores, level, seen = [], [ref], {ref}
+        while level:
+            views = [one for one in level if self._status.datasets[one].kind is DatasetKind.VIEW]
+            behind = self._inputs(views)
+            stores += [one for one in level if not behind.get(one) or self._status.datasets[one].max_age]
+            level = list(dict.fromkeys(one for found in behind.values() for one in found if one not in seen))
+            seen.update(level)
+        return stores
 
     def _fields(
         self, refs: Collection[DatasetRef], checks: Mapping[DatasetRef, list[CheckResult]]
