@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lineage_assets.analysis.blind import BlindSpots
+from lineage_assets.analysis.selection import SHOWN_ONLY
 from lineage_assets.analysis.spread import is_table_level
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
@@ -32,7 +33,10 @@ class Unused:
 
 
 def unused(graph: Graph, subject: ColumnRef | None = None) -> Unused:
-    """A column is used if other code names it, or if it reaches another dataset, as through a star."""
+    """A column is used if other code names it, or if it reaches another dataset, as through a star.
+
+    People use what a chart or a dashboard shows.
+    """
     refs = [subject.dataset] if subject else sorted(graph.names(), key=lambda ref: ref.sort_key)
     datasets = graph.datasets(refs)
     columns = [
@@ -49,7 +53,7 @@ def unused(graph: Graph, subject: ColumnRef | None = None) -> Unused:
     found = []
     for column in columns:
         ref = column.dataset
-        if column[:2] not in used:
+        if column[:2] not in used and datasets[ref].kind not in SHOWN_ONLY:
             plain = "no reader of its dataset uses it" if ref in read else "nothing reads its dataset"
             found.append(
                 UnusedColumn(column, ref not in doubts, doubts.get(ref, plain), datasets[ref].owners)

@@ -69,7 +69,7 @@ TYPES: dict[str, ChartType] = {
     "cal_heatmap": ChartType(time=Time.ALWAYS),
     "country_map": ChartType(("entity",), ("metric",)),
     "deck_arc": _map("start_spatial", "end_spatial", "dimension", time=Time.WITH_GRAIN),
-    "deck_geojson": replace(_map("geojson", metrics=()), is_map=False, groups=False),
+    "deck_geojson": replace(_map("geojson", metrics=()), is_map=False),
     "deck_path": _map("line_column", time=Time.WITH_GRAIN),
     "deck_polygon": _map("line_column", metrics=("metric", "point_radius_fixed")),
     "deck_scatter": replace(
@@ -99,7 +99,7 @@ COMPOSED = ("cartodiagram", "deck_multi")
 
 # The other parameters that can hold text: those read by name, settings of the look, and bookkeeping.
 _OTHERS = """
-adhoc_filters annotation_layers dashboards dashboardId datasource deck_slices extra_filters extra_form_data
+adhoc_filters annotation_layers dashboards dashboardId datasource deck_slices
 filters geom_column granularity granularity_sqla having label_colors orderby queryFields query_mode
 selected_chart series_limit_metric slice_id slice_name temporal_columns_lookup time_grain_sqla time_range
 url_params viz_type where x_axis_sort x_axis_sort_series

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import sqlglot
@@ -28,6 +29,9 @@ from lineage_assets.model.lookup import table_ref
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.variants import unite
 from lineage_assets.sql import SqlContext, analyze
+
+_Filled = dict[tuple[DatasetRef, str], str | None]
+"""The SQL of each metric that a template has named. None: it is not known, or is being filled in."""
 
 
 class Fragment(NamedTuple):
@@ -86,9 +90,10 @@ class Placed:
             sql, SqlContext(self.dialect, catalog, self.namespace, self.search_path, target, file=file)
         )
 
-    def forms(self, template: str) -> list[str]:
+    def forms(self, template: str, filled: _Filled | None = None) -> list[str]:
         names = json.loads(self.source.template_params or "null")
-        macros: Macros = {"dataset": self._dataset_macro, "metric": self._metric_macro}
+        metric = partial(self._metric_macro, {} if filled is None else filled)
+        macros: Macros = {"dataset": self._dataset_macro, "metric": metric}
         return forms_of(template, names if isinstance(names, dict) else {}, macros)
 
     def fragment(self, template: str) -> Fragment:
@@ -126,10 +131,16 @@ class Placed:
         table = in_sql(other.ref, self.dialect)
         return f"(SELECT {', '.join(listed)} FROM {table}{end}) AS dataset_{dataset_id}"
 
-    def _metric_macro(self, metric_key: object, dataset_id: object = None) -> str | None:
+    def _metric_macro(self, filled: _Filled, metric_key: object, dataset_id: object = None) -> str | None:
         other = self if dataset_id is None else self._with_id(dataset_id)
         metric = other and next((m for m in other.source.metrics if m.name == metric_key), None)
-        return other.forms(metric.expression)[0] if other and metric else None
+        if other is None or metric is None:
+            return None
+        if (key := (other.ref, metric.name)) not in filled:
+            filled[key] = None
+            first, *more = other.forms(metric.expression, filled)
+            filled[key] = None if more else first
+        return filled[key]
 
 
 def read_dataset(placed: Placed, upstream: Sequence[Dataset]) -> Lineage:

@@ -132,9 +132,7 @@ class _Reader:
         self._filters()
         self._time()
         self._sorts()
-        query.groups = (
-            self._kind.groups and bool(query.metrics or params.get("groupby")) and self._mode != "raw"
-        )
+        query.groups = self._kind.groups and self._mode != "raw"
         query.limit = _number(params.get("row_limit"))
         query.dimensions = list({term.label: term for term in reversed(query.dimensions)}.values())[::-1]
         query.metrics = list({term.label: self._afterwards(term) for term in query.metrics}.values())
@@ -250,7 +248,9 @@ class _Reader:
             self._kind.time is not Time.NEVER and self._dataset.main_time
         )
         column = self._column(given, "granularity_sqla") if given else None
-        grain = params.get("time_grain_sqla")
+        grain, axis = params.get("time_grain_sqla"), self._columns.get(str(params.get("x_axis")))
+        if params.get("granularity_sqla") and axis and axis.is_time and axis.name != given:
+            query.problems.append("It has two time columns, x_axis and granularity_sqla. Save it again.")
         is_series = (
             self._kind.time is Time.ALWAYS
             or (self._kind.time is Time.WITHOUT_AXIS and not params.get("x_axis"))

@@ -57,13 +57,14 @@ def _statements(page, client, url, headers, body):
 
 def uses(statements):
     """The columns of the table or of the virtual dataset's query, by the output or clause with them."""
-    found = {"outputs": {}, "filter": set(), "sort": set()}
+    found = {"outputs": {}, "filter": set(), "group": set(), "sort": set()}
     for statement in statements:
         select = sqlglot.parse_one(statement, read="postgres")
         outputs = {item.alias_or_name: _names(item) for item in select.expressions}
         found["outputs"] |= outputs
         for key in ("where", "having"):
             found["filter"] |= _names(select.args.get(key))
+        found["group"] |= _names(select.args.get("group"))
         found["sort"] |= _sorted_by(select, outputs)
         for join in select.args.get("joins") or ():  # It keeps only the leading series.
             top = join.this.this

@@ -50,6 +50,7 @@ def our_uses(chart, dataset):
     return {
         "outputs": outputs,
         "filter": columns(lambda edge: edge.subtype is Subtype.FILTER),
+        "group": columns(lambda edge: edge.subtype is Subtype.GROUP_BY),
         "sort": columns(lambda edge: edge.subtype is Subtype.SORT),
     }
 

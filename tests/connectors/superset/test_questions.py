@@ -63,6 +63,9 @@ def test_trace_impact_and_compare(run, scan):
     filtered = run("impact", "people.tier")["affected"]
     assert hit(filtered, "fails") == {"sql:vip", "dataset:vip", "chart.People", "dashboard.Sales"}
 
+    unused = {one["dataset"] for one in run("impact", "--unused")["unused"]}
+    assert unused == {"shop.sales.orders", "shop.sales.people", "superset.dataset:orders"}
+
     def differences(other):
         return [(one["kind"], one["detail"]) for one in run("compare", "Revenue", other)["differences"]]
 

@@ -94,6 +94,7 @@ def test_a_chart_has_a_column_for_each_dimension_and_metric(export):
     ("params", "said"),
     [
         ({"viz_type": "our_plugin"}, "our_plugin is not built into"),
+        ({"extra_form_data": {"filters": [{"col": "fee"}]}}, "extra_form_data is not understood"),
         ({"size_by": "fee"}, "size_by is not understood"),
         ({"extra": [typed("1 + 1")]}, "extra is not understood"),
         ({"groupby": [{"what": "region"}]}, "groupby has a value that is not understood"),
@@ -180,6 +181,13 @@ def test_jinja_that_may_give_any_sql_is_a_gap_and_nothing_runs(export, sql, tmp_
     monkeypatch.chdir(tmp_path)
     assert export(dataset("v", "v", sql=sql)).gaps("sql:v")
     assert not (tmp_path / "ran").exists()
+
+
+def test_metrics_that_name_each_other_end_in_a_gap(export):
+    doubling = {f"m{n}": f"{{{{ metric('m{n + 1}') }}}} + {{{{ metric('m{n + 1}') }}}}" for n in range(3)}
+    found = export(dataset(metrics={**doubling, "m3": "SUM(fee)", "loop": "{{ metric('loop') }}"}))
+    assert "orders.fee > m0" in found.edges(":orders")
+    assert [column for column, _ in found.gaps(":orders")] == ["loop"]
 
 
 def test_a_star_on_an_unknown_table_gives_the_columns_that_superset_lists(export):
