@@ -50,11 +50,13 @@ def command(
     from lineage_assets.server.chat.workspace import Workspaces
     from lineage_assets.server.graphs import HeldGraphs
     from lineage_assets.store.database import open_store
+    from lineage_assets.sync.config import find_config
     from lineage_assets.sync.project import find_project
 
-    project = find_project(config)
-    with open_store(store, create=bool(upload or project.config)) as opened:
-        chat = Chat(opened, project, Workspaces(opened, HeldGraphs(opened)), may_write=True)
+    with open_store(store, create=bool(upload or find_config(config))) as opened:
+        chat = Chat(
+            opened, lambda: find_project(config), Workspaces(opened, HeldGraphs(opened)), may_write=True
+        )
         terminal = _Terminal(chat, _latest(chat) if go_on else chat.start().id, format, output)
         try:
             if upload:

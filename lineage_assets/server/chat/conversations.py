@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
@@ -51,7 +50,8 @@ class Chat:
     """One caller's access. Without write rights, they see only the conversations started without them."""
 
     store: Store
-    project: Project
+    project: Callable[[], Project]
+    """Read only for a scan or to keep an upload, so a fault in lineage.yaml stops no question."""
     workspaces: Callable[[str], Graphs]
     may_write: bool
     answerer: Answerer = answer_by_rules
@@ -92,7 +92,7 @@ class Chat:
             )
         text, now, before = masked_text(text.strip()), self.clock(), self._with_room(conversation)
         self._save(conversation, Message("user", now, (Text(text),)), title=text)
-        sources = Sources(self.store, self._config_file, self.may_write)
+        sources = Sources(self.store, self.project, self.may_write)
         view = {key: masked_text(value) for key, value in view.items()}
         ids = [upload.id for upload in before.uploads]
         turn = Turn(text, now, self.workspaces(conversation), sources, before.messages, view, ids)
@@ -109,21 +109,18 @@ class Chat:
     def keep(self, conversation: str, upload: str) -> Upload:
         if not self.may_write:
             raise RefusedError("Keeping an upload changes the shared graph, and this token is read-only.")
+        project = self.project()
         with self.store.write() as connection:
             saved.heading(connection, conversation)
             kept = uploads.keep(connection, conversation, upload, self.clock())
-        if self.project.config:  # Its aliases may speak of the names that are new.
-            settle(self.store, self.project)
+        if project.config:  # Its aliases may speak of the names that are new.
+            settle(self.store, project)
         return kept
 
     def discard(self, conversation: str, upload: str) -> None:
         with self.store.write() as connection:
             saved.heading(connection, conversation, self.may_write)
             uploads.discard(connection, conversation, upload, self.may_write, self.clock())
-
-    @property
-    def _config_file(self) -> Path | None:
-        return self.project.config.file if self.project.config else None
 
     def _answered(self, conversation: str, turn: Turn) -> Iterator[Part | Message]:
         """What was said so far is saved even if the listener goes away."""

@@ -78,7 +78,7 @@ class Received:
 
 def _chat(service: ServiceDep, access: AccessDep) -> Iterator[Chat]:
     try:
-        yield Chat(service.store, service.project, service.workspaces, access is Access.WRITE)
+        yield Chat(service.store, lambda: service.project, service.workspaces, access is Access.WRITE)
     except RefusedError as error:
         raise HTTPException(403, str(error)) from None
     except archives.TooLargeError as error:

@@ -1,13 +1,13 @@
 """The sources that a chat may scan: those of lineage.yaml, and no others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from lineage_assets.model.errors import LineageError
 from lineage_assets.store.database import Store
-from lineage_assets.sync.config import Config, Entry, load_config
+from lineage_assets.sync.config import Config, Entry
 from lineage_assets.sync.current.refresh import refresh
+from lineage_assets.sync.project import Project
 from lineage_assets.sync.scan import Scanned
 
 
@@ -18,7 +18,7 @@ class RefusedError(LineageError):
 @dataclass(frozen=True, slots=True)
 class Sources:
     store: Store
-    config_file: Path | None
+    project: Callable[[], Project]
     may_write: bool
 
     def listed(self) -> Sequence[Entry]:
@@ -35,9 +35,9 @@ class Sources:
         return results, aftermath.warnings
 
     def _config(self) -> Config:
-        if self.config_file is None:
+        if (config := self.project().config) is None:
             raise RefusedError(
                 "Only the sources in lineage.yaml can be scanned from here, and there is no such file. "
                 "`lineage init` writes one. You can also upload the files."
             )
-        return load_config(self.config_file)
+        return config

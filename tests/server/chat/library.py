@@ -67,7 +67,9 @@ class Talk:
 @contextmanager
 def chat_in(folder, may_write=True, location=None, **more):
     with open_store(location or folder / "lineage.db", create=True) as store:
-        yield Chat(store, find_project(folder), Workspaces(store, HeldGraphs(store)), may_write, **more)
+        yield Chat(
+            store, lambda: find_project(folder), Workspaces(store, HeldGraphs(store)), may_write, **more
+        )
 
 
 def view_in(message):

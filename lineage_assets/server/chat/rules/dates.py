@@ -57,7 +57,7 @@ def find_period(text: str, now: datetime) -> tuple[str, Period | None]:
 
 
 def _period(text: str, now: datetime) -> Period:
-    words = " ".join(text.lower().split()).removeprefix("the ")
+    words = re.sub(f"^{_FILLER}", "", " ".join(text.lower().split()))
     read, match = next((read, match) for pattern, read in _FORMS if (match := re.fullmatch(pattern, words)))
     start, end, moment = read(match, now)
     return Period(start, end if end and end < now else None, moment if moment and moment < now else None)
@@ -125,7 +125,8 @@ _FORMS: tuple[tuple[str, Callable[[re.Match[str], datetime], Period]], ...] = (
     (rf"(?:{_MONTH} {_NTH}|{_NTH} (?:of )?{_MONTH})(?:,? \d{{4}})?", _dated),
     (rf"({_MONTH})(?: ((?:19|20)\d\d))?", _month),
 )
-_ANY = "(?:the )?(?:" + "|".join(pattern for pattern, _ in _FORMS) + ")"
+_FILLER = "(?:the )?(?:(?:start|beginning) of (?:the )?)?"
+_ANY = _FILLER + "(?:" + "|".join(pattern for pattern, _ in _FORMS) + ")"
 _BEFORE, _AFTER = r"(?<![\w./-])", r"(?![\w/-]|\.\w)"
 _WORD = "since|after|before|than|to|with|as of|as at|back in|in|on|at|over|during|within|for|from"
 _RANGE = re.compile(

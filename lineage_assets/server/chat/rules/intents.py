@@ -44,19 +44,21 @@ _POLITE = (
     r"|try to"
     r"|(?:can|could|would|will) (?:you|we|i)|(?:i|we) (?:would )?(?:want|need|like)(?: you)? to) )*"
 )
+_A_TYPE = r"(?:big|small)?int(?:eger|\d+)?|string|text|(?:var)?char|bool(?:ean)?|float|double|decimal|numeric"
+_TYPES = re.compile(rf"{_A_TYPE}|date|timestamp")
 _RENAME = (
     r"renam(?:e|es|ed|ing)|(?:chang(?:e|ed|ing) the |new |different )name|name (?:change|changes|changed)"
+    r"|call(?:ed)?(?= .* (?:something else|instead))|becomes(?= §)"
 )
-_TYPE = r"(?:data ?)?types?|re ?typ\w+|cast\w*|convert\w*|widen\w*"
+_TYPE = rf"(?:data ?)?types?|cast\w*|convert\w*|widen\w*|(?:make|turn|becomes?)(?= .*\b(?:{_A_TYPE})\b)"
 _DROP = (
     r"drop(?:s|ped|ping)?|remov(?:e|es|ed|ing|al)|delet(?:e|es|ed|ing|ion)|deprecat\w+|retir(?:e|ed|ing)"
-    r"|kill\w*"
     r"|decommission\w*|sunset\w*|(?:get|got|getting) rid of|(?:go|goes|went|going) away|disappear\w*|is gone"
-    r"|los(?:e|t|ing)|stop\w* \w+ing|without"
+    r"|kill\w*|los(?:e|t|ing)|stop\w* \w+ing|without(?! \w+ing)"
 )
 _EDIT = (
     r"chang(?:e|es|ed|ing)|modif\w+|alter\w*|edit\w*|updat(?:e|ed|ing)|rewrit\w+|refactor\w*"
-    r"|touch\w*|redefin\w+|fix|fixing|tweak\w*|adjust|adjusting"
+    r"|touch\w*|redefin\w+|fix|fixing|tweak\w*|adjust|adjusting|differently"
 )
 _ACTS = rf"{_RENAME}|{_TYPE}|{_DROP}|{_EDIT}"
 _SUPPOSING = (
@@ -78,9 +80,6 @@ _DIFFERS = (
 _HOW = (
     r"calculat\w+|comput\w+|deriv\w+|defined|built|made|produced|generated|populated|worked out|put together"
 )
-_TYPES = re.compile(
-    r"(?:big|small)?int\w*|string|text|(?:var)?char|bool\w*|float|double|decimal|numeric|date|timestamp"
-)
 
 # The first rule all of whose patterns occur wins. A name's words are `§`.
 _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
@@ -101,7 +100,8 @@ _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
         [
             _POLITE + r"(?:(?:run|do|start|trigger|kick off) (?:an? |another |the )?(?:full |fresh |new "
             r"|quick )?)?(?:re ?)?"
-            r"(?:scan|harvest|crawl|sync|refresh|ingest|index|import|reload|pull in|update the (?:graph"
+            r"(?:scan|(?<=re )read|reread"
+            r"|harvest|crawl|sync|refresh|ingest|index|import|reload|pull in|update the (?:graph"
             r"|lineage))"
         ],
     ),
@@ -127,7 +127,12 @@ _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
     ),
     (Intent.IMPACT, [_ACTS, _SUPPOSING]),
     (Intent.IMPACT, [_ACTS, _HARM, rf"^(?!.*(?:{TIME}|\bchanged\b|\bdid\b))"]),
-    (Intent.IMPACT, [_ACTS, "would|will", r"fail|happen|suffer|notice|go wrong|stop working"]),
+    (Intent.IMPACT, [_ACTS, "would|will", r"fail|happen|suffer|notice|go wrong|stop working|cause|matter"]),
+    (
+        Intent.IMPACT,
+        [_ACTS, r"risky?|gets? hit|(?:be|is it|is that) (?:safe|ok|okay|a problem)|hurt|who cares"],
+    ),
+    (Intent.IMPACT, ["if", r"what happens|what (?:would|will)|would|breaks?|affect\w*"]),
     (Intent.IMPACT, [_POLITE + rf"(?:{_RENAME}|drop|remove|delete|deprecate)"]),
     (
         Intent.CHANGES,
@@ -138,6 +143,23 @@ _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
         ],
     ),
     (Intent.COMPARE, [_DIFFERS]),
+    (Intent.COMPARE, [r"(?:off|gap|delta|variance) between"]),
+    (Intent.CHANGES, [r"deployed|merged|shipped|released|went live|landed", TIME]),
+    (Intent.EXPORT, [_POLITE + r"(?:give|get|send|have)(?: me| us)?", "json|csv"]),
+    (
+        Intent.OWNER,
+        [r"who (?:do|should|can|would) (?:i|we) \w+|who (?:built|wrote|made|created|authored|can)"],
+    ),
+    (Intent.STATUS, [r"(?:everything|all|we) (?:green|good|ok|okay|fine|working|running)"]),
+    (Intent.DOWNSTREAM, [r"(?:comes?|sits?|runs?) after"]),
+    (
+        Intent.TRACE,
+        [r"break down|breakdown|drill into|(?:comes?|sits?|runs?) before|path from (?:\w+ ){1,3}to"],
+    ),
+    (
+        Intent.DOWNSTREAM,
+        [r"(?:dashboards?|reports?|charts?) (?:shows?|displays?)|(?:shown|displayed|appears?) (?:in|on)"],
+    ),
     (
         Intent.STATUS,
         [
@@ -225,7 +247,7 @@ _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
     (Intent.TRACE, [r"how", rf"{_HOW}|(?:we|you|i) (?:get|build|define|arrive at|work out|come up with)"]),
     (
         Intent.TRACE,
-        [r"where", r"(?:come|comes|coming|came|sourced|get|getting) from|from(?: ,)*$|gets?|getting"],
+        [r"where", r"(?:come|comes|coming|came|sourced|get|getting) from|from(?: ,)*$|sourced|gets?|getting"],
     ),
 )
 _LAST_RULES: Sequence[tuple[Intent, Sequence[str]]] = (
@@ -308,7 +330,7 @@ def _by_direction(sentence: _Sentence, subjects: Sequence[int]) -> Reading | Non
     verbs = [
         (at, takes) for verb, takes in ((_TAKES, True), (_GIVES, False)) if (at := sentence.places(verb))
     ]
-    if not verbs or sentence.places(r"^(?:go to|take me)"):
+    if not verbs or sentence.places(r"^(?:go to|take me|write|build|create|generate|produce|load|fill)"):
         return None
     places, takes = min(verbs, key=lambda verb: (verb[0][0], -len(verb[0])))
     helper = sentence.places(r"do|does|did|is|are") or places
@@ -325,10 +347,14 @@ def _with_change(found: Reading, sentence: _Sentence) -> Reading:
     cues, words = found.cues.union(verb), sentence.words
     if change in (None, Change.DROP):
         return Reading(Intent.IMPACT, cues, change)
-    target = _target(words, verb[-1] + 1)
+    target = _target(words, verb[-1])
     if change is not Change.RENAME:
         types = {at for at in range(verb[-1], len(words)) if _TYPES.fullmatch(words[at].text)}
-        types = {at for at in types if {word.text for word in words[at - 2 : at]} & {"from", "to", "into"}}
+        types = {
+            at
+            for at in types
+            if {word.text for word in words[at - 2 : at]} & {"from", "to", "into", "a", "an"}
+        }
         is_type = change is Change.TYPE or not types.isdisjoint(target)
         return Reading(
             Intent.IMPACT, cues.union(types, target) if is_type else cues, Change.TYPE if is_type else change
@@ -340,7 +366,7 @@ def _with_change(found: Reading, sentence: _Sentence) -> Reading:
 
 def _target(words: Sequence[Word], start: int) -> list[int]:
     for at in range(start, len(words) - 1):
-        if words[at].text in ("to", "into", "as") and not words[at].exact:
+        if words[at].text in ("to", "into", "as", "becomes") and not words[at].exact:
             first = at + 1 + (words[at + 1].text in ("a", "an"))
             if first < len(words) and words[first].exact:
                 return [first]

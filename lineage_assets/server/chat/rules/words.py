@@ -28,7 +28,7 @@ _GRAMMAR = frozenset(
     happens happened happening mean means say says said ask asking asked data number numbers value values
     thing things stuff way ways named called full whole entire complete current latest quick quickly more most
     much many such same well sure able possible ultimately originally first end ends anywhere somewhere
-    everywhere elsewhere lately recently since until while because though either put report reports
+    everywhere elsewhere lately recently recent since until while because though either put report reports
     reporting pipeline pipelines node nodes graph , """.split()
 ).union(PRONOUNS, COLUMN_NOUNS, DATASET_NOUNS, [TIME])
 
@@ -46,7 +46,8 @@ _ASKING = re.compile(
     r"|hit|touch|warn|talk|reach|rely|move|save|focus|select|contain|pass|step|hop|root|alert)(?:s|d|ed|ing|er|ers)?"
     r"|using|fed|built|written|based|relies|dropped|dropping|planning|ran|running|late|status|state|wrong|odd"
     r"|weird|strange|higher|lower|bigger|smaller|larger|new|old|last|blast|radius|rid|charge|sql|code|api|dbt"
-    r"|json|csv|ownership|usage|diff|fine|good|bad|outdated|delayed|accountable|amounts?|totals?|person|people|info|information"
+    r"|json|csv|ownership|usage|diff|fine|good|bad|outdated|delayed|accountable"
+    r"|follow|missed|parts?|call|cause|hit|string|amounts?|totals?|person|people|info|information"
 )
 _SHORT_FORMS = {"stg": "staging", "fct": "fact", "dim": "dimension", "int": "intermediate"}
 _CONTRACTIONS = (
