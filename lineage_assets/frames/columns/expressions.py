@@ -3,25 +3,30 @@
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.calls import foreign
 from lineage_assets.frames.columns.terms import Build, Term, combined, merged, unnamed
-from lineage_assets.frames.python.values import SEQUENCES, Made, Unknown, Value, has_hole
+from lineage_assets.frames.python.values import SEQUENCES, Function, Made, Unknown, Value, has_hole
 from lineage_assets.frames.tracer import Spot
 from lineage_assets.frames.values import Data, Frame, Opaque, Scalar
+from lineage_assets.model.definition import Gap, Subtype
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
     COMPUTED,
     CONDITIONAL,
+    COPY,
     COUNTED,
+    WINDOW,
     Hop,
     Trace,
     derive,
     either,
+    unknown,
     whole_tables,
 )
 
@@ -114,7 +119,8 @@ class Expression(Data):
             return cls.named(context, value)
         if isinstance(value, SEQUENCES):
             return [term for item in value for term in cls.columns(context, item)]
-        if isinstance(value, int | float | None) or _is_date(value):
+        is_total = isinstance(value, Scalar) and not isinstance(value, Opaque)
+        if isinstance(value, int | float | None | timedelta) or is_total or _is_date(value):
             return cls.operand(context, value)
         if isinstance(value, Unknown) and value.options:
             return _any_of([cls.columns(context, option) for option in value.options], ())
@@ -197,6 +203,29 @@ def hops(label: str, *roles: Hop) -> Build:
     return lambda traces: derive(label, [(roles[min(n, last)], trace) for n, trace in enumerate(traces)])
 
 
+def sort_keys(relation: Relation) -> list[Trace]:
+    """What the rows were sorted by, since they were last grouped."""
+    keys, rows = list[Trace](), relation.rows
+    while rows.inputs and rows.clause is None:
+        for _, step in rows.inputs[1:]:
+            if step.clause is Subtype.GROUP_BY:
+                return keys
+            if step.clause is Subtype.SORT:
+                keys += [key for _, key in step.inputs]
+        rows = rows.inputs[0][1]
+    return keys
+
+
+def in_order(relation: Relation, terms: list[Term]) -> list[Term]:
+    """For values that depend on the order of the rows, which the keys of an earlier sort steer."""
+    keys = sort_keys(relation)
+    return (
+        combined([terms, *([Term("", key, single=True)] for key in keys)], hops("in order", COPY, WINDOW))
+        if keys
+        else terms
+    )
+
+
 def row_count(relation: Relation) -> Trace:
     return derive("count rows", [(COUNTED, whole_tables(relation.tables))])
 
@@ -204,13 +233,9 @@ def row_count(relation: Relation) -> Trace:
 def applied(run: "Run", function: Value, traces: Sequence[Trace], name: str) -> Trace:
     """What a user's function makes of one value from each trace. A struct arrives as a dict."""
     result = run.trace_of(run.apply_per_row(function, *(_cell(run, trace) for trace in traces)))
-    if not result.anchored and not isinstance(function, Data) and not _is_readable(function):
+    if not result.anchored and not isinstance(function, Function):
         return run.tracer.opaque(name, traces, [(COMPUTED, trace) for trace in traces])
     return derive("applied", [(CHOSEN, result)])
-
-
-def _is_readable(function: Value) -> bool:
-    return hasattr(function, "node")
 
 
 def _cell(run: "Run", trace: Trace) -> Value:
@@ -240,11 +265,19 @@ def _any_of(options: Sequence[list[Term]], tests: Sequence[Trace]) -> list[Term]
 def _not_known(context: Context, value: Value) -> Term:
     run = context.run
     near = [*context.relation.values, *run.traces_in(value)]
-    gap = run.tracer.opaque("an expression or a name that is only known when the code runs", near)
+    gap = run.tracer.opaque("the code that gives this column or its name", near)
+    if isinstance(value, Opaque) and (cause := _first_gap(value.trace)):
+        gap = unknown(replace(cause, sources=tuple(run.tracer.datasets(near))), gap.fingerprint)
     name = value.name if isinstance(value, Aliased) else None
     if isinstance(value, Made) and value.callee.last == "alias":
         name = value.get(0, "name")
     return Term(name, gap) if isinstance(name, str) and not has_hole(name) else unnamed(gap)
+
+
+def _first_gap(trace: Trace) -> Gap | None:
+    while trace.gap is None and trace.inputs:
+        trace = trace.inputs[0][1]
+    return trace.gap
 
 
 def _is_date(value: Value) -> bool:

@@ -30,7 +30,8 @@ def sql_terms(context: Context, text: Value, database: Database) -> list[Term]:
     for entry in result.entries:
         term = term_of(entry) if isinstance(entry, Output) else unnamed(entry.whole)
         if isinstance(entry, Output) and not entry.named:
-            term.name = text.strip()
+            cast = re.fullmatch(r"(?i)\s*cast\s*\(\s*(\w+)\s+as\s[^()]*(?:\([^()]*\))?\)\s*", text)
+            term.name = cast[1] if cast else text.strip()
         term.rows = rows
         terms.append(term)
     return terms or [unnamed(run.tracer.opaque("this SQL", relation.values))]

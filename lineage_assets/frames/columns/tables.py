@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.columns.terms import Term, merged, minus, term_of
-from lineage_assets.frames.python.values import Unknown, Value, has_hole
+from lineage_assets.frames.python.values import Doubtful, Unknown, Value, has_hole
 from lineage_assets.frames.tracer import Tracer
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
@@ -120,6 +120,9 @@ def renamed(tracer: Tracer, relation: Relation, mapping: Value) -> Relation:
         known = {str(old): str(new) for old, new in mapping.items() if is_name(new)}
         lost = [trace for old in mapping.keys() - known if (trace := relations.find(tracer, relation, old))]
         result = relations.rename(tracer, relations.drop(relation, mapping.keys() - known), known)
+        stay = [old for old in mapping if isinstance(old, Doubtful) and old not in known.values()]
+        found = [(str(old), relations.find(tracer, relation, old)) for old in stay]
+        result = relations.with_columns(result, [Output(name, trace) for name, trace in found if trace])
         if not lost:
             return result
         run = relations.unknown_columns(tracer.opaque(_NEW_NAME, lost)).unlisted[0]

@@ -5,18 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.columns.expressions import Context, Expression, applied, hops
+from lineage_assets.frames.columns.expressions import Context, Expression, applied, hops, in_order
 from lineage_assets.frames.columns.patterns import by_name, every, matcher
 from lineage_assets.frames.columns.tables import is_name
 from lineage_assets.frames.columns.terms import Term, combined, merged, minus, unnamed
 from lineage_assets.frames.polars import nested
 from lineage_assets.frames.polars.dtypes import LIKE_INPUT, dtype_name, dtype_text, possible, typed
-from lineage_assets.frames.polars.methods import METHODS, Method
-from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Value, listed
+from lineage_assets.frames.polars.methods import METHODS, ORDERED, Method
+from lineage_assets.frames.python.values import SEQUENCES, Doubtful, Made, Native, Value, listed
 from lineage_assets.frames.values import Data, Member
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.trace import AGGREGATED, CHOSEN, COMPUTED, COPY, WINDOW, Trace, derive, either
 
+_UFUNCS = set(
+    "abs absolute add arccos arcsin arctan arctan2 cbrt ceil cos cosh deg2rad degrees divide exp expm1 floor "
+    "hypot isfinite isnan log log10 log1p log2 maximum minimum multiply power rad2deg radians sign sin sinh "
+    "sqrt square subtract tan tanh".split()
+)
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -50,7 +55,7 @@ class Expr(Expression):
     @classmethod
     def loosely(cls, context: Context, given: Value) -> list[Term]:
         """Columns to leave out, which need not exist."""
-        items = [item for each in listed(given) for item in listed(each)]
+        items = surely_listed(given)
         names = [item for item in items if is_name(item) and not item.startswith(("^", "*"))]
         others = cls.picked(context, [item for item in items if not any(item is name for name in names)])
         return [*(Term(name, context.relation.rows) for name in names), *others]
@@ -101,6 +106,12 @@ class Expr(Expression):
 
     def builtin(self, made: Made) -> Value:
         name = made.callee.last
+        if made.callee.name.startswith("numpy.") and name in _UFUNCS:
+            return self.like(
+                lambda context: combined(
+                    [self.operand(context, each) for each in made.args], hops(name, COMPUTED)
+                )
+            )
         if name in ("abs", "round", "pow"):
             return self.method(name, replace(made, args=made.args[1:]))
         return NotImplemented
@@ -119,12 +130,12 @@ class Expr(Expression):
         return self.unknown(f".{name}()", [made.args, made.kwargs])
 
     def _by_table(self, name: str, method: Method, made: Made, context: Context) -> list[Term]:
-        if name == "filter":
-            keys, others = [[merged(terms)] for terms in self.conditions(context, made)], []
-        else:
-            keys, others = self._arguments(context, method, made)
-        roles = [method.subject, *[method.others] * (len(keys) + len(others))]
-        if method.subject == COPY and not (keys or any(each[0].trace.inputs for each in others if each)):
+        keys, others = self._arguments(context, method, made) if name != "filter" else ([], [])
+        keys += [[merged(terms)] for terms in self.conditions(context, made)] if name == "filter" else []
+        roles = [method.subject, method.others]
+        if method.subject == COPY and not any(
+            t.trace.inputs or t.root for each in keys + others for t in each
+        ):
             roles = [COPY]
         build = hops(" ".join([name, *made.kwargs]), *roles)
         subject = self.terms(context)
@@ -133,21 +144,27 @@ class Expr(Expression):
             if method.reduces:
                 term.single, term.rows = True, ()
             elif method.rows:
-                deciders = [key.value for each in keys for key in each] or [before.trace]
+                deciders = [key.value for each in keys for key in each if not key.single] or [before.trace]
                 term.rows += tuple((method.rows, trace) for trace in deciders)
             elif name in ("is_in", "replace", "replace_strict"):
                 term.single, term.rows = before.single, before.rows
-        return terms
+        fills_in_order = name == "fill_null" and made.get(1, "strategy") in ("forward", "backward")
+        return in_order(context.relation, terms) if fills_in_order or ORDERED.fullmatch(name) else terms
 
     def _arguments(
         self, context: Context, method: Method, made: Made
     ) -> tuple[list[list[Term]], list[list[Term]]]:
         """Those that may name columns, and the rest."""
-        leading = len(made.args) if "*" in method.columns else len(method.columns)
+        names = (
+            ["by" if "by" in method.columns else "*"] * len(made.args)
+            if "*" in method.columns
+            else method.columns
+        )
         keys, others = [], []
         for place, value in (*enumerate(made.args), *made.kwargs.items()):
-            if place < leading if isinstance(place, int) else place in method.columns:
-                is_key = "by" in method.columns
+            parameter = place if isinstance(place, str) else names[place] if place < len(names) else ""
+            if parameter and parameter in method.columns:
+                is_key = parameter == "by"
                 terms = self.columns(context, value) if is_key else self.argument(context, value)
                 keys.append([merged(terms)] if is_key else terms)
             else:
@@ -164,6 +181,11 @@ class _Member(Member):
     def item(self, key: Value) -> Value:
         name = "struct.field" if self.name == "struct" else f"{self.name}.get"
         return self.run.apply(Native(partial(self.owner.method, name)), key)
+
+
+def surely_listed(given: Value) -> list[Value]:
+    """Without the names that were put in a list under a test that is not known."""
+    return [item for each in listed(given) for item in listed(each) if not isinstance(item, Doubtful)]
 
 
 def by_dtype(context: Context, wanted: frozenset[str], exact: bool = True) -> list[Term]:
@@ -341,7 +363,7 @@ class Then(Expr):
         tests = [terms for made, _ in self.branches for terms in self.conditions(context, made)]
         given = [*(value for _, value in self.branches), otherwise]
         results = [
-            self.operand(context, each) if isinstance(each, SEQUENCES) else self.argument(context, each)
+            self.operand(context, each) if isinstance(each, SEQUENCES) else self.columns(context, each)
             for each in given
         ]
         terms = self.cases(context, tests, results)

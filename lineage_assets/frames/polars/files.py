@@ -29,7 +29,7 @@ SQL = Database("polars://:memory:", "duckdb")
 
 
 def schema_names(schema: Value) -> list[str] | None:
-    """The names in a dict of dtypes, a list of names or of pairs, or a `pl.Schema`. None if not all are known."""
+    """Of a dict of dtypes, a list of names or of pairs, or a `pl.Schema`. None if not all are known."""
     if isinstance(schema, Made) and schema.callee.last == "Schema":
         schema = schema.get(0, "schema")
     if isinstance(schema, Schema):

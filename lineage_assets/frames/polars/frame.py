@@ -12,7 +12,7 @@ from lineage_assets.frames.columns.terms import Term, merged, term_of
 from lineage_assets.frames.ends.records import Record, Records
 from lineage_assets.frames.polars import files, groups, joins
 from lineage_assets.frames.polars.dtypes import dtype_name, field_names
-from lineage_assets.frames.polars.expr import Expr
+from lineage_assets.frames.polars.expr import Expr, surely_listed
 from lineage_assets.frames.polars.functions import function, row_number
 from lineage_assets.frames.polars.schema import Schema
 from lineage_assets.frames.polars.series import Series
@@ -147,7 +147,7 @@ class PolarsFrame(Frame):
         return self._shaped(SORT, f"sort {first}", [*keys, *Expr.operand(self.context, options)])
 
     def _drop(self, made: Made) -> Relation:
-        given = [*made.args, *listed(made.get(None, "columns"))]
+        given = surely_listed([*made.args, made.get(None, "columns")])
         resolve = Expr.columns if truth(made.kwargs.get("strict", True)) else Expr.loosely
         return tables.without(self.run.tracer, self.relation, resolve(self.context, given))
 

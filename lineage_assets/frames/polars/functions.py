@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import TYPE_CHECKING
 
-from lineage_assets.frames.columns.expressions import Context, applied, hops, row_count
+from lineage_assets.frames.columns.expressions import Context, applied, hops, in_order, row_count, sort_keys
 from lineage_assets.frames.columns.tables import is_name
 from lineage_assets.frames.columns.terms import Term, combined, merged
-from lineage_assets.frames.polars.dtypes import LIKE_INPUT, dtype_text, typed
+from lineage_assets.frames.polars.dtypes import LIKE_INPUT, TEMPORAL, dtype_text, typed
 from lineage_assets.frames.polars.expr import Expr, Then, When
 from lineage_assets.frames.polars.nested import field_terms, struct_of
 from lineage_assets.frames.polars.selectors import selected
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
 
 _OF_COLUMNS = set(
-    "all any approx_n_unique count cum_count cum_sum first implode last max mean median min n_unique sum".split()
+    "all any approx_n_unique count cum_count cum_sum first implode last max mean median min n_unique "
+    "sum".split()
 )
 _OF_ONE_COLUMN = {"head", "tail", "std", "var", "quantile"}
 
@@ -31,7 +32,10 @@ _ACROSS: dict[str, tuple[Hop, str | None, str | None]] = {
     **dict.fromkeys(("concat_str", "format"), (COMPUTED, "String", None)),
     **dict.fromkeys(("concat_list", "concat_arr", "list"), (CHOSEN, "List", None)),
     **dict.fromkeys(("corr", "cov", "rolling_corr", "rolling_cov"), (AGGREGATED, "Float64", None)),
-    **{name: (COMPUTED, name.title(), name) for name in ("date", "datetime", "time", "duration")},
+    "date": (COMPUTED, "Date", "date"),
+    "time": (COMPUTED, "Time", "time"),
+    "datetime": (COMPUTED, "Datetime", None),
+    "duration": (COMPUTED, "Duration", "literal"),
     "coalesce": (CHOSEN, LIKE_INPUT, None),
     "cum_sum_horizontal": (COMPUTED, "Struct", "cum_sum"),
     "arg_sort_by": (WINDOW, "UInt32", None),
@@ -77,7 +81,8 @@ def function(run: "Run", name: str, made: Made) -> Value:
 
 
 def row_number(relation: Relation) -> Trace:
-    trace = typed(derive(f"row number {relation.rows.fingerprint}", []), "UInt32")
+    keys = [(WINDOW, key) for key in sort_keys(relation)]
+    trace = typed(derive(f"row number {relation.rows.fingerprint}", keys), "UInt32")
     trace.over, trace.over_hop = relation.tables, WINDOW
     return trace
 
@@ -91,7 +96,7 @@ def _plain(run: "Run", resolve: Callable[[Context], list[Term]]) -> Expr:
 def _across(name: str, made: Made, context: Context) -> list[Term]:
     hop, dtype, result_name = _ACROSS[name]
     template, given = (made.args[:1], made.args[1:]) if name == "format" else ([], made.args)
-    resolve = Expr.argument if result_name == name else Expr.columns
+    resolve = Expr.argument if dtype in TEMPORAL else Expr.columns
     given = [*given, *(value for key, value in made.kwargs.items() if key in _COLUMN_KEYWORDS)]
     if template and not (is_name(template[0]) and "{" not in template[0].replace("{}", "")):
         given += _placeholders(template[0], made)
@@ -121,9 +126,11 @@ def _of_leading(name: str, made: Made, context: Context) -> list[Term]:
         else Expr.operand(context, value)
         for place, value in (*enumerate(made.args), *made.kwargs.items())
     ]
-    if name in ("arange", "int_range") and len(made.args) == 1:
+    is_range = name in ("arange", "int_range")
+    if is_range and len(made.args) == 1:
         groups.insert(0, Expr.operand(context, 0))
     terms = combined(groups or [Expr.operand(context, None)], hops(name, COMPUTED))
+    terms = in_order(context.relation, terms) if is_range else terms
     return [replace(term, single=False) for term in terms]
 
 

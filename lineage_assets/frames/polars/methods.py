@@ -1,5 +1,6 @@
 """How the result of each method of an expression depends on its subject and its arguments."""
 
+import re
 from typing import NamedTuple
 
 from lineage_assets.frames.polars.dtypes import LIKE_INPUT
@@ -27,7 +28,7 @@ class Method(NamedTuple):
     dtype: str | None = None
     reduces: bool = False
     columns: tuple[str, ...] = ()
-    """The leading parameters in which a string names a column. `*` is all the positional ones."""
+    """The leading parameters in which a string names a column. `*` is all, and an empty name skips one."""
     rows: Hop | None = None
     """How it shapes rows, by its column arguments or else by its subject."""
 
@@ -44,7 +45,7 @@ _SEQUENCE = {
     "arg_max arg_min diff join max mean median min std sum var to_map": Method(COMPUTED),
     "drop_nulls first item last reverse sort to_array to_list unique": Method(CHOSEN),
     "gather gather_every get head sample shift slice tail": Method(
-        CHOSEN, columns=("index", "length", "indices", "offset", "n")
+        CHOSEN, columns=("index", "length", "indices", "offset", "n", "fraction")
     ),
     "concat dot set_difference set_intersection set_symmetric_difference set_union": Method(
         CHOSEN, CHOSEN, columns=("other",)
@@ -52,12 +53,18 @@ _SEQUENCE = {
     "explode": Method(CHOSEN, rows=EXPANDS),
 }
 
-METHODS: dict[str, Method] = {
+ORDERED = re.compile(
+    r"(?:cum|ewm|rolling)_(?!\w+_by$)\w+|(?:for|back)ward_fill|is_(?:first|last)_distinct|arg_m..|peak_m..|shift"
+    r"|diff|pct_change|interpolate|rle_id|first|last|get|head|tail|limit|slice|gather\w*|str\.(?:join|concat)"
+)
+"""The methods whose result depends on the order of the rows."""
+
+_METHODS: dict[str, Method] = {
     **_each("set_sorted rechunk inspect shrink_dtype shrink_to_fit clone", Method(COPY)),
     **_each(
-        "abs add arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos cosh cot degrees diff erf erfc exp "
-        "floor floordiv log10 log1p mod mul neg pct_change radians reinterpret round round_sig_figs sign sin "
-        "sinh sqrt sub tan tanh truediv truncate truncdiv interpolate lower_bound upper_bound x_log_y "
+        "abs add arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos cosh cot degrees diff erf erfc "
+        "exp floor floordiv log10 log1p mod mul neg pct_change radians reinterpret round round_sig_figs sign "
+        "sin sinh sqrt sub tan tanh truediv truncate truncdiv interpolate lower_bound upper_bound x_log_y "
         "bitwise_count_ones bitwise_count_zeros bitwise_leading_ones bitwise_leading_zeros "
         "bitwise_trailing_ones bitwise_trailing_zeros",
         Method(COMPUTED, dtype=LIKE_INPUT),
@@ -67,8 +74,8 @@ METHODS: dict[str, Method] = {
         Method(COMPUTED, dtype=LIKE_INPUT, columns=("lower_bound", "upper_bound", "exponent", "base")),
     ),
     **_each(
-        "eq eq_missing ge gt le lt ne ne_missing is_close is_duplicated is_finite is_first_distinct is_infinite "
-        "is_last_distinct is_nan is_not_nan is_not_null is_null is_unique peak_max peak_min",
+        "eq eq_missing ge gt le lt ne ne_missing is_close is_duplicated is_finite is_first_distinct "
+        "is_infinite is_last_distinct is_nan is_not_nan is_not_null is_null is_unique peak_max peak_min",
         Method(COMPUTED, dtype="Boolean"),
     ),
     **_each(
@@ -86,7 +93,7 @@ METHODS: dict[str, Method] = {
     "repeat_by": Method(CHOSEN, columns=_BY),
     "shift": Method(CHOSEN, CHOSEN, LIKE_INPUT, columns=("n",)),
     "hash": Method(HASHED, dtype="UInt64"),
-    **_each("rank arg_sort", Method(WINDOW, dtype=LIKE_INPUT)),
+    **_each("rank arg_sort", Method(COMPUTED, dtype="number")),
     **_each(
         "cum_max cum_min cum_prod cum_sum ewm_mean ewm_std ewm_sum ewm_var rolling_kurtosis rolling_skew "
         + " ".join(f"rolling_{name}" for name in _ROLLING.split()),
@@ -99,8 +106,8 @@ METHODS: dict[str, Method] = {
     "interpolate_by": Method(COMPUTED, WINDOW, LIKE_INPUT, columns=_BY),
     "cum_count": Method(COUNTED, dtype="UInt32"),
     **_each(
-        "approx_quantile arg_max arg_min bitwise_and bitwise_or bitwise_xor entropy index_of kurtosis max mean "
-        "median min nan_max nan_min product quantile skew std sum var",
+        "approx_quantile arg_max arg_min bitwise_and bitwise_or bitwise_xor entropy index_of kurtosis max "
+        "mean median min nan_max nan_min product quantile skew std sum var",
         Method(AGGREGATED, dtype=LIKE_INPUT, reduces=True),
     ),
     **_each("all any has_nulls is_empty is_sorted", Method(AGGREGATED, dtype="Boolean", reduces=True)),
@@ -160,7 +167,9 @@ METHODS: dict[str, Method] = {
     ),
     "dt.date": Method(COMPUTED, dtype="Date"),
     "dt.add_business_days": Method(COMPUTED, columns=("n",)),
-    "dt.replace": Method(COMPUTED, columns=("year", "month", "day", "hour", "minute", "second")),
+    "dt.replace": Method(
+        COMPUTED, columns=("year", "month", "day", "hour", "minute", "second", "microsecond")
+    ),
     **_each("is_business_day is_leap_year", Method(COMPUTED, dtype="Boolean"), "dt"),
     **_each("strftime to_string", Method(COMPUTED, dtype="String"), "dt"),
     **_each("ends_with len_bytes len_chars physical slice starts_with to", Method(COMPUTED), "cat"),
@@ -176,4 +185,22 @@ METHODS: dict[str, Method] = {
         for names, method in _SEQUENCE.items()
         for name in _each(names, method, namespace)
     },
+}
+_ALSO_COLUMNS = {
+    **dict.fromkeys("floordiv mod mul sub truediv truncdiv is_close xor append".split(), ("other",)),
+    **dict.fromkeys("diff pct_change tail bin.head bin.tail".split(), ("n",)),
+    **dict.fromkeys(("and_", "or_"), ("*",)),
+    **dict.fromkeys(("quantile", "approx_quantile"), ("quantile",)),
+    **dict.fromkeys(("top_k", "bottom_k", "top_k_by", "bottom_k_by"), ("k",)),
+    **dict.fromkeys(("bin.find_many", "str.replace_many"), ("patterns",)),
+    "x_log_y": ("y",),
+    "extend_constant": ("", "n"),
+    "sample": ("n", "fraction"),
+    "hist": ("bins",),
+    "bin.get": ("index",),
+    "bin.slice": ("offset", "length"),
+}
+METHODS = {
+    name: method._replace(columns=method.columns + _ALSO_COLUMNS.get(name, ()))
+    for name, method in _METHODS.items()
 }

@@ -1,8 +1,9 @@
-"""The methods of an expression that build structs, take them apart, or run an expression on a list's items."""
+"""The methods of an expression that build structs, take them apart, or work on a list's items."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames.columns.expressions import Context, hops
@@ -59,7 +60,11 @@ def _with_fields(expr: "Expr", context: Context, made: Made) -> list[Term]:
     terms = []
     for term in expr.terms(context):
         added = expr.listing(context.about(term), made)
-        whole = struct_of([*field_terms(context, term, ["*"]), *added])
+        old = field_terms(context, term, ["*"])
+        whole = struct_of([*old, *added])
+        if old[0].run and not any(each.run for each in added):
+            whole.fields = {each.name: each.value for each in added}
+            whole.other_field = partial(member, term.trace)
         terms.append(replace(term, trace=whole, run=None))
     return terms
 
@@ -110,7 +115,7 @@ def _groups(made: Made) -> list[str] | None:
 def _json_decode(expr: "Expr", context: Context, made: Made) -> list[Term]:
     dtype = dtype_text(made.get(0, "dtype"))
     return combined(
-        [expr.terms(context)], lambda parts: typed(derive(f"json {dtype}", [(CHOSEN, *parts)]), dtype)
+        [expr.terms(context)], lambda parts: typed(derive(f"json {dtype}", [(CHOSEN, parts[0])]), dtype)
     )
 
 

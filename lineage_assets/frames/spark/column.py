@@ -183,6 +183,8 @@ def aliased(context: Context, terms: list[Term], given: Sequence[Value]) -> list
 def _cast(context: Context, term: Term, dtype: Value) -> Term:
     """A cast of a column keeps its name."""
     name = term.name if term.root else f"CAST({term.name})"
-    result = computed("cast", name, [term, *Column.operand(context, dtype)])
+    # Text that is parsed later, as a message's value is, still has its fields.
+    hop = CHOSEN if type_text(dtype).lower() == "string" else COMPUTED
+    result = computed("cast", name, [term, *Column.operand(context, dtype)], hop, COMPUTED)
     result.root, result.trace.type = term.root, type_text(dtype)
     return result

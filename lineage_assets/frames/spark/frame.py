@@ -12,17 +12,26 @@ from lineage_assets.frames.columns.expressions import Context, hops, row_count
 from lineage_assets.frames.columns.patterns import by_name, every, matcher
 from lineage_assets.frames.columns.sql import sql_terms
 from lineage_assets.frames.columns.tables import is_name
-from lineage_assets.frames.columns.terms import Term, combined, merged, minus, unnamed
+from lineage_assets.frames.columns.terms import Term, combined, merged, minus
 from lineage_assets.frames.ends.records import Record, Records
-from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Outside, Unknown, Value, listed
+from lineage_assets.frames.python.values import (
+    SEQUENCES,
+    Doubtful,
+    Made,
+    Outside,
+    Unknown,
+    Value,
+    listed,
+)
 from lineage_assets.frames.spark import joins, names
 from lineage_assets.frames.spark.column import Column, aliased
 from lineage_assets.frames.spark.groups import Grouped, in_schema
-from lineage_assets.frames.spark.schemas import field_names
+from lineage_assets.frames.spark.merges import Merge, Target
+from lineage_assets.frames.spark.schemas import Schema, field_names
 from lineage_assets.frames.spark.sources import catalog_of
 from lineage_assets.frames.spark.writer import Writer
 from lineage_assets.frames.values import Data, Frame, Member, Scalar
-from lineage_assets.sql.flow.relation import Output, Relation
+from lineage_assets.sql.flow.relation import Entry, Output, Relation
 from lineage_assets.sql.flow.trace import (
     AGGREGATED,
     CHOSEN,
@@ -50,7 +59,7 @@ _VIEWS = ("createOrReplaceTempView", "createTempView", "registerTempTable")
 _GLOBAL_VIEWS = ("createGlobalTempView", "createOrReplaceGlobalTempView")
 _NOT_FOLLOWED = set(
     "asTable crosstab describe exists foreach foreachPartition freqItems groupingSets inputFiles isStreaming "
-    "lateralJoin mapInArrow mergeInto metadataColumn pandas_api rdd scalar summary toJSON transpose".split()
+    "lateralJoin mapInArrow metadataColumn pandas_api rdd scalar summary toJSON transpose".split()
 )
 
 
@@ -69,14 +78,13 @@ class SparkFrame(Frame):
     @property
     def relation(self) -> Relation:
         state: Relation = self.state
-        entries = [
-            replace(entry, trace=either(list(dict.fromkeys(twin.trace for twin in twins))))
-            if len(twins) > 1 and isinstance(entry, Output)
-            else entry
-            for entry in state.entries
-            for twins in [state.named(entry.name.lower()) if isinstance(entry, Output) else [entry]]
-            if entry is twins[0]
-        ]
+        entries: list[Entry] = []
+        for entry in state.entries:
+            twins = state.named(entry.name.lower()) if isinstance(entry, Output) else ()
+            if len(twins) < 2:
+                entries.append(entry)
+            elif not any(isinstance(kept, Output) and kept.name == twins[0].name for kept in entries):
+                entries.append(replace(twins[0], trace=either(list(dict.fromkeys(t.trace for t in twins)))))
         return state if len(entries) == len(state.entries) else state.with_entries(entries)
 
     @property
@@ -84,7 +92,7 @@ class SparkFrame(Frame):
         return Context(self.run, self.state, self.aliases)
 
     def state_for(self, other: Value) -> Relation:
-        return other.state if isinstance(other, SparkFrame) else self.run.relation_of(other)  # type: ignore[no-any-return]
+        return other.state if isinstance(other, SparkFrame) else self.run.relation_of(other)
 
     def attribute(self, name: str) -> Value:
         if name == "columns":
@@ -94,7 +102,7 @@ class SparkFrame(Frame):
         if name in ("write", "writeStream"):
             return Writer(self)
         if name in ("na", "stat", "schema"):
-            return _Schema(self) if name == "schema" else _Functions(self, name)
+            return Schema(self.run, self.state) if name == "schema" else _Functions(self, name)
         if name == "sparkSession":
             return Outside("spark")
         is_method = name in _KNOWN or name in _METHODS
@@ -168,7 +176,7 @@ class SparkFrame(Frame):
     def _with_columns(self, columns: Value) -> Relation:
         context, terms = self.context, list[Term]()
         for name, value in columns.items() if isinstance(columns, dict) else [(None, columns)]:
-            known = names.spelled(self.state, name) if is_name(name) else name
+            known = names.spelled(self.state, str(name)) if is_name(name) else name
             terms += aliased(context, Column.columns(context, value), [known])
         given = [name for name in columns if is_name(name)] if isinstance(columns, dict) else []
         spellings = {names.spelled(self.state, name): name for name in given}
@@ -181,7 +189,7 @@ class SparkFrame(Frame):
         """One after another, so a later name may be one that an earlier pair gave."""
         result: Relation = self.state
         for old, new in mapping.items() if isinstance(mapping, dict) else [(None, None)]:
-            own = names.spelled(result, old) if is_name(old) else old
+            own = names.spelled(result, str(old)) if is_name(old) and not isinstance(old, Doubtful) else old
             result = tables.renamed(self.run.tracer, result, {own: new})
         return result
 
@@ -189,11 +197,13 @@ class SparkFrame(Frame):
         """A name drops every column so called, and a Column only itself."""
         result: Relation = self.state
         for given in (item for each in made.args for item in listed(each)):
+            if isinstance(given, Doubtful):
+                continue
             if is_name(given):
                 result = relations.drop(result, [given, *(each.name for each in result.named(given.lower()))])
                 continue
             for term in Column.columns(self.context, given):
-                result = _without(self.run, result, term)
+                result = names.without(self.run.tracer, result, term)
         return result
 
     def _filter(self, made: Made) -> Relation:
@@ -299,33 +309,6 @@ class SparkFrame(Frame):
         return [self.like(self._shaped(FILTER, f"split {n}", [])) for n, _ in enumerate(listed(weights))]
 
 
-def _without(run: "Run", relation: Relation, term: Term) -> Relation:
-    if term.run:
-        return tables.without(run.tracer, relation, [term])
-    twins = relation.named(term.name.lower())
-    own = _unmarked(term.trace)
-    same = [each for each in twins if each.trace is own][-1:]
-    if not twins and len(relation.unlisted) > 1:  # Only the side that it is from loses it.
-        runs = [r for r in relation.unlisted if r.admits(term.name) and r.supply(term.name, term.name) is own]
-        return relation.with_entries(
-            [
-                relations.hiding(e, {term.name}) if any(e is r for r in runs[-1:]) else e
-                for e in relation.entries
-            ]  # type: ignore[arg-type]
-        )
-    if not twins:
-        return relations.drop(relation, [term.name])
-    if same or own.gap is None:
-        places = [n for n, entry in enumerate(relation.entries) if same and entry is same[0]][-1:]
-        return relation.with_entries([e for n, e in enumerate(relation.entries) if n not in places])
-    return tables.without(run.tracer, relation, [unnamed(own)])
-
-
-def _unmarked(trace: Trace) -> Trace:
-    """The column itself, for one that was named through an alias of a self-join."""
-    return trace.inputs[0][1] if re.search(r"@\d+$", trace.fingerprint) and not trace.describe else trace
-
-
 class _Functions(Data):
     """`df.na` and `df.stat`."""
 
@@ -334,22 +317,6 @@ class _Functions(Data):
 
     def method(self, name: str, made: Made) -> Value:
         return self._frame.method(name if name == "replace" else name + self._suffix, made)
-
-
-class _Schema(Data):
-    """`df.schema`, as far as it gives names."""
-
-    def __init__(self, frame: SparkFrame, field: Value = None) -> None:
-        self.run, self._frame, self._field = frame.run, frame, field
-
-    def items(self) -> list[Value]:
-        return [_Schema(self._frame, name) for name in tables.column_names(self._frame.state)]
-
-    def attribute(self, name: str) -> Value:
-        if name in ("names", "fieldNames"):
-            found = tables.column_names(self._frame.state)
-            return found if name == "names" else Native(lambda _: found)
-        return self.items() if name == "fields" else self._field if name == "name" else Unknown(name)
 
 
 def _group(frame: SparkFrame, made: Made, kind: str = "") -> Grouped:
@@ -414,6 +381,9 @@ _METHODS: dict[str, Callable[[SparkFrame, Made], Value]] = {
     "approxQuantile": partial(SparkFrame._statistic, count=1),
     "toPandas": lambda frame, _: frame.run.frame("pandas", frame.relation),
     "toArrow": lambda frame, _: Records(frame.run, frame.relation),
+    "mergeInto": lambda frame, made: Merge(
+        Target(frame.run, made.get(0, "table")), frame, made.get(1, "condition")
+    ),
     "writeTo": lambda frame, made: Writer(frame, {"table": made.get(0, "table")}),
 }
 

@@ -6,6 +6,7 @@ from lineage_assets.frames.run import Library, Run
 from lineage_assets.frames.spark.column import Window
 from lineage_assets.frames.spark.frame import SparkFrame
 from lineage_assets.frames.spark.functions import function, udf
+from lineage_assets.frames.spark.merges import Target
 from lineage_assets.frames.spark.session import Session
 from lineage_assets.frames.spark.writer import SETTERS, Writer
 from lineage_assets.frames.values import Opaque
@@ -33,8 +34,17 @@ _CHANGE_NO_DATA = ("stop", "setLogLevel", "setCheckpointDir", "SparkContext", "g
 
 def _call(run: Run, made: Made) -> Value:
     *path, name = made.callee.name.split(".")
+    if path[:1] == ["delta"]:
+        opens = name in ("forName", "forPath")
+        return (
+            Target(run, made.get(1, "tableOrViewName", "path"), name == "forPath")
+            if opens
+            else NotImplemented
+        )
     if "functions" in path and "pandas" not in path:
         return function(run, name, made)
+    if name == "Window":
+        return Window(run, {})
     if path[-1:] == ["Window"]:
         return Window(run, {}).method(name, made)
     if name in _OPENS and ("SparkSession" in path or name[0].isupper()):
@@ -70,4 +80,4 @@ def _claim(run: Run, value: Value, name: str) -> Value:
     return NotImplemented
 
 
-SPARK = Library(("pyspark",), _call, SparkFrame, _claim)
+SPARK = Library(("pyspark", "delta"), _call, SparkFrame, _claim)

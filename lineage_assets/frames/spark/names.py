@@ -3,10 +3,11 @@
 import re
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.columns import tables
 from lineage_assets.frames.columns.expressions import Context
 from lineage_assets.frames.columns.patterns import every
-from lineage_assets.frames.columns.tables import fields
-from lineage_assets.frames.columns.terms import Term, term_of
+from lineage_assets.frames.columns.terms import Term, term_of, unnamed
+from lineage_assets.frames.tracer import Tracer
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.shape import shape_of
@@ -41,7 +42,7 @@ def resolve(context: Context, name: str) -> list[Term]:
             term.trace = stand_in(term.trace, f"{term.trace.fingerprint}@{place}")
     for part in path:
         if part == "*":
-            return fields(context.run.tracer, term, field_names(term.trace))
+            return tables.fields(context.run.tracer, term, field_names(term.trace))
         term = Term(part, member(term.trace, part), part)
     return [term]
 
@@ -77,3 +78,25 @@ def _is_copy(trace: Trace, original: Trace) -> bool:
             seen.add(node)
             waiting += [part for hop, part in node.inputs if hop == COPY]
     return False
+
+
+def without(tracer: Tracer, relation: Relation, term: Term) -> Relation:
+    """Drops one column, and leaves others of its name."""
+    own, twins = _unmarked(term.trace), relation.named(term.name.lower())
+    if term.run or (own.gap and not any(each.trace is own for each in twins)):
+        return tables.without(tracer, relation, [term if term.run else unnamed(own)])
+    entries = list(relation.entries)
+    for place, entry in reversed(list(enumerate(entries))):
+        if isinstance(entry, Output):
+            if entry.trace is own and entry.name.lower() == term.name.lower():
+                del entries[place]
+                break
+        elif entry.admits(term.name) and entry.supply(term.name, term.name).fingerprint == own.fingerprint:
+            entries[place] = relations.hiding(entry, {term.name})
+            break
+    return relation.with_entries(entries)
+
+
+def _unmarked(trace: Trace) -> Trace:
+    """The column itself, for one that was named through an alias of a self-join."""
+    return trace.inputs[0][1] if re.search(r"@\d+$", trace.fingerprint) and not trace.describe else trace

@@ -1,14 +1,38 @@
 """Spark's schemas, as a `StructType` or as DDL text."""
 
 import re
+from typing import TYPE_CHECKING
 
-from lineage_assets.frames.columns.tables import is_name
-from lineage_assets.frames.python.values import SEQUENCES, Made, Value
+from lineage_assets.frames.columns.tables import column_names, is_name
+from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unknown, Value
+from lineage_assets.frames.values import Data
+from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.shape import schema_fields
+
+if TYPE_CHECKING:
+    from lineage_assets.frames.run import Run
+
+
+class Schema(Data):
+    """`df.schema`, or one of its fields, as far as it gives names."""
+
+    def __init__(self, run: "Run", relation: Relation, field: Value = None) -> None:
+        self.run, self.relation, self._field = run, relation, field
+
+    def items(self) -> list[Value]:
+        return [Schema(self.run, self.relation, name) for name in column_names(self.relation)]
+
+    def attribute(self, name: str) -> Value:
+        if name in ("names", "fieldNames"):
+            found = column_names(self.relation)
+            return found if name == "names" else Native(lambda _: found)
+        return self.items() if name == "fields" else self._field if name == "name" else Unknown(name)
 
 
 def field_names(schema: Value) -> list[str] | None:
     """None if not all are known."""
+    if isinstance(schema, Schema):
+        schema = column_names(schema.relation)
     if is_name(schema):
         inner = re.fullmatch(r"\s*struct\s*<(.*)>\s*", schema, re.IGNORECASE | re.DOTALL)
         return schema_fields(inner[1] if inner else schema) or None

@@ -1,4 +1,4 @@
-"""The functions of `pyspark.sql.functions`: which strings name columns, and how the result depends on them."""
+"""`pyspark.sql.functions`: which strings name columns, and how the result depends on them."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from lineage_assets.sql.flow.trace import (
 
 class Signature(NamedTuple):
     kinds: str
-    """For each argument: `c` a column, `l` a literal, `n` a number or a column. The last goes for the rest."""
+    """For each argument: `c` a column, `l` a literal, `n` a number or a column. The last repeats."""
     hops: tuple[Hop, ...]
 
 

@@ -79,8 +79,19 @@ cases:
     columns:
       share: orders.qty A, orders.customer_id W
       before: orders.price T, orders.sku W, orders.day W
-      place: orders.price W, orders.status W
+      place: orders.price T, orders.status W
       peers: orders.* A, orders.sku W
+  a sort steers what depends on the order:
+    code: |
+      def asset(orders):
+          return orders.sort("day").with_row_index("n").select(
+              "n", running=pl.col("qty").cum_sum().over("sku"), total=pl.col("qty").sum().over("sku")
+          )
+    columns:
+      n: orders.day W
+      running: orders.qty A, orders.sku W, orders.day W
+      total: orders.qty A, orders.sku W
+    rows: orders.day S
   aggregates:
     code: |
       def asset(orders):
@@ -204,7 +215,7 @@ cases:
           return packed.with_columns(
               area=pl.col("size").struct.field("w") * pl.col("size").struct["h"],
           ).drop("size").unnest("money")
-    columns: {sku: products.sku, price: products.price T, spent: products.cost T, area: products.size T}
+    columns: {sku: products.sku, price: products.price T, spent: products.cost T, area: "products.size.w T, products.size.h T"}
   lists:
     code: |
       def asset(products):
@@ -363,5 +374,19 @@ cases:
     columns:
       id: orders.id
       qty: orders.qty
-      risk: ?opaque_code@5, ?opaque_code@4
+      risk: ?opaque_code@5
       code: orders.id T, ?opaque_code@6
+  a column that may be dropped or renamed stays:
+    runs: false
+    code: |
+      import os
+
+      def asset(customers):
+          hidden = [name for name in ("name", "tier") if os.getenv(name)]
+          return customers.drop(hidden).rename({name: "key" for name in ["id"] if os.getenv(name)})
+    columns:
+      key: customers.id
+      name: customers.name
+      country: customers.country
+      tier: customers.tier
+      id: customers.id

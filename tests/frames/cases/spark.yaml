@@ -203,7 +203,7 @@ cases:
       def asset(products):
           packed = products.select(F.from_json("spec", SPEC).alias("spec"), F.struct("sku", "cost").alias("item"))
           return packed.select("spec.*", F.col("item.cost"), packed.item.sku.alias("code"))
-    columns: {w: products.spec T, h: products.spec T, cost: products.cost T, code: products.sku T}
+    columns: {w: products.spec.w T, h: products.spec.h T, cost: products.cost T, code: products.sku T}
   pivot:
     code: |
       def asset(orders):
@@ -279,3 +279,17 @@ cases:
           risk = F.udf(scoring.risk, "double")
           return orders.select("id", risk("qty").alias("risk"))
     columns: {id: orders.id, risk: "orders.qty T, ?opaque_code@5"}
+  a column that may be dropped stays:
+    runs: false
+    code: |
+      def asset(customers):
+          return customers.drop(*[name for name, kind in customers.dtypes if kind == "string"])
+    columns: {id: customers.id, name: customers.name, tier: customers.tier}
+  without a schema, only the named side loses a column:
+    unknown: [orders, customers]
+    runs: false
+    code: |
+      def asset(orders, customers):
+          return orders.join(customers, orders.customer_id == customers.id).drop(customers.id).select("id")
+    columns: {id: orders.id}
+    rows: orders.customer_id J, customers.id J
