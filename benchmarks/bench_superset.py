@@ -24,7 +24,7 @@ from tests.connectors.superset.server import running
 from tests.connectors.superset.shop import add_chart, simple
 from tests.postgres import Postgres
 
-SIZES = (40, 80, 160)
+SIZES = (20, 40, 80)
 
 
 def grow(superset, client, database: int, numbers: range) -> None:
@@ -69,7 +69,7 @@ def main() -> None:
             grow(superset, client, database["id"], range(before, size))
             os.environ["XDG_CACHE_HOME"] = f"{name}/cache{size}"
             source = superset.options().source(Setting("bi", Path(name)))
-            with open_store(f"{name}/{size}.db") as store:
+            with open_store(f"{name}/{size}.db", create=True) as store:
                 first, _, first_time = measured(store, source)
                 again, parsed, again_time = measured(store, source)
             print(

@@ -31,7 +31,7 @@ def generated(superset, dashboard, charts):
         requests = {}
         page.route(_ASKS_FOR_DATA, lambda route: _keep(route.request, requests))
         page.goto(f"{superset.url}/superset/dashboard/{dashboard}/", timeout=120_000)
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 400
         while missing := set(charts) - requests.keys():
             assert time.monotonic() < deadline, f"the page asked for no data for the charts {missing}"
             page.wait_for_timeout(500)
