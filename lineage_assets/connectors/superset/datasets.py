@@ -133,7 +133,7 @@ class Placed:
 
     def _metric_macro(self, filled: _Filled, metric_key: object, dataset_id: object = None) -> str | None:
         other = self if dataset_id is None else self._with_id(dataset_id)
-        metric = other and next((m for m in other.source.metrics if m.name == metric_key), None)
+        metric = next((m for m in other.source.metrics if m.name == metric_key), None) if other else None
         if other is None or metric is None:
             return None
         if (key := (other.ref, metric.name)) not in filled:
