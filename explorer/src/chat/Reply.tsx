@@ -118,7 +118,7 @@ export function Suggestions({ choices, talk }: { choices: { label: string; send:
     <div className="suggestions">
       {choices.map(({ label, send }, index) => (
         <button key={index} type="button" disabled={talk.busy} onClick={() => talk.ask(send)}>
-          {label}
+          {label.split("`").map((piece, index) => (index % 2 ? <b key={index}>{piece}</b> : piece))}
         </button>
       ))}
     </div>

@@ -3,8 +3,7 @@ import { Check, FileUp } from "lucide-react";
 import { refresh } from "../api/cache";
 import { request } from "../api/client";
 import { useMayWrite } from "../api/questions";
-import { go } from "../model/location";
-import { focusOn } from "../model/view";
+import { show } from "../model/location";
 import { count } from "../model/wording";
 import { Badge } from "../ui/Badge";
 import { Caution, Failure } from "../ui/Notices";
@@ -19,12 +18,12 @@ export function UploadCard({ conversation, id }: { conversation: Conversation; i
     onSuccess: refresh,
   });
   const discard = useMutation({
-    mutationFn: () => request(path, { method: "DELETE" }),
-    onSuccess: () => {
-      // The focus may have been one of its datasets.
-      go({ ...focusOn(null), view: undefined, with: undefined });
-      return refresh();
+    mutationFn: () => {
+      // The view may be about one of its datasets, so it is left first.
+      show({ chat: conversation.id });
+      return request(path, { method: "DELETE" });
     },
+    onSuccess: refresh,
   });
   if (!upload) return <p className="muted">This upload was discarded.</p>;
   const kept = upload.state === "kept";

@@ -4,7 +4,7 @@ import { Background, MiniMap, ReactFlow, useReactFlow, useViewportStore } from "
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useView } from "../model/location";
-import { idOf, type Ref } from "../model/names";
+import { idOf } from "../model/names";
 import { IconButton } from "../ui/IconButton";
 import { useShortcuts } from "../ui/shortcuts";
 import { CardNode, type FlowNode } from "./CardNode";
@@ -18,8 +18,9 @@ import { curvesOf, wiresOf } from "./wires";
 const NODE_TYPES = { card: CardNode };
 const MAP = { width: 180, height: 96 };
 
-export function Canvas({ scene, subject }: { scene: Scene; subject: Ref | null }) {
-  const { layout, nodes, curves } = useDrawing(scene, subject);
+export function Canvas({ scene }: { scene: Scene }) {
+  const { subject } = scene;
+  const { layout, nodes, curves } = useDrawing(scene);
   const { touched, tooLarge, fit } = useCamera(layout, scene.topic, subject ? idOf(subject) : undefined);
   const distance = useViewportStore(({ transform: [, , zoom] }) =>
     zoom < 0.34 ? "far" : zoom < LEGIBLE ? "middle" : "near",
@@ -56,7 +57,7 @@ export function Canvas({ scene, subject }: { scene: Scene; subject: Ref | null }
   );
 }
 
-function useDrawing({ graph, paint }: Scene, subject: Ref | null) {
+function useDrawing({ graph, paint, subject }: Scene) {
   const view = useView();
   const [open, hide] = [view.open?.join("\n") ?? "", view.hide ?? ""];
   const { cards, layout, nodes } = useMemo(() => {
@@ -65,7 +66,7 @@ function useDrawing({ graph, paint }: Scene, subject: Ref | null) {
       source: idOf(stroke.source),
       target: idOf(stroke.target),
     }));
-    const layout = layOut(cards, [...graph.edges, ...strokes]);
+    const layout = layOut(cards, [...graph.edges, ...strokes], subject ? idOf(subject) : undefined);
     const entry = cards.find((card) => card.focused) ?? cards[0];
     const nodes = cards.map((card): FlowNode => {
       const { x = 0, y = 0, width, height } = layout.boxes.get(card.id) ?? {};

@@ -1,5 +1,5 @@
 import type { Node, NodeProps } from "@xyflow/react";
-import { ChevronDown, ChevronUp, Unplug } from "lucide-react";
+import { Unplug } from "lucide-react";
 import { type KeyboardEvent, memo } from "react";
 import { splitName } from "../model/names";
 import { count } from "../model/wording";
@@ -77,7 +77,6 @@ function Opener({ card }: { card: Card }) {
       onClick={() => flip(card)}
     >
       {card.node.columns.length}
-      {card.open ? <ChevronUp /> : <ChevronDown />}
     </button>
   );
 }

@@ -1,9 +1,6 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { Clock, Waypoints } from "lucide-react";
-import { useState } from "react";
-import { useFocus } from "../api/questions";
 import { go, useView } from "../model/location";
-import type { Ref } from "../model/names";
 import { count, timeText } from "../model/wording";
 import { Empty } from "../ui/Notices";
 import { Canvas } from "./Canvas";
@@ -14,14 +11,9 @@ import { useScene } from "./scene";
 export function Stage() {
   const view = useView();
   const { scene, error, busy } = useScene();
-  const focus = useFocus();
-  // The old focus stays until the new scene is there, so that the graph moves once.
-  const [subject, setSubject] = useState<Ref | null>(null);
-  const latest = focus.data?.subject ?? null;
-  if (!busy && !focus.isLoading && latest !== subject) setSubject(latest);
   const size = scene?.graph.nodes.length ?? 0;
   return (
-    <section className="stage" aria-label="Graph" aria-busy={busy || focus.isLoading}>
+    <section className="stage" aria-label="Graph" aria-busy={busy}>
       {error ? (
         <Empty icon={Waypoints} title="Nothing to draw">
           {error.message}
@@ -33,7 +25,7 @@ export function Stage() {
       ) : (
         scene && (
           <ReactFlowProvider>
-            <Canvas scene={scene} subject={subject} />
+            <Canvas scene={scene} />
             <Legend />
           </ReactFlowProvider>
         )

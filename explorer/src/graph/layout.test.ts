@@ -27,7 +27,7 @@ const SEEDS = Array.from({ length: 60 }, (_, n) => n + 1);
 test.each([false, true])("no node covers another, or a lane (cycles: %s)", (cyclic) => {
   for (const seed of SEEDS) {
     const { sizes, edges } = randomGraph(seed, cyclic);
-    const { boxes, lanes } = layOut(sizes, edges);
+    const { boxes, lanes } = layOut(sizes, edges, "1");
     const all = [...boxes.values(), ...[...lanes.values()].flat()];
     expect(boxes.size).toBe(sizes.length);
     expect(all.filter((box) => !Number.isFinite(box.x + box.y))).toEqual([]);
@@ -54,4 +54,12 @@ test("two chains that are listed crosswise come out straight", () => {
     { source: "b", target: "y" },
   ]);
   expect([boxes.get("x")?.y, boxes.get("y")?.y]).toEqual([boxes.get("a")?.y, boxes.get("b")?.y]);
+});
+
+test("the inputs of the focus stay beside it, however many lie behind them", () => {
+  const sizes = Array.from({ length: 255 }, (_, n) => ({ id: `${n + 1}`, width: 100, height: 50 }));
+  const edges = sizes.slice(1).map(({ id }) => ({ source: id, target: `${Number(id) >> 1}` }));
+  const { boxes } = layOut(sizes, edges, "1");
+  const distances = ["2", "3"].map((id) => Math.abs((boxes.get(id) as Box).y - (boxes.get("1") as Box).y));
+  expect(Math.max(...distances)).toBeLessThan(50);
 });

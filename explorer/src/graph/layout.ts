@@ -35,7 +35,7 @@ const NODE_GAP = 22;
 const LANE_GAP = 6;
 const SWEEPS = 6;
 
-export function layOut(sizes: Size[], edges: { source: string; target: string }[]): Layout {
+export function layOut(sizes: Size[], edges: { source: string; target: string }[], focus = ""): Layout {
   const cells = new Map(sizes.map((size) => [size.id, cellOf(size)]));
   for (const edge of edges) {
     const [source, target] = [cells.get(edge.source), cells.get(edge.target)];
@@ -48,7 +48,7 @@ export function layOut(sizes: Size[], edges: { source: string; target: string }[
   const grouped = groupBy([...joined, ...[...lanes.values()].flat()], (cell) => cell.layer);
   const layers = [...grouped].sort(([a], [b]) => a - b).map(([, layer]) => layer);
   untangle(layers);
-  place(layers);
+  place(layers, cells.get(focus));
   shelve([...alone], joined);
   return { boxes: cells, lanes };
 }
@@ -131,7 +131,7 @@ function untangle(layers: Cell[][]) {
   });
 }
 
-function place(layers: Cell[][]) {
+function place(layers: Cell[][], focus: Cell | undefined) {
   let x = 0;
   for (const layer of layers) {
     const width = Math.max(...layer.map((cell) => cell.width));
@@ -142,9 +142,14 @@ function place(layers: Cell[][]) {
     settle(layer, () => 0);
   }
   const middle = (cell: Cell) => cell.y + cell.height / 2;
-  sweep(layers, (layer, side) =>
-    settle(layer, (cell) => (cell[side].length ? mean(cell[side], middle) : middle(cell))),
-  );
+  const pull = (layer: Cell[], side: "before" | "after") =>
+    settle(layer, (cell) => (cell[side].length ? mean(cell[side], middle) : middle(cell)));
+  sweep(layers, pull);
+  // Last, outwards from the focus, so that its neighbours are near it however wide the graph grows beyond.
+  const start = focus ? layers.findIndex((layer) => layer.includes(focus)) : -1;
+  if (start < 0) return;
+  for (const layer of layers.slice(0, start).toReversed()) pull(layer, "after");
+  for (const layer of layers.slice(start + 1)) pull(layer, "before");
 }
 
 /** Puts each cell's middle as near its wish as the order and the gaps allow, by pooling those that collide. */

@@ -3,9 +3,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useLayoutEffect, useState } from "react";
 import { json, type Params } from "../api/client";
-import { scopeOf } from "../api/questions";
+import { scopeOf, useFocus } from "../api/questions";
 import type { Dependency, Graph } from "../model/lineage";
 import { useView } from "../model/location";
+import type { Ref } from "../model/names";
 import { type Paint, paintedIds } from "../model/paint";
 import { signal } from "../model/signal";
 import { subjectOf, type View } from "../model/view";
@@ -27,6 +28,7 @@ export function usePaint(paint: Paint | null) {
 export interface Scene {
   graph: Graph;
   paint: Paint;
+  subject: Ref | null;
   /** Changes when the scene is about something else, and not when it is only opened or expanded. */
   topic: string;
 }
@@ -42,9 +44,12 @@ export function useScene() {
     placeholderData: keepPreviousData,
   });
   const [scene, setScene] = useState<Scene | null>(null);
-  const graph = query.isPlaceholderData ? null : query.data;
-  if (plan && graph && (scene?.graph !== graph || scene.paint !== paint)) {
-    setScene({ graph, paint, topic: JSON.stringify([plan.around, plan.ids, plan.scope.at]) });
+  const focus = useFocus();
+  const subject = focus.data?.subject ?? null;
+  // The old scene stays until all of the new one is there, so that the graph moves once.
+  const graph = query.isPlaceholderData || focus.isLoading ? null : query.data;
+  if (plan && graph && (scene?.graph !== graph || scene.paint !== paint || scene.subject !== subject)) {
+    setScene({ graph, paint, subject, topic: JSON.stringify([plan.around, plan.ids, plan.scope.at]) });
   }
   return { scene, error: query.error, busy: !query.error && (!graph || query.isFetching) };
 }
@@ -56,7 +61,7 @@ function planOf(view: View, paint: Paint) {
     around: paint.around ? { name: subject.name, direction: view.direction, depth: view.depth } : null,
     ids: paintedIds(paint),
     expand: view.expand ?? [],
-    links: Boolean(view.open?.length || paint.spreads),
+    links: Boolean(view.open?.length),
     since: paint.since,
   };
 }

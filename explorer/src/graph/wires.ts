@@ -2,7 +2,7 @@
 
 import { groupBy } from "../model/grouping";
 import type { EdgeKind, Graph } from "../model/lineage";
-import { idOf, keyOf, type Ref, whole } from "../model/names";
+import { idOf, type Ref } from "../model/names";
 import { type Paint, type Stroke, strokeOf, type Tone } from "../model/paint";
 import { type Card, HEAD, ROW } from "./cards";
 import type { Box, Layout } from "./layout";
@@ -38,9 +38,7 @@ export function wiresOf(graph: Graph, cards: Card[], paint: Paint, hidden: strin
       ? [{ from, to, kind, inferred: stroke.inferred, tone }]
       : [];
   };
-  const painted = (paint.spreads ? spread(graph, paint) : paint.strokes).flatMap((stroke) =>
-    wireOf(stroke, stroke.tone),
-  );
+  const painted = paint.strokes.flatMap((stroke) => wireOf(stroke, stroke.tone));
   const columns = (graph.links ?? [])
     .filter((hop) => byId.get(idOf(hop.source))?.open && byId.get(idOf(hop.target))?.open)
     .flatMap((hop) => wireOf(strokeOf(hop, "path")));
@@ -52,29 +50,6 @@ export function wiresOf(graph: Graph, cards: Card[], paint: Paint, hidden: strin
   });
   const all = [...painted, ...columns, ...wholes];
   return [...groupBy(all, (wire) => [...wire.from, ...wire.to].join("\n")).values()].map(merge);
-}
-
-/** The edges between marks, each with its own kind, and then the strokes that those do not stand for. */
-function spread(graph: Graph, paint: Paint): Stroke[] {
-  const marks = paint.marks.filter(({ tone }) => tone !== "blocked");
-  const tones = new Map(marks.toReversed().map((mark) => [keyOf(mark.ref), mark.tone]));
-
-  const lit = (graph.links ?? []).flatMap((hop) => {
-    const tone = tones.get(keyOf(hop.target));
-    const hit = tones.has(keyOf(hop.source)) || tones.get(keyOf(whole(hop.source))) === "path";
-    return hit && tone && tone !== "path" ? [strokeOf(hop, tone)] : [];
-  });
-  const drawn = new Set(
-    lit.flatMap(({ source, target }) =>
-      [source, whole(source)].flatMap((from) =>
-        [target, whole(target)].map((to) => pairOf(keyOf(from), keyOf(to))),
-      ),
-    ),
-  );
-  return [
-    ...lit,
-    ...paint.strokes.filter(({ source, target }) => !drawn.has(pairOf(keyOf(source), keyOf(target)))),
-  ];
 }
 
 /** Lines with the same ends would hide each other, so one stands for all: a painted one, and the strongest. */

@@ -25,8 +25,7 @@ export interface Paint {
   strokes: Stroke[];
   /** Draw the neighbourhood of the focus too, and not only what is painted. */
   around?: boolean;
-  /** Also paint every edge that joins two marks, where the strokes are only one way to each. */
-  spreads?: boolean;
+
   /** Also draw the datasets and edges that are gone since this time, and mark the new edges. */
   since?: string;
 }

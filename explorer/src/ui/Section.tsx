@@ -12,7 +12,7 @@ export function Section({ title, total, children }: { title: string; total?: num
   );
 }
 
-const STEP = 50;
+const STEP = 25;
 
 /** A titled list that grows on request. An empty one is left out, unless there is something to say of that. */
 export function List<T>(props: {

@@ -14,7 +14,7 @@ import type { View } from "../model/view";
 import { ComparePanel } from "./Compare";
 import { ExportPanel } from "./Export";
 import { HistoryPanel } from "./history/History";
-import { ImpactPanel } from "./Impact";
+import { ImpactPanel } from "./impact/Impact";
 import { ReviewPanel } from "./Review";
 import { StatusPanel } from "./Status";
 import { TracePanel } from "./trace/Trace";

@@ -88,7 +88,7 @@ function ColumnTrace() {
 function DatasetTrace() {
   const view = useView();
   const focus = useFocus();
-  usePaint(focus.isLoading ? null : NO_PAINT);
+  usePaint(NO_PAINT);
   return (
     <>
       <div className="field">

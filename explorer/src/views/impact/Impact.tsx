@@ -1,70 +1,23 @@
 import { Zap } from "lucide-react";
-import { ALL, useAnswer, useFocus } from "../api/questions";
-import { go, useView } from "../model/location";
-import { fullName, type Place, type Ref, shortName } from "../model/names";
-import type { Paint, Tone } from "../model/paint";
-import { subjectOf } from "../model/view";
-import { InferredBadge, ToneBadge } from "../ui/Badge";
-import { Choice } from "../ui/Choice";
-import { Copyable } from "../ui/Code";
-import { Entry } from "../ui/Entry";
-import { Footnote } from "../ui/Footnote";
-import { RefLink } from "../ui/Links";
-import { Answer, Empty } from "../ui/Notices";
-import { List, Section } from "../ui/Section";
-import { Focus } from "./Focus";
-import { usePaintOf } from "./painting";
+import { useMemo } from "react";
+import { ALL, useAnswer, useFocus, usePaths } from "../../api/questions";
+import { usePaint } from "../../graph/scene";
+import { go, useView } from "../../model/location";
+import { fullName, shortName } from "../../model/names";
+import { NO_PAINT } from "../../model/paint";
+import { subjectOf } from "../../model/view";
+import { InferredBadge, ToneBadge } from "../../ui/Badge";
+import { Choice } from "../../ui/Choice";
+import { Copyable } from "../../ui/Code";
+import { Entry } from "../../ui/Entry";
+import { Footnote } from "../../ui/Footnote";
+import { RefLink } from "../../ui/Links";
+import { Answer, Empty } from "../../ui/Notices";
+import { List, Section } from "../../ui/Section";
+import { Focus } from "../Focus";
+import { EFFECTS, type Impact, paintImpact } from "./reach";
 
-const EFFECTS = [
-  ["fails", "Will fail"],
-  ["changes", "Will change"],
-  ["unknown", "Unknown"],
-] as const;
 const CHANGES = { drop: "Drop", rename: "Rename", type: "Retype", logic: "New logic" };
-
-type Effect = (typeof EFFECTS)[number][0];
-
-interface Reached extends Ref {
-  via: Ref;
-  owners: string[];
-}
-
-interface Affected extends Reached {
-  effect: Effect;
-  reason: string;
-  inferred: boolean;
-  place: Place;
-}
-
-interface Impact {
-  subject: Ref;
-  affected: Affected[];
-  blocked: Reached[];
-  selection: { dagster: string; dbt: string };
-  counts: Record<Effect, number>;
-}
-
-function paintImpact({ subject, affected, blocked }: Impact): Paint {
-  const worstFirst = EFFECTS.flatMap(([effect]) => affected.filter((item) => item.effect === effect));
-  const stroke = (item: Reached, tone: Tone, inferred: boolean) => ({
-    source: item.via,
-    target: item,
-    inferred,
-    tone,
-  });
-  return {
-    marks: [
-      { ref: subject, tone: "path" },
-      ...worstFirst.map((ref) => ({ ref, tone: ref.effect })),
-      ...blocked.map((ref) => ({ ref, tone: "blocked" as const })),
-    ],
-    strokes: [
-      ...worstFirst.map((item) => stroke(item, item.effect, item.inferred)),
-      ...blocked.map((item) => stroke(item, "blocked", false)),
-    ],
-    spreads: true,
-  };
-}
 
 export function ImpactPanel() {
   const view = useView();
@@ -74,7 +27,14 @@ export function ImpactPanel() {
     "impact",
     view.dataset ? { ...subjectOf(view), change, to: view.to, limit: ALL } : null,
   );
-  usePaintOf(impact, paintImpact);
+  const paths = usePaths(view.dataset ? { ...subjectOf(view), direction: "down", rows: true } : null);
+  const [reach, hops, loading] = [impact.data, paths.data?.hops, impact.isLoading || paths.isLoading];
+  usePaint(
+    useMemo(
+      () => (loading ? null : reach ? paintImpact(reach, hops ?? []) : NO_PAINT),
+      [reach, hops, loading],
+    ),
+  );
   if (!view.dataset) {
     return (
       <Empty icon={Zap} title="What breaks if it changes?">

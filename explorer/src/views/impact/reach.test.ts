@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import type { Dataset, EdgeKind, Graph, Hop } from "../model/lineage";
-import type { Ref } from "../model/names";
-import { type Paint, withoutKinds } from "../model/paint";
-import { cardsOf } from "./cards";
-import { wiresOf } from "./wires";
+import { cardsOf } from "../../graph/cards";
+import { wiresOf } from "../../graph/wires";
+import type { Dataset, EdgeKind, Graph, Hop } from "../../model/lineage";
+import type { Ref } from "../../model/names";
+import { withoutKinds } from "../../model/paint";
+import { type Impact, paintImpact } from "./reach";
 
 function ref(name: string): Ref {
   const [dataset = "", column = null] = name.split(".");
@@ -23,10 +24,11 @@ function graphOf(links: Hop[]): Graph {
     kinds: [kind],
     inferred: false,
   }));
-  return { nodes: [..."abcd"].map(node), edges, links };
+  return { nodes: [..."abcd"].map(node), edges };
 }
 
-function drawn(graph: Graph, paint: Paint, hidden: string[] = []) {
+function drawn(hops: Hop[], hidden: string[] = []) {
+  const [graph, paint] = [graphOf(hops), paintImpact(IMPACT, hops)];
   const wires = wiresOf(graph, cardsOf(graph, paint, null, []), paint, hidden);
   return wires
     .map(({ from, to, kind, tone }) => `${from[0].slice(2)}>${to[0].slice(2)} ${kind} ${tone ?? "plain"}`)
@@ -39,22 +41,19 @@ const DIAMOND = [
   hop("b.x", "d.x", "value"),
   hop("c.x", "d.x", "value"),
 ];
-const IMPACT: Paint = {
-  marks: [
-    { ref: ref("a.x"), tone: "path" },
-    ...["b.x", "c.x", "d.x"].map((name) => ({ ref: ref(name), tone: "fails" as const })),
-  ],
-  strokes: DIAMOND.slice(0, 3).map(({ source, target }) => ({
-    source,
-    target,
+const IMPACT = {
+  subject: ref("a.x"),
+  affected: DIAMOND.slice(0, 3).map(({ source, target }) => ({
+    ...target,
+    via: source,
+    effect: "fails",
     inferred: false,
-    tone: "fails",
   })),
-  spreads: true,
-};
+  blocked: [] as Impact["blocked"],
+} as Impact;
 
 test("an impact paints both sides of a diamond, each edge in its own kind", () => {
-  expect(drawn(graphOf(DIAMOND), IMPACT)).toEqual([
+  expect(drawn(DIAMOND)).toEqual([
     "a>b value fails",
     "a>c steering fails",
     "b>d value fails",
@@ -63,12 +62,11 @@ test("an impact paints both sides of a diamond, each edge in its own kind", () =
 });
 
 test("an edge from a column that is not hit stays plain", () => {
-  const graph = graphOf([...DIAMOND.slice(0, 3), hop("c.y", "d.x", "value")]);
-  expect(drawn(graph, IMPACT)).toContain("c>d value plain");
+  expect(drawn([...DIAMOND.slice(0, 3), hop("c.y", "d.x", "value")])).toContain("c>d value plain");
 });
 
 test("a kind that is switched off is not drawn", () => {
-  expect(drawn(graphOf(DIAMOND), IMPACT, ["value"])).toEqual(["a>c steering fails"]);
+  expect(drawn(DIAMOND, ["value"])).toEqual(["a>c steering fails"]);
 });
 
 test("switching a kind off also cuts what lay only behind it", () => {
