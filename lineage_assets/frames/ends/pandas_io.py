@@ -30,6 +30,8 @@ _BIGQUERY = Database("bigquery", "bigquery")
 
 def pandas_call(run: "Run", made: Made) -> Value:
     name, method = made.callee.name, made.callee.last
+    if name.startswith("pyspark.sql.functions."):  # Its `to_json` and `to_csv` write nothing.
+        return NotImplemented
     is_pandas = name.partition(".")[0] in _PACKAGES
     if is_pandas and method in _READS_FILE:
         return _shaped(run, _file(run, made), made)
@@ -39,6 +41,8 @@ def pandas_call(run: "Run", made: Made) -> Value:
         return _from_records(run, made)
     if method in _WRITES_FILE or method in ("to_sql", "to_gbq"):
         return _write(run, made)
+    if name == "pandas.DataFrame.to_dict" and made.get(1, "orient") == "records":
+        return Records(run, made.args[0].relation)
     return NotImplemented
 
 
