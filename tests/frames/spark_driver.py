@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession, functions
 
@@ -14,6 +15,7 @@ SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
     # The frames have a few rows, so planning and compiling are all that takes time.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
@@ -58,7 +60,7 @@ def call_with_strings(name):
     function = getattr(functions, name)
     args = []
     for parameter in inspect.signature(function).parameters.values():
-        if re.search(r"ColumnOrName|\bstr\b|Any", str(parameter.annotation)):
+        if re.search(r"ColumnOrName|\bstr\b|Any", str(parameter.annotation)) and parameter.name != "options":
             args.append(f"c{len(args)}")
         elif parameter.default is parameter.empty:
             args.append(1)
@@ -66,7 +68,7 @@ def call_with_strings(name):
             break
     try:
         shown = function(*args)._jc.node().toString()
-    except PySparkException:
+    except (PySparkException, Py4JError, TypeError, ValueError):  # It does not take these arguments.
         return None
     return {"args": args, "columns": re.findall(r"UnresolvedAttribute\(\w*\(?(c\d)", shown)}
 
@@ -74,7 +76,7 @@ def call_with_strings(name):
 if __name__ == "__main__":
     session = SparkSession.builder.master("local[1]").config(map=SETTINGS).getOrCreate()
     asked = json.loads(Path(sys.argv[1]).read_text())
-    results = [list(results_of(session, job)) for job in asked["jobs"]]
     calls = {name: call_with_strings(name) for name in asked["functions"]}
+    results = [list(results_of(session, job)) for job in asked["jobs"]]
     Path(sys.argv[2]).write_text(json.dumps({"results": results, "calls": calls}, default=str))
     session.stop()

@@ -73,6 +73,10 @@ def written(code):
             {"lake.db.out": (["s3://lake/in"], {"a": "in.a"})},
         ),
         (
+            SPARK + "spark.read.format('iceberg').load('raw.orders').drop('id').write.orc('out')",
+            {"file:out": (["raw.orders"], {"qty": "raw.orders.qty"})},
+        ),
+        (
             SPARK + "frame = spark.read.csv('in.csv', 'a INT, b STRING')\nframe.write.parquet('out')",
             {"file:out": (["file:in.csv"], {"a": "in.csv.a", "b": "in.csv.b"})},
         ),

@@ -161,8 +161,8 @@ class Expr(Expression):
             else method.columns
         )
         keys, others = [], []
-        for place, value in (*enumerate(made.args), *made.kwargs.items()):
-            parameter = place if isinstance(place, str) else names[place] if place < len(names) else ""
+        placed = [(names[n] if n < len(names) else "", value) for n, value in enumerate(made.args)]
+        for parameter, value in (*placed, *made.kwargs.items()):
             if parameter and parameter in method.columns:
                 is_key = parameter == "by"
                 terms = self.columns(context, value) if is_key else self.argument(context, value)

@@ -93,6 +93,8 @@ def write(run: "Run", relation: Relation, name: str, made: Made) -> Value:
     if name == "write_database":
         creates = made.get(None, "if_table_exists") != "append"
         access.write_table(run, target, access.database_of(made.get(1, "connection")), relation, creates)
+    elif name.endswith("iceberg"):
+        access.write_table(run, target, Database(), relation, made.get(1, "mode") == "overwrite")
     elif target is None:
         return Records(run, relation)
     else:

@@ -98,7 +98,10 @@ def _of_signature(name: str, made: Made, context: Context) -> list[Term]:
     if name == "count" and (_is_star(first) or _is_constant(context, first)):
         return [Term("count(1)", row_count(context.relation))]
     placed = [(kinds[min(n, len(kinds) - 1)], value) for n, value in enumerate(made.args)]
-    by_name = [("c" if key in COLUMN_KEYWORDS else kinds[-1], value) for key, value in made.kwargs.items()]
+    by_name = [
+        ("c" if key in COLUMN_KEYWORDS else "l" if "l" in kinds else kinds[-1], value)
+        for key, value in made.kwargs.items()
+    ]
     parts = [term for kind, value in (*placed, *by_name) for term in _RESOLVES[kind](context, value)]
     shown = call_name(SHOWN_AS.get(name, name), parts)
     if "istinct" in name and name.startswith(("count", "sum")):

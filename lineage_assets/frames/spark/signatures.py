@@ -72,12 +72,13 @@ SIGNATURES = {
         "shiftrightunsigned date_format from_unixtime next_day to_date to_timestamp trunc try_to_date "
         "unix_timestamp array_contains array_position map_contains_key to_csv to_json to_xml lpad rpad conv "
         "regexp_extract substring_index translate array_join from_utc_timestamp to_utc_timestamp "
-        "assert_true regexp_replace split try_variant_get variant_get instr get_json_object",
+        "assert_true regexp_replace try_variant_get variant_get instr get_json_object",
     ),
     **_each(
         "ccl", "ilike like levenshtein regexp_extract_all regexp_instr months_between hll_union theta_union"
     ),
     **_each("lc", "concat_ws format_string date_part date_trunc datepart extract bucket timestamp_diff"),
+    **_each("cln", "split"),
     **_each("lnc", "timestamp_add"),
     **_each("lcl", "locate time_bucket"),
     **_each("llc", "convert_timezone"),

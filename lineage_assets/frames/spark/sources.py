@@ -49,6 +49,8 @@ class Options(Data):
     @property
     def table(self) -> Value:
         """The table of a database, where the format is a database's."""
+        if self.format == "iceberg" and "/" not in (text_of(self.options.get("path")) or ""):
+            return self.options.get("path") or Unknown("table")
         found = (self.options[key] for key in ("dbtable", "table") if key in self.options)
         is_database = re.search("jdbc|snowflake|bigquery|redshift|sqlserver|postgres|mysql", self.format)
         return next(found, self.options.get("path") or Unknown("table")) if is_database else None
@@ -56,6 +58,8 @@ class Options(Data):
     @property
     def database(self) -> Database:
         options = {key: text_of(value) for key, value in self.options.items()}
+        if self.format == "iceberg":
+            return catalog_of(self.run)
         if "bigquery" in self.format:
             path = (options.get("project") or options.get("parentproject"), options.get("dataset"))
             return database_named("bigquery", "bigquery", *path)

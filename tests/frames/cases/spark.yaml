@@ -279,6 +279,12 @@ cases:
           risk = F.udf(scoring.risk, "double")
           return orders.select("id", risk("qty").alias("risk"))
     columns: {id: orders.id, risk: "orders.qty T, ?opaque_code@5"}
+  to_json writes no file:
+    runs: false
+    code: |
+      def asset(orders):
+          return orders.select(F.to_json(F.struct("id", "sku")).alias("value"))
+    columns: {value: "orders.id T, orders.sku T"}
   a column that may be dropped stays:
     runs: false
     code: |
