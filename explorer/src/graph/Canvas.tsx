@@ -19,9 +19,8 @@ const NODE_TYPES = { card: CardNode };
 const MAP = { width: 180, height: 96 };
 
 export function Canvas({ scene }: { scene: Scene }) {
-  const { subject } = scene;
   const { layout, nodes, curves } = useDrawing(scene);
-  const { touched, tooLarge, fit } = useCamera(layout, scene.topic, subject ? idOf(subject) : undefined);
+  const { touched, tooLarge, fit } = useCamera(layout, scene.topic, centreOf(scene));
   const distance = useViewportStore(({ transform: [, , zoom] }) =>
     zoom < 0.34 ? "far" : zoom < LEGIBLE ? "middle" : "near",
   );
@@ -55,6 +54,13 @@ export function Canvas({ scene }: { scene: Scene }) {
       <Zoom fit={fit} />
     </ReactFlow>
   );
+}
+
+/** Where to start if the graph is too large to read whole. Marks without a focus are all kept in sight. */
+function centreOf({ subject, graph, paint }: Scene): string | undefined {
+  if (subject) return idOf(subject);
+  if (paint.marks.length) return undefined;
+  return graph.nodes.toSorted((a, b) => b.upstream + b.downstream - a.upstream - a.downstream)[0]?.id;
 }
 
 function useDrawing({ graph, paint, subject }: Scene) {

@@ -39,7 +39,7 @@ export const CardNode = memo(function CardNode({ data: { card, entry } }: NodePr
         </span>
         <span className="card-sub">
           <System of={node} />
-          <span className="clip">{splitName(parent).leaf}</span>
+          <span className="clip">{parent !== node.system && splitName(parent).leaf}</span>
         </span>
       </button>
       {node.columns.length > 0 && <Opener card={card} />}

@@ -5,7 +5,7 @@ import { Entry } from "../../ui/Entry";
 
 /** `moments` are the times at which the graph changed, oldest first. */
 export function Timeline({ moments, since }: { moments: string[]; since: string | undefined }) {
-  const { at } = useView();
+  const { at, since: given } = useView();
   const last = moments.length - 1;
   const position = at ? moments.findLastIndex((moment) => Date.parse(moment) <= Date.parse(at)) : last;
   const [dragged, setDragged] = useState<number | null>(null);
@@ -38,10 +38,15 @@ export function Timeline({ moments, since }: { moments: string[]; since: string 
           />
         </label>
       )}
-      <Entry label="Show at" value={at} placeholder="now, or a date" onCommit={(at) => go({ at })} />
+      <Entry
+        label="Show at"
+        value={at && timeText(at)}
+        placeholder="now, or a date"
+        onCommit={(at) => go({ at })}
+      />
       <Entry
         label="Changes since"
-        value={useView().since}
+        value={given && timeText(given)}
         placeholder={since ? "the version before" : "last week, or a date"}
         onCommit={(since) => go({ since })}
       />

@@ -79,6 +79,7 @@ function Effects({ impact }: { impact: Impact }) {
           </div>
         ))}
       </div>
+      {affected.length > 0 && <small>Each column counts, and each dataset that is hit as a whole.</small>}
       {!affected.length && (
         <p className="muted">
           Nothing in the graph uses it. Ad-hoc queries and systems that were not scanned are not seen.

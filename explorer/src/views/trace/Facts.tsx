@@ -10,7 +10,7 @@ import {
 import { groupBy } from "../../model/grouping";
 import type { Definition, Details } from "../../model/lineage";
 import { placeText } from "../../model/names";
-import { ago, count, duration, timeText } from "../../model/wording";
+import { ago, duration, timeText } from "../../model/wording";
 import { Badge, type Hue } from "../../ui/Badge";
 import { Listing } from "../../ui/Code";
 import { traceOf, ViewLink } from "../../ui/Links";
@@ -108,11 +108,7 @@ export function Columns({ node }: { node: Details }) {
           <small className="clip">{column.type?.toLowerCase()}</small>
         </ViewLink>
       ))}
-      {!node.complete && (
-        <p className="muted">
-          No schema is known, so it may have more than {count(node.columns.length, "column")}.
-        </p>
-      )}
+      {!node.complete && <p className="muted">Its full schema is not known, so it may have other columns.</p>}
     </Section>
   );
 }
