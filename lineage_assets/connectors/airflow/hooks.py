@@ -62,7 +62,7 @@ def follow_function(
     finally:
         world.watcher = None
     place = reading.shown(reading.task.place._replace(file=inner.scope.file, line=inner.node.lineno))
-    call = call_of(function, args, given) if follower.opaque else None
+    call = call_of(function, args, given) if follower.opaque or not reading.work.statements else None
     program = program_of(call, reading.files, follower.database) if call else None
     code = redact_python(ast.unparse(inner.node))
     return result, Body(f"`{inner.name}`", place, code, program), not follower.opaque

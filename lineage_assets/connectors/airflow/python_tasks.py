@@ -95,9 +95,10 @@ def _portable(value: Value, name: str, depth: int) -> Value:
         return [_portable(item, name, depth + 1) for item in value]
     if isinstance(value, dict) and depth < _DEEPEST and all(isinstance(key, SCALARS) for key in value):
         return {_portable(k, name, depth): _portable(item, name, depth + 1) for k, item in value.items()}
-    if isinstance(value, Task) and depth < _DEEPEST and len(value.mapped) == 1 and not value.mapped[0]:
-        function = value.kwargs.get("python_callable")
-        return call_of(function, value.get("op_args"), value.get("op_kwargs"), depth + 1) or Outside(name)
+    if isinstance(value, Task) and depth < _DEEPEST and len(value.mapped) == 1:
+        given = value.kwargs | value.mapped[0]
+        call = call_of(given.get("python_callable"), given.get("op_args"), given.get("op_kwargs"), depth + 1)
+        return call or Outside(name)
     return Outside(name)
 
 

@@ -14,7 +14,6 @@ from lineage_assets.frames.python.values import (
     Function,
     Made,
     Native,
-    Scope,
     Value,
     as_text,
     listed,
@@ -27,7 +26,8 @@ if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
 
 _DATA_FILES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".avro", ".orc", ".feather")
-_MANAGED = cast(ast.Lambda, ast.parse("lambda *a, **k: first(inner(*a, **k))", mode="eval").body)
+_WRAPPER = "lambda *args, _first, _inner, **kwargs: _first(_inner(*args, **kwargs))"
+_MANAGED = cast(ast.Lambda, ast.parse(_WRAPPER, mode="eval").body)
 _UPLOADS = ("upload_file", "upload_fileobj", "upload_from_filename", "upload_from_file")
 _DOWNLOADS = ("download_file", "download_fileobj", "download_to_filename", "download_to_file")
 
@@ -179,7 +179,7 @@ def standard_call(run: "Run", made: Made) -> Value:
 def managed(function: Function) -> Function:
     """`with` gets what a generator under `contextmanager` yields. The generator may be a method."""
     first = Native(lambda call: [*listed(call.get(0)), None][0])
-    return Function(_MANAGED, Scope("", names={"first": first, "inner": function}), {})
+    return Function(_MANAGED, function.scope, {"_first": first, "_inner": function})
 
 
 def _file_method(run: "Run", made: Made) -> Value:
