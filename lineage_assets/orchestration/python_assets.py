@@ -170,12 +170,10 @@ def _columns_of(value: object) -> tuple[Field, ...]:
 def _with_parents(definition: Definition, parents: Sequence[DatasetRef]) -> Definition:
     """What comes from nowhere that was seen may come from any upstream asset."""
     everything = tuple(dict.fromkeys((*definition.inputs, *parents)))
-    is_open = any(gap.column is None and not gap.sources for gap in definition.gaps)
-    seen = {edge.source.dataset for edge in definition.edges}
-    edges = [
-        Edge(ColumnRef(ref), None, Subtype.TRANSFORMATION) for ref in parents if is_open and ref not in seen
-    ]
     gaps = tuple(replace(gap, sources=gap.sources or everything) for gap in definition.gaps)
+    doubted = {ref for gap in gaps if gap.column is None for ref in gap.sources}
+    doubted -= {edge.source.dataset for edge in definition.edges}
+    edges = [Edge(ColumnRef(ref), None, Subtype.TRANSFORMATION) for ref in everything if ref in doubted]
     return replace(definition, edges=(*definition.edges, *edges), gaps=gaps)
 
 
