@@ -23,6 +23,14 @@ class DatasetKind(StrEnum):
     CHART = "chart"
     DASHBOARD = "dashboard"
     ML_MODEL = "ml_model"
+    FEATURE_SET = "feature_set"
+    VECTOR_INDEX = "vector_index"
+    AGENT = "agent"
+
+
+AI_KINDS = frozenset(
+    (DatasetKind.ML_MODEL, DatasetKind.FEATURE_SET, DatasetKind.VECTOR_INDEX, DatasetKind.AGENT)
+)
 
 
 @dataclass(frozen=True, slots=True)
