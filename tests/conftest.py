@@ -13,7 +13,7 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 SERVER_SETTINGS = ("LINEAGE_EXPLORER", "LINEAGE_READ_TOKEN", "LINEAGE_WRITE_TOKEN", "LINEAGE_WEBHOOK_SECRET")
 # A developer's own store or endpoint must never receive a test's data.
 for name in list(os.environ):
-    if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME", *SERVER_SETTINGS)):
+    if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME", "ANTHROPIC_", *SERVER_SETTINGS)):
         del os.environ[name]
 
 settings.register_profile(
@@ -59,3 +59,20 @@ def postgres():
 
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def _claude_server():
+    from tests.claude.mock_api import MockClaude
+
+    with MockClaude() as server:
+        yield server
+
+
+@pytest.fixture
+def mock_claude(_claude_server, monkeypatch):
+    """The Messages API on loopback. This process and its children are pointed at it."""
+    _claude_server.reset()
+    for name, value in _claude_server.env.items():
+        monkeypatch.setenv(name, value)
+    return _claude_server

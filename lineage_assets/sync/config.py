@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from lineage_assets.claude.options import ClaudeSection
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options, SourceOptions
 from lineage_assets.model.text import decode_text
@@ -23,7 +24,7 @@ FILE_NAMES = ("lineage.yaml", "lineage.yml")
 MAX_BYTES = 2**20
 
 # Each model's fields are keys at the top of the file.
-SECTIONS: tuple[type[Options], ...] = (NameOptions, CurrentOptions)
+SECTIONS: tuple[type[Options], ...] = (NameOptions, CurrentOptions, ClaudeSection)
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _NAME_RULE = "may hold only letters, digits, `_`, `-` and `.`, with no spaces"

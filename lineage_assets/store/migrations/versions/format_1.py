@@ -11,6 +11,12 @@ _KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "lineage_answers",
+        sa.Column("key", sa.String(length=32), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_answers")),
+    )
+    op.create_table(
         "lineage_checks",
         sa.Column("key", _KEY, autoincrement=False, nullable=False),
         sa.Column("name_key", _KEY, nullable=False),
