@@ -17,6 +17,9 @@ from lineage_assets.model.names import DatasetRef
 from tests.frames.judge import changed, may_change, unexplained
 from tests.frames.pipelines import STEPS, generate, rows_of
 
+TWO_SELECTORS = 463
+"""A Polars pipeline that picks columns of unknown type twice, by different types."""
+
 
 @cache
 def tried(engine, seed):
@@ -80,7 +83,7 @@ def test_every_change_is_explained_and_few_by_a_gap(engine):
 
 @pytest.mark.parametrize("engine", STEPS)
 def test_every_change_is_explained_without_the_inputs_schemas(engine):
-    faults, _ = judged(engine, seeds_of(engine), with_schemas=False)
+    faults, _ = judged(engine, [*seeds_of(engine), TWO_SELECTORS], with_schemas=False)
     assert not faults, "\n".join(faults)
 
 

@@ -73,7 +73,9 @@ def extend(tracer: Tracer, relation: Relation, terms: Sequence[Term]) -> Relatio
             result = replaced_somewhere(result, term.trace)
         elif not term.run:
             reworked = term.doubt and term.name == term.root
-            outputs.append(Output(str(term.name), term.trace if reworked else term.value, line))
+            was = relations.find(tracer, relation, str(term.name)) if reworked else None
+            trace = either([term.trace, was], "maybe") if was else term.trace if reworked else term.value
+            outputs.append(Output(str(term.name), trace, line))
     return _with_rows(tracer, relations.with_columns(result, outputs), terms)
 
 
@@ -90,7 +92,11 @@ def _overlaid(old: Unlisted, term: Term) -> Unlisted:
         if not new.admits(name):
             return old.supply(name, stored)
         trace = new.supply(name, stored)
-        return derive("maybe", [(COPY, trace), (COPY, term.doubt)]) if term.doubt and mixes else trace
+        if not term.doubt:
+            return trace
+        # One that the selector did not pick is as it was, and has the type that it had.
+        was = [old.supply(name, stored)] if old.admits(name) else []
+        return either([trace, *was, *[term.doubt] * mixes], "maybe")
 
     mixes = term.root is not None
     whole = either([old.whole, new.whole])
