@@ -1,5 +1,6 @@
 """Where a column comes from, in a sentence or two for someone who does not read lineage graphs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -55,10 +56,16 @@ class Provenance:
         return " ".join(parts)
 
 
-def provenance(graph: Graph, columns: Collection[ColumnRef]) -> dict[ColumnRef, Provenance]:
-    """A column that nothing is known to write is left out. The graph is asked once a level for all."""
+def provenance(
+    graph: Graph, columns: Collection[ColumnRef], most_edges: float = math.inf
+) -> dict[ColumnRef, Provenance]:
+    """The graph is asked once a level for all.
+
+    A column is left out if nothing is known to write it, or if more than `most_edges` lie behind it.
+    """
     upstream = _Upstream(graph, columns)
-    return {column: upstream.of(column) for column in columns if upstream.is_written(column)}
+    found = ((column, upstream.of(column, most_edges)) for column in columns if upstream.is_written(column))
+    return {column: one for column, one in found if one}
 
 
 class _Upstream:
@@ -87,13 +94,15 @@ class _Upstream:
         gaps = (column[:2], (column.dataset, None))
         return column.dataset in self._vague or not self._gaps.isdisjoint(gaps)
 
-    def of(self, subject: ColumnRef) -> Provenance:
+    def of(self, subject: ColumnRef, most_edges: float) -> Provenance | None:
         """Each column is visited at most twice: as a source of the value, and as one that steers it."""
         how, complete, inferred = Subtype.IDENTITY, True, False
         ends: dict[bool, dict[ColumnRef, None]] = {True: {}, False: {}}
         steps: dict[str, None] = {}
         queue, seen = [(subject, True)], {(subject, True)}
         for column, is_value in queue:
+            if (most_edges := most_edges - len(self._links.get(column, ()))) < 0:
+                return None
             complete = complete and not self._is_doubtful(column)
             if is_value:
                 steps |= dict.fromkeys(self._steps.get(column, ()))

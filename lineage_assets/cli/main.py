@@ -27,6 +27,7 @@ _COMMANDS = (
     "status",
     "ask",
     "export",
+    "docs",
     "superset",
     "serve",
     "mcp",

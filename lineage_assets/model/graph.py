@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
 from lineage_assets.model.definition import Basis, Definition, Edge, Gap, Logic, Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.references import Document
 
 
 class Link(NamedTuple):
@@ -109,6 +110,8 @@ class Graph(Protocol):
         ...
 
     def jobs(self) -> Iterable[Job]: ...
+
+    def documents(self) -> Sequence[Document]: ...
 
     def definitions(self) -> Iterable[Definition]:
         """Every definition, in order of dataset. Those without one come first."""

@@ -7,6 +7,7 @@ from typing import Any
 from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
 from lineage_assets.model.definition import Definition, Gap
 from lineage_assets.model.document import to_document
+from lineage_assets.model.references import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,7 @@ class Lineage:
     jobs: tuple[Job, ...] = ()
     runs: tuple[Run, ...] = ()
     checks: tuple[CheckResult, ...] = ()
+    documents: tuple[Document, ...] = ()
 
     @property
     def gaps(self) -> tuple[Gap, ...]:
@@ -34,4 +36,5 @@ def combine(parts: Iterable[Lineage]) -> Lineage:
         jobs=tuple(item for part in found for item in part.jobs),
         runs=tuple(item for part in found for item in part.runs),
         checks=tuple(item for part in found for item in part.checks),
+        documents=tuple(item for part in found for item in part.documents),
     )

@@ -23,6 +23,7 @@ from lineage_assets.model.graph import Dependency, Disagreement, Link, PlacedGap
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.reconcile import reconcile
+from lineage_assets.model.references import Document, in_order
 from lineage_assets.model.report import Claim, Ruling, Statement
 
 T = TypeVar("T")
@@ -70,6 +71,7 @@ class MemoryGraph:
         claims: list[Claim[Statement]] = [Claim(d, d.source, "", _NO_TIME) for d in lineage.definitions]
         claims += [Claim(dataset, "", "", _NO_TIME) for dataset in lineage.datasets]
         claims += [Claim(job, "", "", _NO_TIME) for job in lineage.jobs]
+        claims += [Claim(document, "", "", _NO_TIME) for document in lineage.documents]
         return cls(claims, lineage.runs, lineage.checks)
 
     def _claims_of(self, kind: type[S]) -> list[Claim[S]]:
@@ -149,6 +151,9 @@ class MemoryGraph:
 
     def jobs(self) -> Iterable[Job]:
         return merge_jobs(self._claims_of(Job))
+
+    def documents(self) -> Sequence[Document]:
+        return in_order(claim.statement for claim in self._claims_of(Document))
 
     def definitions(self) -> Iterable[Definition]:
         return [definition for group in self._writers.values() for definition in group]

@@ -17,6 +17,8 @@ from lineage_assets.model.text import decode_text, encoding_of
 MAX_BYTES = 20 * 2**20
 MAX_CHARACTERS = 5_000_000
 MAX_PAGES = 1000
+GENERATED = "<!-- Written by `lineage docs`"
+"""How each page of our own site begins."""
 
 _HTML = frozenset((".html", ".htm", ".xhtml"))
 _MIME = frozenset((".doc", ".mhtml", ".mht"))
@@ -71,6 +73,11 @@ def read_prose(data: bytes, name: str) -> Prose:
     title = "".join(heading.groups("")).strip(" \t#\"'") if heading else ""
     starts = (0, *(end.end() for end in re.finditer("\n", text)))
     return Prose(text, title, starts, tuple(range(1, len(starts) + 1)))
+
+
+def is_generated(text: str) -> bool:
+    """Our own pages name every dataset, and say nothing that the graph does not."""
+    return text.startswith(GENERATED)
 
 
 def _bounded(text: str) -> str:

@@ -8,6 +8,7 @@ from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.references import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +48,11 @@ class Report:
     @property
     def statements(self) -> tuple["Statement", ...]:
         lineage = self.lineage
-        return (*lineage.definitions, *lineage.datasets, *lineage.jobs, *self.aliases, *self.rulings)
+        said = (*lineage.definitions, *lineage.datasets, *lineage.jobs, *lineage.documents)
+        return (*said, *self.aliases, *self.rulings)
 
 
-Statement = Definition | Dataset | Job | Alias | Ruling
+Statement = Definition | Dataset | Job | Document | Alias | Ruling
 S = TypeVar("S", bound=Statement, covariant=True)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
+from lineage_assets.model.references import Document
 from lineage_assets.model.report import Alias, Ruling, Statement
 from lineage_assets.model.source import digest_of
 from lineage_assets.store import bulk
@@ -24,6 +25,7 @@ _KINDS: dict[str, type[Statement]] = {
     "definition": Definition,
     "dataset": Dataset,
     "job": Job,
+    "document": Document,
     "alias": Alias,
     "ruling": Ruling,
 }

@@ -16,6 +16,7 @@ from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
 from lineage_assets.model.definition import Definition, Gap, Logic, Origin
 from lineage_assets.model.graph import Dependency, Disagreement, Graph, Link, PlacedGap, Read, Version
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.references import Document, in_order
 from lineage_assets.model.report import Claim
 from lineage_assets.store import events, history, schema
 from lineage_assets.store.bulk import among, fetch
@@ -24,7 +25,7 @@ from lineage_assets.store.contents import credited, decoded
 from lineage_assets.store.database import open_store
 from lineage_assets.store.index_rows import edge_from, logic_from
 from lineage_assets.store.keys import column_key, from_micros, key_of, name_key
-from lineage_assets.store.mentions import JOBS_KEY, names_by
+from lineage_assets.store.mentions import DOCUMENTS_KEY, JOBS_KEY, names_by
 from lineage_assets.store.schema import contents, now_datasets, now_definitions, now_mentions, reports
 
 _PAGE = 200
@@ -78,6 +79,11 @@ _JOBS = (
     .join(reports, reports.c.id == now_mentions.c.report_id)
     .where(now_mentions.c.name_key == JOBS_KEY)
 )
+_DOCUMENTS = (
+    select(contents.c.body)
+    .join_from(now_mentions, contents, contents.c.hash == now_mentions.c.hash)
+    .where(now_mentions.c.name_key == DOCUMENTS_KEY)
+)
 
 
 @contextmanager
@@ -130,6 +136,9 @@ class StoredGraph:
             Claim(decoded(Job, body), source, unit, from_micros(since))
             for body, source, unit, since in all_rows(self._connection, _JOBS)
         )
+
+    def documents(self) -> Sequence[Document]:
+        return in_order(decoded(Document, body) for (body,) in all_rows(self._connection, _DOCUMENTS))
 
     def definitions(self) -> Iterable[Definition]:
         """A page at a time, so that the whole graph is never in memory."""

@@ -11,15 +11,19 @@ from lineage_assets.model.canonical import read_columns
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.references import Document
 from lineage_assets.model.report import Statement
 from lineage_assets.store import bulk
 from lineage_assets.store.keys import key_of, name_key
 from lineage_assets.store.schema import now_mentions, now_names
 
 JOB = "job"
+DOCUMENT = "document"
 LOOSE = "loose"
 """The role of a definition with no dataset. It is filed under its job, by `loose_key`."""
 JOBS_KEY = key_of(JOB)
+DOCUMENTS_KEY = key_of(DOCUMENT)
+_NAMELESS = (JOB, DOCUMENT, LOOSE)
 
 
 class MentionRow(NamedTuple):
@@ -36,7 +40,7 @@ class MentionRow(NamedTuple):
     @property
     def naming(self) -> tuple[object, ...] | None:
         """As much of it as `join_names` sees."""
-        if self.role in (JOB, LOOSE):
+        if self.role in _NAMELESS:
             return None
         return self.role, self.name_key, self.source, None if self.role == Role.READS else self.detail
 
@@ -49,6 +53,8 @@ def rows_of(report_id: int, source: str, content: str, statement: Statement) -> 
     read = {}
     if isinstance(statement, Job):
         yield MentionRow(report_id, content, JOB, JOBS_KEY, statement.name, None, source, None)
+    elif isinstance(statement, Document):
+        yield MentionRow(report_id, content, DOCUMENT, DOCUMENTS_KEY, statement.file, None, source, None)
     elif isinstance(statement, Definition):
         read = read_columns(statement)
         if statement.dataset is None:
@@ -76,7 +82,7 @@ def standing(connection: Connection) -> Iterable[Mention]:
     detail = case((columns.role != Role.READS.value, columns.detail))
     query = select(columns.role, columns.name, columns.namespace, columns.source, detail)
     for role, name, namespace, source, same_as in bulk.rows(
-        connection, query.where(columns.role.not_in((JOB, LOOSE)))
+        connection, query.where(columns.role.not_in(_NAMELESS))
     ):
         yield Mention(
             Role(role), DatasetRef(name, namespace), source, same_as and DatasetRef(*json.loads(same_as))

@@ -15,6 +15,7 @@ from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef, split_name
+from lineage_assets.model.references import Document
 from lineage_assets.model.source import Remembered
 from lineage_assets.store import bulk
 from lineage_assets.store.contents import Contents
@@ -62,6 +63,7 @@ def standing_lineage(connection: Connection, source: str, units: Collection[str]
             tuple(one for one in said if isinstance(one, Definition)),
             tuple(one for one in said if isinstance(one, Dataset)),
             tuple(one for one in said if isinstance(one, Job)),
+            documents=tuple(one for one in said if isinstance(one, Document)),
         )
     return found
 

@@ -41,7 +41,8 @@ def listed_sources(config: Config, options: Options, is_borrowed: bool) -> tuple
     the file is borrowed from a later revision, which may have added that code.
     """
     sources, others, warnings = [], [], []
-    for entry in sorted(config.sources, key=lambda entry: entry.kind != "dbt"):
+    with_lineage = (entry for entry in config.sources if entry.kind != "documents")
+    for entry in sorted(with_lineage, key=lambda entry: entry.kind != "dbt"):
         path = local_path(config, entry)
         if path is None:
             others.append(entry.name)

@@ -75,7 +75,8 @@ def _harvest(path: Path, config_file: Path | None, options: Options, progress: P
         here = replace(config, file=path.absolute() / config_file.name)
         sources, skipped = listed_sources(here, options, is_borrowed=here.file != config.file)
     else:
-        sources, skipped = [one.source for one in sources_at(path, options) if not one.found.is_empty], []
+        located = (one for one in sources_at(path, options) if one.found.kind != "documents")
+        sources, skipped = [one.source for one in located if not one.found.is_empty], []
     if not sources:
         raise LineageError(" ".join((f"{path} holds nothing to read.", *(skipped or [WHAT_IS_READ]))))
     found = _read(sources, progress)

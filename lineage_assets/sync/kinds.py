@@ -19,6 +19,7 @@ KINDS = {
     "openapi": "openapi.options:OpenApiOptions",
     "mappings": "mappings.options:MappingsOptions",
     "files": "files.options:FilesOptions",
+    "documents": "documents.options:DocumentsOptions",
 }
 
 

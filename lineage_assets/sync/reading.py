@@ -115,7 +115,7 @@ def _unparsed(lineage: Lineage, unit: Unit) -> str:
             if gap.kind is GapKind.UNPARSED:
                 place = definition.file or unit.file or unit.key
                 return f"{place}:{gap.line}: {gap.message}" if gap.line else f"{place}: {gap.message}"
-    return ""
+    return next((f"{one.file}: {one.problem}" for one in lineage.documents if one.problem), "")
 
 
 def _with_last_good(new: Lineage, old: Lineage) -> Lineage:
@@ -134,8 +134,14 @@ def _with_last_good(new: Lineage, old: Lineage) -> Lineage:
     known.update(
         {d.ref: d for d in old.datasets if d.ref not in listed and (d.complete or d.ref not in known)}
     )
+    pairs = zip(new.documents, old.documents, strict=False)
+    documents = tuple(now if now.references else replace(was, problem=now.problem) for now, was in pairs)
     return replace(
-        new, definitions=(*fresh, *kept.values()), datasets=tuple(known.values()), jobs=new.jobs or old.jobs
+        new,
+        definitions=(*fresh, *kept.values()),
+        datasets=tuple(known.values()),
+        jobs=new.jobs or old.jobs,
+        documents=documents or new.documents,
     )
 
 

@@ -1,0 +1,1 @@
+"""Runbooks, wiki pages and PDFs, read for the datasets that they name."""

@@ -1,0 +1,1 @@
+"""The documentation site: a graph in, Markdown pages out."""
