@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from lineage_assets.orchestration.definitions import with_lineage
     from lineage_assets.orchestration.sql_asset import sql_asset
     from lineage_assets.sql import analyze_sql
+    from lineage_assets.sync.ai.client import AiLineage
 
 __all__ = [
+    "AiLineage",
     "LineageComponent",
     "LineageError",
     "analyze_sql",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AiLineage": "sync.ai.client",
     "LineageComponent": "orchestration.component",
     "LineageError": "model.errors",
     "analyze_sql": "sql",

@@ -17,7 +17,7 @@ from lineage_assets.model.names import ASSET_NAMESPACE, DBT_NAMESPACE, DatasetRe
 from lineage_assets.model.report import Alias, Ruling, Statement
 
 _LABELS = (ASSET_NAMESPACE, DBT_NAMESPACE)
-_NOT_TABLES = re.compile(r"(file|s3|gs|abfss?|wasbs?|hdfs|dbfs|s?ftp|https?|kafka|pubsub)(:|$)")
+_NOT_TABLES = re.compile(r"(file|s3|gs|abfss?|wasbs?|hdfs|dbfs|s?ftp|https?|kafka|pubsub|ai)(:|$)")
 
 
 class Role(StrEnum):

@@ -13,6 +13,7 @@ from lineage_assets.model.options import Options, SourceOptions
 from lineage_assets.model.text import decode_text
 from lineage_assets.model.yaml_text import Keys, YamlText, parse_yaml
 from lineage_assets.sync.config_current import CurrentOptions
+from lineage_assets.sync.config_entities import EntityOptions
 from lineage_assets.sync.config_names import NameOptions
 from lineage_assets.sync.config_section import Problem, Section, described, unknown
 from lineage_assets.sync.config_values import uses_variables
@@ -24,7 +25,7 @@ FILE_NAMES = ("lineage.yaml", "lineage.yml")
 MAX_BYTES = 2**20
 
 # Each model's fields are keys at the top of the file.
-SECTIONS: tuple[type[Options], ...] = (NameOptions, CurrentOptions, ClaudeSection)
+SECTIONS: tuple[type[Options], ...] = (NameOptions, CurrentOptions, EntityOptions, ClaudeSection)
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _NAME_RULE = "may hold only letters, digits, `_`, `-` and `.`, with no spaces"

@@ -11,6 +11,26 @@ _KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "lineage_ai_chunks",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("index_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_ai_chunks")),
+    )
+    op.create_index(op.f("ix_lineage_ai_chunks_index_key"), "lineage_ai_chunks", ["index_key"])
+    op.create_table(
+        "lineage_ai_replies",
+        sa.Column("key", _KEY, autoincrement=False, nullable=False),
+        sa.Column("id_key", _KEY, nullable=False),
+        sa.Column("agent_key", _KEY, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_ai_replies")),
+    )
+    op.create_index(op.f("ix_lineage_ai_replies_id_key"), "lineage_ai_replies", ["id_key"])
+    op.create_index(op.f("ix_lineage_ai_replies_agent_key"), "lineage_ai_replies", ["agent_key"])
+    op.create_table(
         "lineage_answers",
         sa.Column("key", sa.String(length=32), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
