@@ -161,6 +161,10 @@ class Graph(Protocol):
         """The gaps behind which code may read anything: those with no `sources`."""
         ...
 
+    def last_report(self) -> datetime:
+        """When the newest of the reports that it is made of came. The start of 1970 if there are none."""
+        ...
+
     def disagreements(self) -> Sequence[Disagreement]: ...
 
     def last_runs(self, refs: Collection[DatasetRef]) -> Sequence[Run]:

@@ -210,6 +210,9 @@ class MemoryGraph:
             if not gap.sources
         ]
 
+    def last_report(self) -> datetime:
+        return max((claim.since for claim in self._claims), default=_NO_TIME)
+
     def disagreements(self) -> Sequence[Disagreement]:
         return [one for group in self._results.values() for result in group for one in result.disagreements]
 

@@ -212,6 +212,10 @@ class StoredGraph:
         code = {row.key: decoded(_Code, row[6]).code for row in bodies}
         return [_placed(row, code[row.definition_key]) for row in rows]
 
+    def last_report(self) -> datetime:
+        newest = select(func.max(reports.c.since)).where(reports.c.until.is_(None))
+        return from_micros(self._connection.scalar(newest) or 0)
+
     def disagreements(self) -> Sequence[Disagreement]:
         query = select(*_HEAD, _definition.disagreements).where(_definition.disagreements.is_not(None))
         rows = sorted(all_rows(self._connection, query), key=_place)
