@@ -62,6 +62,13 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    from tests.demo.built import build_once
+
+    return build_once(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
 def _claude_server():
     from tests.claude.mock_api import MockClaude
 

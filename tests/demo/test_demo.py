@@ -9,15 +9,13 @@ import pytest
 
 from lineage_assets import LineageError
 from lineage_assets.cli import demo
-from tests.demo.running import run_demo
 
 pytestmark = pytest.mark.integration
 
 
 @pytest.fixture(scope="module")
-def ran(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("it's a folder")
-    return folder, run_demo(folder, "--no-serve").stdout
+def ran(built_demo):
+    return built_demo.folder, built_demo.printed
 
 
 def test_it_prints_a_columns_sources_and_where_the_events_went(ran):
@@ -126,7 +124,7 @@ def test_the_outside_systems_are_upstream_of_the_mart_in_dagster(ran):
 
 
 def test_the_report_agrees_with_the_raw_data(ran):
-    with duckdb.connect(ran[0] / ".lineage" / "nursery" / "nursery.duckdb") as warehouse:
+    with duckdb.connect(ran[0] / ".lineage" / "nursery" / "nursery.duckdb", read_only=True) as warehouse:
         [(reported, finance, orders)] = warehouse.execute(
             "SELECT (SELECT sum(revenue) FROM reports.zone_revenue), "
             "(SELECT sum(net_revenue) FROM marts.finance_daily_revenue), (SELECT count(*) FROM raw.orders)"

@@ -7,7 +7,6 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.demo.running import run_demo
 from tests.explorer.site import MARKUP, add_team_reports
 from tests.server.serving import READER, served
 
@@ -21,9 +20,8 @@ DROP = """([name, text]) => {
 
 
 @pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    home = tmp_path_factory.mktemp("explorer")
-    run_demo(home, "--no-serve", "--home", home)
+def store(built_demo, tmp_path_factory):
+    home = built_demo.copy_to(tmp_path_factory.mktemp("explorer"))
     add_team_reports(home)
     return home / "lineage.db"
 
