@@ -23,8 +23,6 @@ class Answers(Protocol):
 
     def put(self, found: Mapping[str, str], /) -> None: ...
 
-    def drop(self, keys: Sequence[str]) -> None: ...
-
 
 @dataclass(frozen=True, slots=True)
 class Prompt:

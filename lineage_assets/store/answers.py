@@ -1,13 +1,14 @@
 """What Claude has answered, so that nothing is paid for twice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Column, String, Table, Text, select
+from sqlalchemy import Column, ColumnElement, String, Table, Text, select
 
-from lineage_assets.store import bulk
 from lineage_assets.store.database import Store
 from lineage_assets.store.schema import metadata
+
+_AT_ONCE = 500
 
 answers = Table(
     "lineage_answers",
@@ -24,16 +25,17 @@ class StoredAnswers:
     store: Store
 
     def get(self, keys: Sequence[str]) -> Mapping[str, str]:
-        query = select(answers.c.key, answers.c.body).where(bulk.among(answers.c.key))
         with self.store.read() as connection:
-            return {row.key: row.body for row in bulk.fetch(connection, query, keys)}
+            found = (row for some in _among(keys) for row in connection.execute(select(answers).where(some)))
+            return {row.key: row.body for row in found}
 
     def put(self, found: Mapping[str, str], /) -> None:
         if found:
             with self.store.write() as connection:
-                bulk.delete(connection, answers.c.key, list(found))
+                for some in _among(list(found)):
+                    connection.execute(answers.delete().where(some))
                 connection.execute(answers.insert(), [{"key": k, "body": v} for k, v in found.items()])
 
-    def drop(self, keys: Sequence[str]) -> None:
-        with self.store.write() as connection:
-            bulk.delete(connection, answers.c.key, keys)
+
+def _among(keys: Sequence[str]) -> Iterator[ColumnElement[bool]]:
+    return (answers.c.key.in_(keys[start : start + _AT_ONCE]) for start in range(0, len(keys), _AT_ONCE))
