@@ -21,6 +21,7 @@ except ImportError:
     raise MissingExtraError("claude", "Asking Claude") from None
 
 Client = anthropic.Anthropic | anthropic.AnthropicBedrockMantle
+NotFoundError = anthropic.NotFoundError
 
 
 def connect(options: ClaudeOptions) -> Client:
@@ -54,15 +55,15 @@ def explained(options: ClaudeOptions) -> Iterator[None]:
         detail = error.body.get("error") if isinstance(error.body, dict) else None
         said = detail.get("message") if isinstance(detail, dict) else error.message
         reason, what = _judged(error.status_code, options.model)
-        raise ClaudeError(reason, f"{what}: {_quoted(said, options)}") from None
+        raise ClaudeError(reason, f"{what}: {quoted(said, options)}") from None
     except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-        said = _quoted(str(error.__cause__ or error) or type(error).__name__, options)
+        said = quoted(str(error.__cause__ or error) or type(error).__name__, options)
         raise ClaudeError(Reason.OUTAGE, f"Claude could not be reached: {said}") from None
     except (anthropic.AnthropicError, BotoCoreError, RuntimeError) as error:
         # The SDK raises RuntimeError where it finds no AWS credentials, and for events out of order.
         if "credentials" not in str(error) and isinstance(error, RuntimeError | anthropic.APIError):
             raise ClaudeError(Reason.OUTAGE, f"the API's reply could not be read: {error}"[:300]) from None
-        raise ClaudeError(Reason.ACCESS, f"Claude cannot be asked: {_quoted(error, options)}") from None
+        raise ClaudeError(Reason.ACCESS, f"Claude cannot be asked: {quoted(error, options)}") from None
 
 
 def _judged(status: int, model: str) -> tuple[Reason, str]:
@@ -77,7 +78,7 @@ def _judged(status: int, model: str) -> tuple[Reason, str]:
     return Reason.OUTAGE, "the API failed" + (" while it answered" if status == 200 else f" ({status})")
 
 
-def _quoted(said: object, options: ClaudeOptions) -> str:
+def quoted(said: object, options: ClaudeOptions) -> str:
     text = " ".join(str(said).split())
     given = options.api_key.get_secret_value() if options.api_key else None
     for key in filter(None, (given, os.environ.get("ANTHROPIC_API_KEY"))):

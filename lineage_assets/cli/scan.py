@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +16,7 @@ from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
     from lineage_assets.store.upkeep import Totals
+    from lineage_assets.sync.extraction.outcome import Extraction
     from lineage_assets.sync.paths import Options
     from lineage_assets.sync.scan import Scanned
     from lineage_assets.sync.scan_paths import Done
@@ -56,6 +57,18 @@ def command(
     watch: Annotated[
         bool, typer.Option("--watch", help="Keep scanning the sources of lineage.yaml as they change.")
     ] = False,
+    claude: Annotated[
+        bool | None,
+        typer.Option(
+            "--claude/--no-claude",
+            help="Send Claude the code that has gaps, other scripts and documents. By default, as lineage.yaml says.",
+            show_default=False,
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="With Claude: scan, but only show what would be sent and its price."),
+    ] = False,
     store: StoreOption = None,
     format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
@@ -65,18 +78,36 @@ def command(
     if watch:
         if paths or names or dialect or namespace or compile:
             raise LineageError("--watch takes all its sources and their options from lineage.yaml")
+        if claude or dry_run:
+            raise LineageError("--watch sends nothing to Claude. Run `lineage scan --claude` beside it")
         _watch(config, store, format)
         return
-    done = _scan(paths or [], names, config, Options(dialect, namespace, compile), store)
-    _warn_of(done.sources)
-    if format is Format.JSON:
-        sources = [_as_json(source) for source in done.sources]
-        print_json({"store": done.store, "sources": sources, **asdict(done.totals)})
-    else:
-        _print(done.sources)
-        print(printable(_totals(done.store, done.totals)))
+    done, read = _scan(
+        paths or [], names, config, Options(dialect, namespace, compile), store, claude, dry_run
+    )
+    _report(done, read, format)
     if any(source.error for source in done.sources):
         raise typer.Exit(ExitCode.BAD_INPUT)
+    if read and read.failure:
+        warn(f"error: {read.failure.message}. What was answered is kept, and the next scan asks for the rest")
+        raise typer.Exit(ExitCode.COULD_NOT_TELL)
+
+
+def _report(done: "Done", read: "Extraction | None", format: Format) -> None:
+    _warn_of(done.sources)
+    for warning in read.warnings if read else ():
+        warn(f"warning: {warning}")
+    if format is Format.JSON:
+        sources = [_as_json(source) for source in done.sources]
+        more = {"claude": read.to_dict()} if read else {}
+        print_json({"store": done.store, "sources": sources, **asdict(done.totals), **more})
+        return
+    _print(done.sources)
+    if read:
+        from lineage_assets.cli.report.extraction import extraction_lines
+
+        print(printable("\n".join(extraction_lines(read))))
+    print(printable(_totals(done.store, done.totals)))
 
 
 def _watch(given: Path | None, store: str | None, format: Format) -> None:
@@ -115,8 +146,17 @@ def _print(sources: "Sequence[Scanned]") -> None:
 
 
 def _scan(
-    paths: list[Path], names: list[str] | None, file: Path | None, options: "Options", store: str | None
-) -> "Done":
+    paths: list[Path],
+    names: list[str] | None,
+    file: Path | None,
+    options: "Options",
+    store: str | None,
+    claude: bool | None,
+    dry_run: bool,
+) -> "tuple[Done, Extraction | None]":
+    from lineage_assets.store.database import open_store
+    from lineage_assets.store.upkeep import totals
+    from lineage_assets.sync.config_claude import claude_is_on
     from lineage_assets.sync.project import find_project
     from lineage_assets.sync.scan_paths import scan_listed, scan_paths
 
@@ -125,10 +165,24 @@ def _scan(
     project = find_project(file)
     if names and (paths or project.config is None):
         raise LineageError("--source names a source in lineage.yaml, and takes no path. See `lineage init`")
+    claude = claude_is_on(project.config) if claude is None else claude
+    if dry_run and not claude:
+        raise LineageError("--dry-run shows what Claude would be sent. Give --claude with it")
     with Meter() as meter:
         if project.config and not paths:
-            return scan_listed(project.config, names or None, options, store, meter.show)
-        return scan_paths(paths or [Path()], options, store, meter.show, project)
+            done = scan_listed(project.config, names or None, options, store, meter.show)
+        else:
+            done = scan_paths(paths or [Path()], options, store, meter.show, project, may_be_empty=claude)
+        if not claude:
+            return done, None
+        from lineage_assets.sync.extraction.run import Scope, extract
+
+        scanned = [one.source for one in done.sources if not one.error]
+        scope = Scope(scanned, paths or ([] if project.config else [Path()]), is_full=not (paths or names))
+        with open_store(store) as opened:
+            read = extract(opened, project, scope, dry_run=dry_run, progress=meter.show)
+            with opened.read() as connection:
+                return replace(done, totals=totals(connection)), read
 
 
 def _with_name(source: str, error: str) -> str:

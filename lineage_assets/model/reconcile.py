@@ -175,12 +175,15 @@ def _merge(accounts: Sequence[_Account], names: Sequence[str]) -> Definition:
         winner = next((account for account in having if account.settles(name)), None) or next(
             (account for account in having if account.edges[name]), having[0]
         )
-        used.add(winner)
-        columns.append(replace(winner.columns[name], name=name))
-        edges += winner.edges_into(name)
-        # A guess is shown, but closes no gap.
-        gaps += (having[0] if winner.basis is Basis.INFERRED else winner).gaps[name]
-    edges += rows.edges_into(None)
+        # A guess is shown beside what is known, and closes no gap.
+        known = having[0] if winner.basis is Basis.INFERRED else winner
+        used |= {known, winner}
+        column = known.columns[name] if known.columns[name].logic.steps else winner.columns[name]
+        columns.append(replace(column, name=name))
+        edges += _with_guesses(known.edges_into(name), winner.edges_into(name))
+        gaps += known.gaps[name]
+    guessing = [account for account in accounts if account.basis is Basis.INFERRED and not whole]
+    edges += _with_guesses(rows.edges_into(None), [e for one in guessing for e in one.edges_into(None)])
     for account in accounts[: accounts.index(rows)]:
         inputs = set(rows.definition.inputs) if account.whole_gaps else set()
         edges += [edge for edge in account.edges_into(None) if edge.source.dataset not in inputs]
@@ -191,11 +194,16 @@ def _merge(accounts: Sequence[_Account], names: Sequence[str]) -> Definition:
         edges=tuple(sorted(dict.fromkeys(edges), key=lambda edge: edge.sort_key)),
         reads=tuple(sorted(reads, key=lambda read: read.sort_key)),
         gaps=tuple(gaps),
-        rows=rows.definition.rows,
+        rows=(coded if rows in guessing and coded.definition.rows.steps else rows).definition.rows,
         basis=accounts[0].basis,
         source=accounts[0].definition.source,
         file=coded.definition.file or next((a.definition.file for a in accounts if a.definition.file), None),
     )
+
+
+def _with_guesses(known: list[Edge], guessed: Iterable[Edge]) -> list[Edge]:
+    flows = {(edge.source, edge.subtype) for edge in known}
+    return [*known, *(edge for edge in guessed if (edge.source, edge.subtype) not in flows)]
 
 
 def _disagreements(accounts: Sequence[_Account], names: Sequence[str]) -> Iterator[Disagreement]:

@@ -1,5 +1,6 @@
 """Whether Claude is on for a project, and a client for one run."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from lineage_assets.claude.client import Claude
@@ -9,19 +10,18 @@ from lineage_assets.store.database import Store
 from lineage_assets.sync.config import Config
 
 
-def claude_options(config: Config | None) -> ClaudeOptions:
-    """Raises LineageError if a variable that they name is not set."""
-    return (config.section(ClaudeSection).read().claude if config else None) or ClaudeOptions()
+def claude_options(config: Config | None, without: Collection[str] = ()) -> ClaudeOptions:
+    """Raises LineageError if a variable is not set, unless only the keys in `without` name it."""
+    if config is None:
+        return ClaudeOptions()
+    section = config.section(ClaudeSection)
+    given = {key: value for key, value in (section.value.get("claude") or {}).items() if key not in without}
+    return replace(section, value={"claude": given}).read().claude or ClaudeOptions()
 
 
 def claude_is_on(config: Config | None) -> bool:
     """Reads `enabled` alone, so a key's variable need not be set while Claude is off."""
-    if config is None:
-        return False
-    section = config.section(ClaudeSection)
-    enabled = (section.value.get("claude") or {}).get("enabled")
-    only = replace(section, value={"claude": {"enabled": enabled}}).read().claude
-    return bool(only and only.enabled)
+    return claude_options(config, without=ClaudeOptions.model_fields.keys() - {"enabled"}).enabled
 
 
 def claude_for(config: Config | None, store: Store | None = None) -> Claude | None:

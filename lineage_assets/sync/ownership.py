@@ -48,6 +48,10 @@ class Ownership:
         digest = unit.digest and digest_of(unit.digest, facts)
         return replace(unit, digest=digest, read=partial(_read, unit.read, facts))
 
+    def history(self, file: str) -> FileHistory | None:
+        path = self._in_repository(file)
+        return self._histories.get(path) if path else None
+
     def _facts(self, file: str | None) -> _Facts:
         path = self._in_repository(file) if file else None
         named = self._code_owners.owners(path) if path else ()

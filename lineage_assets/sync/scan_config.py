@@ -7,6 +7,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.source import Source
 from lineage_assets.store.database import Store, StoreError
 from lineage_assets.sync.config import Config
+from lineage_assets.sync.extraction.recheck import recheck
 from lineage_assets.sync.project import Project
 from lineage_assets.sync.roster import update_roster
 from lineage_assets.sync.scan import Scanned, ScanProgress, scan_all
@@ -40,6 +41,7 @@ def scan_configured(
         retired = update_roster(connection, config, paths)
     if any(one.retired for one in retired):
         scanned, faults = scan_and_settle(store, project, (), progress)
+    faults += recheck(store, project, results.values())
     return [*(results[entry.id] for entry in entries), *retired, *faults]
 
 

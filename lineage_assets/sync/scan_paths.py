@@ -17,8 +17,11 @@ from lineage_assets.store.positions import load_position, save_position
 from lineage_assets.sync.config import Config, Entry
 from lineage_assets.sync.current.refresh import after_scan
 from lineage_assets.sync.detection import Found
+from lineage_assets.sync.extraction.areas import SCRIPTS
+from lineage_assets.sync.extraction.recheck import recheck
 from lineage_assets.sync.git import commit_of
 from lineage_assets.sync.kinds import KINDS
+from lineage_assets.sync.listing import has_suffix
 from lineage_assets.sync.paths import WHAT_IS_READ, Located, Options, source_of, sources_at
 from lineage_assets.sync.project import Project, find_project
 from lineage_assets.sync.roster import overlap
@@ -58,15 +61,17 @@ def scan_paths(
     location: str | None = None,
     progress: ScanProgress | None = None,
     project: Project | None = None,
+    may_be_empty: bool = False,
 ) -> Done:
     """A path that cannot be read does not stop the others. If none can, no store is created.
 
     Files that lineage.yaml lists are read as it says, so that the store never holds them twice.
+    With `may_be_empty`, a path that holds nothing for the parsers is no fault, since Claude reads it next.
     """
     _check(options)
     project = project or find_project()
     recorded = _recorded_sources(location)
-    found, failed = _locate(paths, options, recorded)
+    found, failed = _locate(paths, options, recorded, may_be_empty)
     listed = [(one, _entries_for(one.found, project.config)) for one in found]
     names = [entry.name for _, entries in listed for entry in entries]
     with open_store(location, create=True) as store:
@@ -81,6 +86,7 @@ def scan_paths(
             faults = []
         folders = {path.expanduser().resolve() for path in paths if path.is_dir()}
         results += _left_behind(store, recorded - {one.source for one in results}, folders)
+        faults += recheck(store, project, results)
         return _done(store, [*results, *failed, *faults])
 
 
@@ -95,11 +101,13 @@ def with_defaults(config: Config, options: Options) -> Config:
 
 
 def _locate(
-    paths: Sequence[Path], options: Options, recorded: set[str]
+    paths: Sequence[Path], options: Options, recorded: set[str], may_be_empty: bool
 ) -> tuple[list[Located], list[Scanned]]:
     found: list[Located] = []
     failed = []
     for path in paths:
+        if may_be_empty and path.is_file() and has_suffix(path, SCRIPTS):
+            continue
         try:
             # A folder that is empty now, but was not, has had its files deleted.
             here = [
@@ -107,12 +115,12 @@ def _locate(
                 for one in sources_at(path, options)
                 if not one.found.is_empty or one.source.name in recorded
             ]
-            if not here:
+            if not here and not may_be_empty:
                 raise LineageError(f"{path} holds nothing to scan. {WHAT_IS_READ}")
             found += here
         except (LineageError, OSError) as error:
             failed.append(Scanned(str(path), error=str(error)))
-    if not found:
+    if len(failed) == len(paths):
         raise LineageError("\n".join(str(one.error) for one in failed))
     return found, failed
 

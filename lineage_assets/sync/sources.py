@@ -38,6 +38,7 @@ class OpenSource:
     commit: str | None
     warnings: tuple[str, ...]
     local_path: Path | None
+    setting: Setting
 
     @property
     def name(self) -> str:
@@ -71,7 +72,9 @@ def open_source(config: Config, entry: Entry) -> Iterator[OpenSource]:
                 warnings.append(f"{entry.place}: {options.path or '.'} holds no files of kind {entry.kind}")
             ownership = Ownership(options.owners, place)
             path = None if options.git else setting.path
-            source = OpenSource(entry, options.source(setting), ownership, commit, tuple(warnings), path)
+            source = OpenSource(
+                entry, options.source(setting), ownership, commit, tuple(warnings), path, setting
+            )
         yield source
 
 

@@ -21,7 +21,7 @@ def contract_items(survey: Survey) -> Iterator[Item]:
     contracts = [c.statement for c in survey.claims if _basis(c) is Basis.CONTRACT]
     if not contracts:
         return
-    code = _code_alone(survey)
+    code = code_alone(survey)
     spellings = {ref: Spelling(f.name for f in dataset.fields) for ref, dataset in survey.datasets.items()}
     promised: defaultdict[tuple[ColumnRef, str | None], list[Edge]] = defaultdict(list)
     for said in (said for said in contracts if isinstance(said, Definition)):
@@ -35,11 +35,25 @@ def contract_items(survey: Survey) -> Iterator[Item]:
             yield _item(survey, target, file, edges, writers, problem)
 
 
+def unused_by_code(survey: Survey, code: MemoryGraph, source: ColumnRef, target: ColumnRef) -> bool:
+    """Whether code writes `target`, and surely takes nothing from `source` for it, by any number of steps."""
+    writers = code.writers([target.dataset])
+    if not writers or source.dataset == target.dataset:
+        return False
+    tables, is_open = _tables_upstream(survey, writers)
+    if target.column is None or source.column is None:
+        return source.dataset not in tables and not is_open
+    reached, hidden = _upstream(survey, code, target)
+    # Prose does not tell a value from a key that joins or filters, so that use agrees too.
+    steers = any(_folded(e.source) == _folded(source) for w in writers for e in w.edges if e.column is None)
+    return not (hidden or _folded(source) in reached or steers)
+
+
 def _basis(claim: Claim[Statement]) -> Basis | None:
     return claim.statement.basis if isinstance(claim.statement, Definition) else None
 
 
-def _code_alone(survey: Survey) -> MemoryGraph:
+def code_alone(survey: Survey) -> MemoryGraph:
     """With the names held as they are in the whole graph."""
     claims = [claim for claim in survey.claims if _basis(claim) not in (Basis.CONTRACT, Basis.INFERRED)]
     kept = [claim for claim in claims if not isinstance(claim.statement, Alias)]

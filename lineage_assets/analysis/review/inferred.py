@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 
 from lineage_assets.analysis.review.item import Evidence, Item, Kind
-from lineage_assets.analysis.review.survey import Survey, at_most, by, listed
+from lineage_assets.analysis.review.survey import Survey, at_most, by, listed, quoted
 from lineage_assets.model.definition import Definition, Edge
+from lineage_assets.model.findings import Finding
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulings import Verdicts, guesses, whole_id
 
 
 def inferred_items(survey: Survey, verdicts: Verdicts) -> Iterator[Item]:
+    proofs = {_flow(one.source, one.target): one for one in reversed(survey.findings) if one.source}
+    own = {(_flow(one.source, one.target), one.file): one for one in reversed(survey.findings) if one.source}
     for definition in survey.graph.definitions():
         if definition.dataset and (ids := guesses(definition)):
-            yield from (_edge(survey, definition, definition.dataset, e, id_) for e, id_ in ids.items())
+            for edge, edge_id in ids.items():
+                flow = _flow(edge.source, ColumnRef(definition.dataset, edge.column))
+                proof = own.get((flow, definition.file or "")) or proofs.get(flow)
+                yield _edge(survey, definition, definition.dataset, edge, edge_id, proof)
             if id_ := whole_id(definition, verdicts):
                 accepted = [edge for edge in ids if verdicts[ids[edge]]]
                 yield _job(definition, definition.dataset, accepted, id_)
@@ -29,12 +35,18 @@ def steps_of(definition: Definition, edge: Edge) -> list[Evidence]:
     return [Evidence(" ".join(step.code.split()), definition.file, step.line) for step in steps]
 
 
-def _edge(survey: Survey, definition: Definition, dataset: DatasetRef, edge: Edge, id_: str) -> Item:
+def _flow(source: ColumnRef, target: ColumnRef) -> tuple[object, ...]:
+    return source.dataset, (source.column or "").lower(), target.dataset, (target.column or "").lower()
+
+
+def _edge(
+    survey: Survey, definition: Definition, dataset: DatasetRef, edge: Edge, id_: str, proof: Finding | None
+) -> Item:
     source = edge.source
     who = f"{definition.source or 'a source'} inferred it for {by(definition)}"
     gaps = {gap.message: gap for gap in definition.gaps if gap.column in (None, edge.column)}.values()
     evidence = [
-        Evidence(who, definition.file, edge.line or definition.line),
+        *(quoted(proof) if proof else [Evidence(who, definition.file, edge.line or definition.line)]),
         *steps_of(definition, edge)[-2:],
         *at_most([Evidence(f"not traced: {gap.message}", definition.file, gap.line) for gap in gaps], 2),
     ]

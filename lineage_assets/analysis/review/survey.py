@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from lineage_assets.analysis.review.item import Evidence
 from lineage_assets.model.canonical import read_columns
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
+from lineage_assets.model.findings import Finding
 from lineage_assets.model.memory_graph import MemoryGraph
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.report import Claim, Statement
 from lineage_assets.model.stated_names import in_full
 
@@ -59,6 +61,18 @@ class Survey:
         return at_most(found, 3)
 
     @cached_property
+    def findings(self) -> list[Finding]:
+        """Under canonical names. Those about a dataset that is not in the graph are left out."""
+
+        def resolved(ref: ColumnRef) -> ColumnRef:
+            return ref._replace(dataset=self.graph.resolve(ref.dataset))
+
+        said = (claim.statement for claim in self.claims if isinstance(claim.statement, Finding))
+        found = {replace(f, target=resolved(f.target), source=f.source and resolved(f.source)) for f in said}
+        known = (one for one in found if one.target.dataset in self.datasets)
+        return sorted(known, key=lambda one: (one.file, one.page or 0, one.line or 0, repr(one)))
+
+    @cached_property
     def _spellings(self) -> Counter[str]:
         return Counter(ref.name.lower() for ref in self.datasets)
 
@@ -69,6 +83,16 @@ class Survey:
 
 def by(definition: Definition) -> str:
     return definition.job or definition.file or "a query"
+
+
+def quoted(finding: Finding) -> list[Evidence]:
+    page = f" on page {finding.page}" if finding.page else ""
+    evidence = [Evidence(f"Claude quotes{page}: {finding.quotation}", finding.file, finding.line)]
+    if finding.source and finding.text:
+        evidence.append(Evidence(f"in Claude's words: {finding.text}"))
+    if finding.unnamed:
+        evidence.append(Evidence(f"the file does not name {listed(finding.unnamed)}; only the catalog does"))
+    return evidence
 
 
 def line_of(definition: Definition, ref: DatasetRef, column: str | None = None) -> int | None:

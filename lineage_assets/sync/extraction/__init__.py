@@ -1,0 +1,1 @@
+"""Claude reads what the parsers could not. `run.py` is the way in."""
