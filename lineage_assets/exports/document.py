@@ -4,18 +4,18 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import takewhile
+from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import IO
 
+from lineage_assets.exports.contents import Exported, pages, unplaced
+from lineage_assets.model.definition import Definition
 from lineage_assets.model.document import FORMAT_VERSION, Json, to_document
-from lineage_assets.model.graph import Graph
 
 _LISTS = ("datasets", "jobs", "definitions", "edges", "reads", "gaps")
-_PAGE = 100
 
 
-def write_document(graph: Graph, out: IO[str]) -> None:
+def write_document(graph: Exported, out: IO[str]) -> None:
     """One entry to a line, in a stable order, so that two exports can be compared with `diff`."""
     with ExitStack() as stack:
         spools = {name: stack.enter_context(TemporaryFile("w+", encoding="utf-8")) for name in _LISTS}
@@ -35,12 +35,15 @@ def write_document(graph: Graph, out: IO[str]) -> None:
         out.write("\n}\n")
 
 
-def _pages(graph: Graph) -> Iterator[Json]:
-    yield to_document(list(takewhile(lambda one: one.dataset is None, graph.definitions())), (), graph.jobs())
-    names = list(graph.names())
-    for start in range(0, len(names), _PAGE):
-        refs = names[start : start + _PAGE]
-        yield to_document(graph.writers(refs), graph.datasets(refs).values(), ())
+def _pages(graph: Exported) -> Iterator[Json]:
+    yield to_document(_portable(unplaced(graph)), (), graph.jobs())
+    for refs in pages(graph.names()):
+        yield to_document(_portable(graph.writers(refs)), graph.datasets(refs).values(), ())
+
+
+def _portable(definitions: Iterable[Definition]) -> list[Definition]:
+    """A source's name means something only in its own store, and may hold a path of this machine."""
+    return [replace(definition, source="") for definition in definitions]
 
 
 def _renumber(entries: Iterable[Json], definitions_before: int) -> None:

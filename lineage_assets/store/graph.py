@@ -18,14 +18,15 @@ from lineage_assets.model.graph import Dependency, Disagreement, Graph, Link, Pl
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.references import Document, in_order
 from lineage_assets.model.report import Claim
+from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.store import events, history, schema
 from lineage_assets.store.bulk import among, fetch
 from lineage_assets.store.bulk import rows as all_rows
 from lineage_assets.store.contents import credited, decoded
-from lineage_assets.store.database import open_store
+from lineage_assets.store.database import Store, open_store
 from lineage_assets.store.index_rows import edge_from, logic_from
 from lineage_assets.store.keys import column_key, from_micros, key_of, name_key
-from lineage_assets.store.mentions import DOCUMENTS_KEY, JOBS_KEY, names_by
+from lineage_assets.store.mentions import DOCUMENTS_KEY, JOBS_KEY, RULEBOOKS_KEY, names_by
 from lineage_assets.store.schema import contents, now_datasets, now_definitions, now_mentions, reports
 
 _PAGE = 200
@@ -79,17 +80,22 @@ _JOBS = (
     .join(reports, reports.c.id == now_mentions.c.report_id)
     .where(now_mentions.c.name_key == JOBS_KEY)
 )
-_DOCUMENTS = (
-    select(contents.c.body)
-    .join_from(now_mentions, contents, contents.c.hash == now_mentions.c.hash)
-    .where(now_mentions.c.name_key == DOCUMENTS_KEY)
-)
+_MENTIONED = select(contents.c.body).join_from(now_mentions, contents, contents.c.hash == now_mentions.c.hash)
+_DOCUMENTS = _MENTIONED.where(now_mentions.c.name_key == DOCUMENTS_KEY)
+_RULEBOOKS = _MENTIONED.where(now_mentions.c.name_key == RULEBOOKS_KEY)
 
 
 @contextmanager
 def open_graph(location: str | Path | None = None, at: datetime | None = None) -> Iterator[Graph]:
     """One snapshot of the store: today's graph, or that of a past moment. It never creates a store."""
-    with open_store(location) as store, store.read() as connection:
+    with open_store(location) as store, snapshot(store, at) as graph:
+        yield graph
+
+
+@contextmanager
+def snapshot(store: Store, at: datetime | None = None) -> Iterator[Graph]:
+    """The same, of a store that is open already."""
+    with store.read() as connection:
         yield graph_of(connection, at)
 
 
@@ -139,6 +145,10 @@ class StoredGraph:
 
     def documents(self) -> Sequence[Document]:
         return in_order(decoded(Document, body) for (body,) in all_rows(self._connection, _DOCUMENTS))
+
+    def rulebooks(self) -> Sequence[Rulebook]:
+        found = (decoded(Rulebook, body) for (body,) in all_rows(self._connection, _RULEBOOKS))
+        return sorted(found, key=lambda book: book.project)
 
     def definitions(self) -> Iterable[Definition]:
         """A page at a time, so that the whole graph is never in memory."""

@@ -14,8 +14,10 @@ from lineage_assets.model.text import decode_text
 from lineage_assets.model.yaml_text import Keys, YamlText, parse_yaml
 from lineage_assets.sync.config_current import CurrentOptions
 from lineage_assets.sync.config_entities import EntityOptions
+from lineage_assets.sync.config_exports import ExportOptions
 from lineage_assets.sync.config_names import NameOptions
 from lineage_assets.sync.config_section import Problem, Section, described, unknown
+from lineage_assets.sync.config_tags import TagOptions
 from lineage_assets.sync.config_values import uses_variables
 from lineage_assets.sync.kinds import KINDS, options_of
 
@@ -25,7 +27,14 @@ FILE_NAMES = ("lineage.yaml", "lineage.yml")
 MAX_BYTES = 2**20
 
 # Each model's fields are keys at the top of the file.
-SECTIONS: tuple[type[Options], ...] = (NameOptions, CurrentOptions, EntityOptions, ClaudeSection)
+SECTIONS: tuple[type[Options], ...] = (
+    NameOptions,
+    TagOptions,
+    CurrentOptions,
+    EntityOptions,
+    ClaudeSection,
+    ExportOptions,
+)
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _NAME_RULE = "may hold only letters, digits, `_`, `-` and `.`, with no spaces"

@@ -32,6 +32,8 @@ def detect(path: Path) -> list[Found]:
     for file in listing.files:
         files[_kind_of_file(file)].append(file)
     files.pop("dbt", None)  # An artifact with no manifest beside it is read only when it is named.
+    if listing.projects or files.keys() - {"export", None}:
+        files.pop("export", None)  # An export of this very folder would keep its old lineage alive.
     found = [one for project in listing.projects for one in detect(project.resolve())]
     # A folder is always a source of SQL, so that the deletion of its last file is noticed.
     for kind in (kind for kind in KINDS if files[kind] or kind == "sql"):
@@ -52,19 +54,19 @@ def files_of(kind: str, path: Path, options: SourceOptions | None = None) -> Lis
     def is_skipped(folder: Path) -> bool:
         name = folder.relative_to(path).as_posix()
         is_named = any(f"{pattern.removeprefix('./')}/".startswith(f"{name}/") for pattern in include)
-        return _matches(name, exclude) or (not is_named and _kind_of_folder(folder) not in (None, kind))
+        return matches(name, exclude) or (not is_named and _kind_of_folder(folder) not in (None, kind))
 
     listing = list_folder(path, suffixes, is_skipped)
     names = {file: file.relative_to(path).as_posix() for file in listing.files}
     listing.files = [
         file
         for file, name in names.items()
-        if (not include or _matches(name, include)) and not _matches(name, exclude)
+        if (not include or matches(name, include)) and not matches(name, exclude)
     ]
     return listing
 
 
-def _matches(name: str, patterns: Sequence[str]) -> bool:
+def matches(name: str, patterns: Sequence[str]) -> bool:
     """A pattern names a file or a folder above it. With no `/`, it does so at any depth."""
     for pattern in (given.replace("\\", "/").rstrip("/") for given in patterns):
         anchored = pattern.removeprefix("./").removeprefix("/")

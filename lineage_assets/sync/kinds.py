@@ -7,6 +7,7 @@ from lineage_assets.model.options import SourceOptions
 
 # Where two kinds claim one path, the first has it.
 KINDS = {
+    "export": "exported.options:ExportedOptions",
     "dbt": "dbt.options:DbtOptions",
     "airflow": "airflow.options:AirflowOptions",
     "python": "python.options:PythonOptions",

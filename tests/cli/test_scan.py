@@ -3,7 +3,7 @@
 import json
 from io import StringIO
 
-from lineage_assets.exports import document
+from lineage_assets.exports import contents, document
 from lineage_assets.model.document import to_document
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.store.database import open_store
@@ -38,7 +38,7 @@ def test_export_creates_no_store(lineage, tmp_path):
 
 
 def test_the_streamed_export_equals_the_whole_document(monkeypatch):
-    monkeypatch.setattr(document, "_PAGE", 1)
+    monkeypatch.setattr(contents, "PAGE", 1)
     said = [job(name, {"x": "s:a"}) for name in (None, "t", "u")]
     graph, out = MemoryGraph.of(report(1, *said).lineage), StringIO()
     document.write_document(graph, out)

@@ -16,6 +16,7 @@ from rich.text import Text
 from lineage_assets.cli.console import print_json, printable, stdout
 from lineage_assets.cli.report.blocks import Block, Heading, Line, Listing, Paragraph, Table
 from lineage_assets.cli.report.markdown import markdown
+from lineage_assets.exports.sheet import cell
 
 _MIN_LAST_COLUMN = 40
 
@@ -63,9 +64,7 @@ def show(answer: A, form: Format, blocks: Callable[[A], Iterable[Block]], rows: 
 
 
 def _cell(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, so that one is marked as text."""
-    text = "" if value is None else printable(str(value).replace("\r\n", "\n"))
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
+    return "" if value is None else cell(printable(str(value).replace("\r\n", "\n")))
 
 
 def _write(text: str) -> None:

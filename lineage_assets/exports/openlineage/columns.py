@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from lineage_assets.exports.flows import INFERRED
 from lineage_assets.exports.openlineage.spec import Json, facet, identity, known
 from lineage_assets.model.definition import Basis, Definition, Edge, EdgeKind, Logic, Subtype
 from lineage_assets.model.names import ColumnRef
@@ -40,7 +41,7 @@ def _traced_columns(definition: Definition) -> dict[str, list[tuple[Edge, str | 
     for edge in definition.edges:
         if edge.column is not None:
             description = None if edge.subtype is Subtype.IDENTITY else logic.get(edge.column)
-            found.setdefault(edge.column, []).append((edge, description))
+            found.setdefault(edge.column, []).append((edge, _marked(description, edge, definition)))
     return {name: edges for name, edges in found.items() if edges or not covered & {name, None}}
 
 
@@ -51,8 +52,16 @@ def _row_edges(definition: Definition) -> list[tuple[Edge, str | None]]:
         for clause in {step.clause for step in steps}
     }
     return [
-        (edge, clauses.get(edge.subtype)) for edge in definition.edges if edge.subtype.kind is EdgeKind.ROWS
+        (edge, _marked(clauses.get(edge.subtype), edge, definition))
+        for edge in definition.edges
+        if edge.subtype.kind is EdgeKind.ROWS
     ]
+
+
+def _marked(description: str | None, edge: Edge, definition: Definition) -> str | None:
+    if edge.inferred or definition.basis is Basis.INFERRED:
+        return f"{INFERRED}. {description or ''}".rstrip()
+    return description
 
 
 def _input_fields(edges: Iterable[tuple[Edge, str | None]]) -> list[Json]:

@@ -79,7 +79,7 @@ class Work:
             tuple(dict.fromkeys(ref for definition in definitions for ref in definition.inputs)),
             outputs,
             tuple(_output(datasets.get(ref) or Dataset(ref), definitions) for ref in outputs),
-            _sql(definitions),
+            sql_facet(definitions),
             _extraction_errors(definitions) if lineage.gaps else None,
         )
 
@@ -193,17 +193,20 @@ def _run_facets(run: JobRun) -> Json:
 
 def _job_facets(run: JobRun) -> Json:
     integration = run.engine.name.upper()
-    facets = {
-        "jobType": facet("JobTypeJobFacet", processingType="BATCH", integration=integration, jobType=run.kind)
-    }
-    if run.job.description:
-        facets["documentation"] = facet("DocumentationJobFacet", description=run.job.description)
-    if run.job.owners:
-        facets["ownership"] = facet("OwnershipJobFacet", owners=owners(run.job.owners))
+    kind = facet("JobTypeJobFacet", processingType="BATCH", integration=integration, jobType=run.kind)
+    return {"jobType": kind, **job_description(run.job)}
+
+
+def job_description(job: Job) -> Json:
+    facets = {}
+    if job.description:
+        facets["documentation"] = facet("DocumentationJobFacet", description=job.description)
+    if job.owners:
+        facets["ownership"] = facet("OwnershipJobFacet", owners=owners(job.owners))
     return facets
 
 
-def _sql(definitions: Sequence[Definition]) -> Json | None:
+def sql_facet(definitions: Sequence[Definition]) -> Json | None:
     written = [each for each in definitions if each.code and each.dialect not in (None, "python")]
     if not written:
         return None

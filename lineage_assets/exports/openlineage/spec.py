@@ -47,6 +47,11 @@ def facet(kind: str, **fields: object) -> Json:
     return {"_producer": PRODUCER, "_schemaURL": schema, **known(**fields)}
 
 
+def own_job_facet(**fields: object) -> Json:
+    """A custom facet, which has only the schema that all job facets share."""
+    return {"_producer": PRODUCER, "_schemaURL": f"{_BASE}/2-0-2/OpenLineage.json#/$defs/JobFacet", **fields}
+
+
 def known(**fields: object) -> Json:
     """The fields that have a value: the specification allows no nulls."""
     return {name: value for name, value in fields.items() if value is not None}

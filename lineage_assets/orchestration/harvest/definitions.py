@@ -9,6 +9,8 @@ import dagster as dg
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.model.source import digest_of
+from lineage_assets.orchestration.harvest.claude import claude_assets
+from lineage_assets.orchestration.harvest.exports import export_definitions
 from lineage_assets.orchestration.harvest.external import external_specs
 from lineage_assets.orchestration.harvest.keys import OwnAssets
 from lineage_assets.orchestration.harvest.names import HARVEST, JOB, SCHEDULE, SENSOR, word
@@ -30,22 +32,24 @@ def harvest_definitions(file: Path, store: str | None, own: OwnAssets) -> dg.Def
     except LineageError as error:
         _log.error("The harvest is left out: %s", error)
         return dg.Definitions(sensors=[_sensor(file, store, None, {})])
-    if not config.sources:
-        return dg.Definitions(sensors=[_sensor(file, store, None, {})])
     keys = _keys(config.sources)
+    exports = export_definitions(config, store, keys.values())
+    if not config.sources:
+        return dg.Definitions.merge(dg.Definitions(sensors=[_sensor(file, store, None, {})]), exports)
+    reading = claude_assets(config, store, keys)
     job = dg.define_asset_job(
         JOB,
-        list(keys.values()),
+        [*keys.values(), *(asset.key for asset in reading)],
         description=f"Scans the sources that {file.name} lists.",
         executor_def=dg.in_process_executor,
     )
     harvest = dg.Definitions(
-        assets=[_assets(config, store, keys), *_externals(config, own)],
+        assets=[_assets(config, store, keys), *reading, *_externals(config, own)],
         jobs=[job],
         schedules=list(_schedules(config, job)),
         sensors=[_sensor(file, store, job, keys)],
     )
-    return dg.Definitions.merge(harvest, superset_definitions(config, store, keys))
+    return dg.Definitions.merge(harvest, exports, superset_definitions(config, store, keys))
 
 
 def _keys(entries: Sequence[Entry]) -> dict[str, dg.AssetKey]:

@@ -4,12 +4,15 @@ Only the connectors that read nothing but the files they are given take part. A 
 taken away first, since it is what makes the connector look for profiles and follow the manifest's paths.
 """
 
+import re
+from functools import partial
 from collections import defaultdict
+from lineage_assets.server.chat.deadline import within_deadline
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, NamedTuple
 
 from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, locate
 from lineage_assets.connectors.sql_files.dialects import likely_dialect
@@ -29,7 +32,7 @@ from lineage_assets.sync.kinds import options_of
 from lineage_assets.sync.reading import Past, read_units
 
 # Each lends its schemas to those after it.
-_KINDS = ("schema", "dbt", "kafka", "openapi", "sql", "query_log", "openlineage", "mappings")
+_KINDS = ("schema", "dbt", "kafka", "openapi", "sql", "query_log", "openlineage", "mappings", "export")
 _WHAT_IS_READ = (
     "Uploads can be SQL, schemas (DDL, JSON, Avro, OpenAPI), dbt artifacts, contracts and mappings, "
     "query logs and OpenLineage events, or a zip or tar of them."
@@ -37,6 +40,9 @@ _WHAT_IS_READ = (
 _NO_MANIFEST = "a dbt project is read from its target/manifest.json; run `dbt compile`, and upload that too"
 _SHOWN_AS = "upload"
 _MOST_LISTED = 50
+_WORTH_A_PROCESS = 100_000
+"""In bytes. Less is read in seconds, and a process takes one to start."""
+_COMPILE_FLAG = re.compile(r", or pass --compile[^.]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,24 +70,41 @@ def harvest_files(
         # The dbt connector looks two folders up, and must find nothing there.
         folder = Path(scratch).resolve() / "a" / "b" / _SHOWN_AS
         folder.mkdir(parents=True)
-        reader = _Reader(Unpacked(folder, given), _Known(shared, earlier), dialect)
-        lineage = reader.read()
+        unpacked = Unpacked(folder, given)
+        read, known = partial(_read, unpacked, dialect), _Known(shared, earlier)
+        reading = within_deadline(read, known) if unpacked.size > _WORTH_A_PROCESS else read(known)
+    lineage = reading.lineage
 
     def shown(text: str) -> str:
         return text.replace(f"{folder.parent}/", "")
 
-    files = [UploadedFile(masked_text(name), kind) for name, kind in reader.kinds.items()]
+    def told(text: str) -> str:
+        return masked_text(_COMPILE_FLAG.sub("", shown(text)).replace("Pass --dialect", "Give a dialect"))
+
+    files = [UploadedFile(masked_text(name), kind) for name, kind in reading.kinds.items()]
     files += [
-        UploadedFile(masked_text(name)[:500], None, masked_text(shown(why)))
-        for name, why in reader.problems.items()
+        UploadedFile(masked_text(name)[:500], None, told(why))
+        for name, why in reading.problems.items()
     ]
-    warnings = [masked_text(shown(warning)) for warning in dict.fromkeys(reader.warnings)]
+    warnings = [told(warning) for warning in dict.fromkeys(reading.warnings)]
     if not (lineage.datasets or lineage.runs or lineage.checks or any(d.inputs for d in lineage.definitions)):
         reasons = [*(f"{file.name}: {file.problem}" for file in files if file.problem), *warnings]
         raise LineageError("\n".join(("No lineage was found in the upload.", *reasons[:10], _WHAT_IS_READ)))
     if len(warnings) > _MOST_LISTED:
         warnings[_MOST_LISTED:] = [f"And {len(warnings) - _MOST_LISTED} more."]
     return Harvested(masked_lineage(lineage, shown), tuple(files), tuple(warnings))
+
+
+class _Reading(NamedTuple):
+    lineage: Lineage
+    kinds: dict[str, str]
+    problems: dict[str, str]
+    warnings: list[str]
+
+
+def _read(unpacked: Unpacked, dialect: str | None, known: Catalog) -> _Reading:
+    reader = _Reader(unpacked, _Known(known, ()), dialect)
+    return _Reading(reader.read(), reader.kinds, reader.problems, reader.warnings)
 
 
 class _Known:

@@ -1,15 +1,17 @@
 """What a view of the explorer is about, and that view as a file."""
 
 import json
+from dataclasses import replace
 from typing import IO
 
 from lineage_assets.analysis.impact import Change
 from lineage_assets.analysis.paths import Direction
 from lineage_assets.analysis.questions import Graphs, Name, Named, Questions
+from lineage_assets.exports.contents import Exported
+from lineage_assets.exports.excerpt import exported
 from lineage_assets.exports.formats import ExportFormat, format_named
 from lineage_assets.model.document import Json
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.graph import Graph
 from lineage_assets.server.chat.parts import View
 
 
@@ -31,17 +33,32 @@ def is_an_answer(view: View) -> bool:
 
 
 def format_for(graphs: Graphs, format: str, view: View) -> ExportFormat:
-    """JSON of an answer is that of its command. Otherwise the whole graph is written."""
-    chosen = format_named(format)
-    if chosen.name != "json" or not is_an_answer(view):
-        return chosen
+    """JSON of an answer is that of its command. Another format holds a trace, or else the whole graph."""
+    chosen, questions = format_named(format), Questions(graphs, view.get("at") or None)
 
-    def write(graph: Graph, out: IO[str]) -> None:
-        out.write(json.dumps(_answer(Questions(graphs, view.get("at") or None), view), indent=2) + "\n")
+    def write_answer(graph: Exported, out: IO[str]) -> None:
+        out.write(json.dumps(_answer(questions, view), indent=2) + "\n")
 
-    return ExportFormat(
-        chosen.name, chosen.title, chosen.media_type, f"{view.get('view', 'trace')}.json", write
-    )
+    def write_trace(graph: Exported, out: IO[str]) -> None:
+        with exported(questions, subject_of(view), _direction(view), view.get("rows") == "1") as trace:
+            chosen.write(trace, out)
+
+    if chosen.name == "json" and is_an_answer(view):
+        return replace(chosen, filename=f"{view.get('view', 'trace')}.json", write=write_answer)
+    return replace(chosen, write=write_trace) if view == as_trace(view) and subject_of(view) else chosen
+
+
+def as_trace(view: View) -> View:
+    """What a format other than JSON can hold of a view. An impact becomes all that lies downstream."""
+    kind = view.get("view", "trace")
+    if not view.get("dataset") or kind not in ("trace", "impact"):
+        return {key: value for key, value in view.items() if key == "at"}
+    kept = {key: value for key, value in view.items() if key not in ("change", "to")}
+    return view if kind == "trace" else kept | {"view": "trace", "direction": "down", "rows": "1"}
+
+
+def _direction(view: View) -> Direction:
+    return Direction(view["direction"]) if view.get("direction") in list(Direction) else Direction.BOTH
 
 
 def _answer(questions: Questions, view: View) -> Json:
@@ -62,5 +79,4 @@ def _answer(questions: Questions, view: View) -> Json:
     rows = view.get("rows") == "1"
     if view.get("direction") == "up":
         return questions.trace(name, rows).to_dict()
-    direction = Direction("down" if view.get("direction") == "down" else "both")
-    return questions.paths(name, direction, rows).to_dict()
+    return questions.paths(name, _direction(view), rows).to_dict()

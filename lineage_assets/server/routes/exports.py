@@ -1,4 +1,4 @@
-"""Downloads of the whole graph."""
+"""Downloads of the whole graph, or of one trace."""
 
 import io
 from collections.abc import Iterator
@@ -8,17 +8,20 @@ from typing import IO
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
+from lineage_assets.analysis.paths import Direction
+from lineage_assets.exports.contents import Exported
+from lineage_assets.exports.excerpt import exported
 from lineage_assets.exports.formats import FORMATS, ExportFormat, format_named
-from lineage_assets.model.graph import Graph
 from lineage_assets.server.answers import Answer
-from lineage_assets.server.asking import Asked
+from lineage_assets.server.asking import Asked, OptionalSubject
+from lineage_assets.server.schemas.server import Formats
 
 router = APIRouter(tags=["exports"], prefix="/exports")
 
 _CHUNK = 2**18
 
 
-@router.get("")
+@router.get("", response_model=Formats)
 async def export_formats() -> Answer:
     """`{formats}`: each with its `name`, `title`, `media_type` and `filename`."""
     keys = ("name", "title", "media_type", "filename")
@@ -26,14 +29,20 @@ async def export_formats() -> Answer:
 
 
 @router.get("/{format}", response_class=StreamingResponse, responses={200: {"content": {"*/*": {}}}})
-def export(asked: Asked, format: str) -> StreamingResponse:
-    """The graph as a file, as `lineage export` writes it."""
+def export(
+    asked: Asked,
+    format: str,
+    subject: OptionalSubject,
+    direction: Direction = Direction.UP,
+    rows: bool = False,
+) -> StreamingResponse:
+    """The graph as a file, or with `name` one trace, as `lineage export` writes it."""
     chosen = format_named(format)
-    with asked.graph() as graph:
+    with exported(asked, subject, direction, rows) as graph:
         return download(graph, chosen)
 
 
-def download(graph: Graph, chosen: ExportFormat) -> StreamingResponse:
+def download(graph: Exported, chosen: ExportFormat) -> StreamingResponse:
     """It is written out first, so that a failure is an error rather than a file cut short."""
     text = io.TextIOWrapper(TemporaryFile(), encoding="utf-8", errors="replace", newline="")  # noqa: SIM115
     chosen.write(graph, text)

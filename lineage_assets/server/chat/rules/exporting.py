@@ -9,7 +9,7 @@ from lineage_assets.server.chat.rules.names import match
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.subjects import Subjects, views_of
 from lineage_assets.server.chat.rules.words import Word
-from lineage_assets.server.chat.views import format_for, is_an_answer
+from lineage_assets.server.chat.views import as_trace, format_for, is_an_answer
 from lineage_assets.server.chat.wording import joined, view_of
 
 _EVERYTHING = frozenset("everything all whole entire full complete".split())
@@ -33,7 +33,7 @@ def exported(request: Request) -> Iterator[Part]:
     dropped = {*asked.split("-"), asked, *_ABOUT_FILES}
     words = [Word(",") if word.text.lower() in dropped else word for word in request.words]
     view = _view(replace(request, words=words), is_all=not _EVERYTHING.isdisjoint(texts))
-    view = view if asked == "json" else {key: value for key, value in view.items() if key == "at"}
+    view = view if asked == "json" else as_trace(view)
     chosen = format_for(request.turn.graphs, asked, view)
     yield Download(chosen.filename, asked, view)
     subject = ".".join(filter(None, (view.get("dataset"), view.get("column"))))

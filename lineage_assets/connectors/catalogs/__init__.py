@@ -1,0 +1,1 @@
+"""Sends a graph to the API of Atlas, Collibra, DataHub or OpenMetadata."""

@@ -1,0 +1,1 @@
+"""Reads back the JSON that `lineage export` and `lineage sql` write."""
