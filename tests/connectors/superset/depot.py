@@ -178,6 +178,15 @@ class Depot:
             cursor = connection.execute(text)
             return cursor.fetchall() if cursor.description else None
 
+    @contextmanager
+    def configured(self, old, new):
+        settings = self.file.read_text()
+        self.file.write_text(settings.replace(old, new))
+        try:
+            yield
+        finally:
+            self.file.write_text(settings)
+
     def table(self, name):
         return DatasetRef(f"{self._catalog}.depot.{name}", self._namespace)
 
@@ -212,17 +221,22 @@ class Depot:
         return commands.undo(load_config(self.file).source("bi"), dry_run)
 
     def export(self):
-        """Superset's own export of all that the user sees, by file, and the owners, which it leaves out."""
-        files = {}
-        with self.superset.client(self.user) as client:
-            for kind in ("dataset", "chart", "dashboard"):
-                rows = client.listed(kind, ("owners.id",))
-                files[f"{kind} owners"] = {row["id"]: sorted(o["id"] for o in row["owners"]) for row in rows}
-                data = self.admin.download(f"{kind}/export/", [row["id"] for row in rows])
-                with zipfile.ZipFile(io.BytesIO(data)) as bundle:
-                    for name in bundle.namelist():
-                        files[name.partition("/")[2]] = _comparable(yaml.safe_load(bundle.read(name)))
-        return files
+        return export_of(self.superset, self.admin, self.user)
+
+
+def export_of(superset, admin, user):
+    """Superset's own export of all that the user sees, by file, and the owners, which it leaves out."""
+    files = {}
+    with superset.client(user) as client:
+        for kind in ("dataset", "chart", "dashboard"):
+            rows = client.listed(kind, ("owners.id",))
+            files[f"{kind} owners"] = {row["id"]: sorted(o["id"] for o in row["owners"]) for row in rows}
+            data = admin.download(f"{kind}/export/", [row["id"] for row in rows])
+            with zipfile.ZipFile(io.BytesIO(data)) as bundle:
+                for name in bundle.namelist():
+                    document = yaml.load(bundle.read(name), yaml.CSafeLoader)
+                    files[name.partition("/")[2]] = _comparable(document)
+    return files
 
 
 def _one_row(charts):
@@ -242,6 +256,9 @@ def _one_row(charts):
 def _comparable(document):
     """Without the export's time. Columns and metrics come in no set order, so they are sorted."""
     document.pop("timestamp", None)
+    if any(key.startswith("ROW-N-") for key in document.get("position") or ()):  # Made up, with random ids.
+        places = (place for place in document["position"].values() if "meta" in place)
+        document["position"] = sorted(place["meta"].get("uuid", "") for place in places)
     for kind in ("column", "metric"):
         document.get(f"{kind}s", []).sort(key=lambda one: one[f"{kind}_name"])
     return document

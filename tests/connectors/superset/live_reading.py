@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import httpx
 import psycopg
@@ -10,10 +11,19 @@ import pytest
 
 from lineage_assets.connectors.superset.chart_types import COMPOSED, TYPES
 from lineage_assets.model.catalog import MemoryCatalog
+from lineage_assets.model.dataset import Outcome, Run
 from lineage_assets.model.definition import Subtype
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.options import Setting
+from lineage_assets.model.report import Report
+from lineage_assets.store.database import open_store
+from lineage_assets.store.record import record
+from lineage_assets.sync.config import load_config
+from lineage_assets.sync.current.refresh import refresh
+from lineage_assets.sync.superset import commands
 from tests.connectors.superset import front_end
+from tests.connectors.superset.depot import export_of
 from tests.connectors.superset.exports import lineage_of
 from tests.connectors.superset.server import PASSWORD
 from tests.connectors.superset.shop import FORMS, add_chart, build, remove
@@ -26,6 +36,15 @@ LISTS = {
 
 def read(options, folder, *files):
     return lineage_of(options.source(Setting("bi", folder, folder, files)).plan(MemoryCatalog()))
+
+
+def configured(superset, folder):
+    sources = [
+        {"name": "db", "kind": "warehouse", "url": superset.warehouse},
+        {"name": "bi", "kind": "superset", "url": superset.url, "username": "admin", "password": "${PW}"},
+    ]
+    (folder / "lineage.yaml").write_text(json.dumps({"project": "shop", "sources": sources}))
+    return folder / "lineage.yaml"
 
 
 def by_title(lineage):
@@ -172,6 +191,27 @@ class TestReading:
         ]
         assert ["weight" in names for names in columns] == [False, True]
 
+    def test_enriching_every_chart_and_undoing_it_leave_the_export_as_it_was(
+        self, superset, shop, found, tmp_path, monkeypatch
+    ):
+        monkeypatch.setenv("PW", PASSWORD)
+        config, now = load_config(configured(superset, tmp_path)), datetime.now(UTC)
+        (orders,) = by_title(found)["orders"].inputs
+        failed = Lineage(runs=(Run("1", orders, "load", Outcome.FAILURE, now),))
+        with open_store(tmp_path / "store.db", create=True) as store, superset.client() as admin:
+            refresh(store, config, ["db", "bi"])
+            with store.write() as connection:
+                record(connection, [Report("pipeline", "runs", now, failed)])
+            before = export_of(superset, admin, "admin")
+            first, second = (commands.enrich(store, config, config.source("bi")) for _ in range(2))
+            warned = [row["description"] for row in admin.listed("chart", ["description"])]
+            undone = commands.undo(config.source("bi"))
+            assert export_of(superset, admin, "admin") == before
+        assert ["shop.orders`: a run failed" in text for text in warned] == [True] * len(shop.charts)
+        for writes, expected in ((first, {*shop.charts, *shop.datasets}), (second, set())):
+            assert ({one.name for one in writes.written}, writes.problems) == (expected, [])
+        assert (len(undone.written), undone.problems) == (len(first.written), [])
+
     def test_an_expired_token_is_renewed_or_explained(self, superset, shop):
         with superset.client() as client:
             count = len(client.listed("chart", ["uuid"]))
@@ -207,11 +247,7 @@ class TestReading:
         assert ours["Layers"].gaps == ()
 
     def test_the_commands_find_a_renamed_column_and_a_dropped_table(self, superset, shop, lineage, tmp_path):
-        sources = [
-            {"name": "db", "kind": "warehouse", "url": superset.warehouse},
-            {"name": "bi", "kind": "superset", "url": superset.url, "username": "admin", "password": "${PW}"},
-        ]
-        (tmp_path / "lineage.yaml").write_text(json.dumps({"project": "shop", "sources": sources}))
+        configured(superset, tmp_path)
         with psycopg.connect(superset.warehouse, autocommit=True) as warehouse:
             warehouse.execute("ALTER TABLE shop.orders RENAME parent_id TO parent_order_id")
             warehouse.execute("ALTER TABLE shop.customers RENAME TO customer")

@@ -12,8 +12,10 @@ from playwright.sync_api import expect
 import lineage_assets
 from lineage_assets.connectors.superset.marks import our_part, without_ours
 from lineage_assets.model.dataset import Outcome
+from lineage_assets.model.errors import LineageError
 from tests.connectors.superset.browsing import signed_in
 from tests.connectors.superset.depot import EXPLORER, MARKUP, open_depot
+from tests.delivery.receiver import Receiver
 
 OBJECTS = 5 + 5 + 6 + 1
 """The lineage dashboard's tables, datasets and charts, and itself."""
@@ -200,16 +202,60 @@ class TestWriting:
         assert {one.name for one in writes.written} == {"deliveries", "regions"}
         assert ["does not let this user" in problem for problem in writes.problems] == [True]
 
+    def test_without_owners_none_is_added_and_those_added_are_taken_out(self, depot):
+        def owners():
+            return {owner["id"] for owner in depot.get("deliveries")["owners"]}
+
+        depot.enrich()
+        assert owners() == {depot.ids["writer"], depot.ids["finance@example.com"]}
+        with depot.configured("enrich:", "enrich: {owners: false}"):
+            assert (names(depot.enrich()), owners()) == ({"deliveries", MARKUP}, {depot.ids["writer"]})
+            assert "lineage_assets" not in depot.get("deliveries")["extra"]
+            depot.undo()
+            assert ("deliveries" in names(depot.enrich()), owners()) == (True, {depot.ids["writer"]})
+
+    def test_owners_are_told_once_while_superset_is_down(self, depot):
+        depot.enrich()
+        events = depot.receiver.events
+        events.clear()
+        depot.ran("parcels", Outcome.FAILURE)
+        with Receiver() as gone:
+            pass
+        with depot.configured(depot.superset.url, gone.url), pytest.raises(LineageError, match="be reached"):
+            depot.enrich()
+        assert ["The dashboard `Deliveries`" in event["text"] for event in events] == [True]
+        assert ("Total revenue" in names(depot.enrich()), len(events)) == (True, 1)
+
+    def test_a_dataset_in_another_catalog_is_never_moved(self, depot):
+        def allow(several):
+            extra = json.dumps({"allow_multi_catalog": several})
+            depot.admin.put(f"database/{depot.ids['Depot']}", {"extra": extra})
+
+        usual = depot.get("goals")["catalog"]
+        allow(True)
+        depot.put("goals", catalog="postgres")
+        allow(False)
+        try:
+            problems, catalog = depot.enrich().problems, depot.get("goals")["catalog"]
+        finally:
+            depot.put("goals", catalog=usual)
+        assert (catalog, ["default catalog" in problem for problem in problems]) == ("postgres", [True])
+
     def test_the_dagster_asset_writes_and_undoing_keeps_what_people_built_on(self, depot):
         defs = lineage_assets.with_lineage(dg.Definitions(), store=depot.store, config=depot.file)
-        result = defs.resolve_job_def("lineage_enrich_bi_job").execute_in_process()
-        (event,) = result.get_asset_materialization_events()
-        assert event.materialization.metadata["changed"].value == 3 + OBJECTS
+        job, before = defs.resolve_job_def("lineage_enrich_bi_job"), depot.export()
 
-        settings = depot.file.read_text()
-        depot.file.write_text(settings.replace("schema: depot_lineage", "schema: depot"))
-        moved = depot.publish(dry_run=True)
-        depot.file.write_text(settings)
+        def changed(**config):
+            result = job.execute_in_process({"ops": {"lineage_harvest__enriched__bi": {"config": config}}})
+            (event,) = result.get_asset_materialization_events()
+            return event.materialization.metadata["changed"].value
+
+        assert (changed(dry_run=True), depot.export()) == (3 + OBJECTS, before)
+        assert depot.sql("SELECT 1 FROM pg_tables WHERE schemaname = 'depot_lineage'") == []
+        assert changed() == 3 + OBJECTS
+
+        with depot.configured("schema: depot_lineage", "schema: depot"):
+            moved = depot.publish(dry_run=True)
         assert "still reads its table in `depot_lineage`" in moved.problems[0]
 
         (flow,) = (

@@ -90,6 +90,7 @@ def test_a_request_names_every_column_and_keeps_the_setting_that_superset_would_
     ]
     assert (body["always_filter_main_dttm"], body["owners"]) == (True, [1, 7])
     assert dataset_edit(dataset(), Wanted("About.")).body.keys() == {"description", "always_filter_main_dttm"}
+    assert dataset_edit(dataset(catalog="archive"), WANTED).body["catalog"] == "archive"
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 Superset answers 200 to several writes that destroy data. A list of columns or metrics deletes those that it
 leaves out, `extra` and `owners` are replaced whole, and `always_filter_main_dttm` is reset unless it is sent.
+Where a database allows only its default catalog, a write that names no catalog moves the dataset to that one.
 """
 
 import json
@@ -69,6 +70,8 @@ def dataset_edit(dataset: Json, wanted: Wanted) -> Edit:
     _set_extra(edit, dataset, wanted)
     if edit.body:
         edit.body["always_filter_main_dttm"] = bool(dataset.get("always_filter_main_dttm"))
+        if dataset.get("catalog"):
+            edit.body["catalog"] = dataset["catalog"]
     return edit
 
 
