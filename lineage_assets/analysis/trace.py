@@ -121,7 +121,7 @@ class _Walk:
         while level:
             found = list(self._hops_into(level))
             hops += found
-            level = list(dict.fromkeys(hop.upstream for hop in found if hop.upstream not in self.seen))
+            level = [ref for ref in dict.fromkeys(hop.upstream for hop in found) if ref not in self.seen]
             self.seen.update(level)
         return hops
 
@@ -131,8 +131,9 @@ class _Walk:
         self._table_hops.update((dataset, []) for dataset in fresh)
         parsed: set[tuple[ColumnRef, str | None]] = set()
         for link in self._graph.links_into([*columns, *map(ColumnRef, fresh)]):
-            edge, target = link.edge, link.target
+            edge = link.edge
             if edge.column is not None:
+                target = link.target
                 if link.origin is Origin.PARSED:
                     parsed.add((target, link.job))
                 if target[:2] != self._subject[:2] or overlaps(edge.path, self._subject.path):
@@ -140,7 +141,7 @@ class _Walk:
             elif edge.subtype.kind is not EdgeKind.ROWS:
                 self._table_hops[link.dataset].append(link)
             elif self._rows:
-                yield hop_of(link, target, edge.subtype)
+                yield hop_of(link, link.target, edge.subtype)
         for column in columns:
             for link in self._table_hops[column.dataset]:
                 if (column, link.job) not in parsed:

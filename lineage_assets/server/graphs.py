@@ -1,6 +1,7 @@
 """The store's graph for a process that stays up: today's is held in memory, and follows the store."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -25,7 +26,7 @@ class HeldGraphs:
         self._store = store
         self._held = Held()
         self._searched: tuple[Held, SearchIndex] | None = None
-        self._asking, self._loading, self._indexing = threading.Lock(), threading.Lock(), threading.Lock()
+        self._loading, self._indexing, self._queue = threading.Lock(), threading.Lock(), _Queue()
 
     @contextmanager
     def __call__(self, at: datetime | None = None) -> Iterator[Graph]:
@@ -33,28 +34,44 @@ class HeldGraphs:
             with self._store.read() as connection:
                 yield graph_of(connection, at)
             return
-        with self._turn(), self._store.read() as connection:
+        with self._queue.turn(), self._store.read() as connection:
             held = self._held
             if held.revision != index.revision(connection):
                 with self._loading:
                     held = self._held = self._held.as_of(connection)
             yield _SearchableGraph(connection, held, partial(self._search_index, held))
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Threads share one core, so questions end sooner in a queue than all at once. None waits long."""
-        is_ours = self._asking.acquire(timeout=_PATIENCE_SECONDS)
-        try:
-            yield
-        finally:
-            if is_ours:
-                self._asking.release()
-
     def _search_index(self, held: Held, graph: Graph) -> SearchIndex:
         with self._indexing:
             if self._searched is None or self._searched[0] is not held:
                 self._searched = held, SearchIndex(graph)
             return self._searched[1]
+
+
+class _Queue:
+    """Threads share one core, so questions end sooner in order of arrival than all at once.
+
+    A slow one holds nobody up: the next begins beside it once the queue has stopped moving.
+    """
+
+    def __init__(self) -> None:
+        self._joining = threading.Lock()
+        self._last: threading.Event | None = None
+        self._moved = 0.0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        done = threading.Event()
+        with self._joining:
+            ahead, self._last = self._last, done
+        try:
+            while ahead and not ahead.wait(_PATIENCE_SECONDS):
+                if time.monotonic() - self._moved >= _PATIENCE_SECONDS:
+                    break
+            self._moved = time.monotonic()
+            yield
+        finally:
+            done.set()
 
 
 class _SearchableGraph(HeldGraph):
