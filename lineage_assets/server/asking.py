@@ -15,6 +15,10 @@ _TIME = "such as `2026-03-01`, `2026-03-01T14:30Z` or `3 months ago`."
 NameText = Annotated[str, Query(max_length=NAME_CHARACTERS, description=_NAME)]
 ColumnText = Annotated[str | None, Query(max_length=NAME_CHARACTERS, description="A column of that dataset.")]
 Since = Annotated[str | None, Query(description=f"The start, {_TIME}")]
+At = Annotated[str | None, Query(description=f"Answer as of a past time, {_TIME}")]
+Workspace = Annotated[
+    str | None, Query(max_length=100, description="A conversation, whose uploads then count too.")
+]
 
 
 async def _service(request: Request) -> Service:
@@ -22,13 +26,7 @@ async def _service(request: Request) -> Service:
     return service
 
 
-async def _asked(
-    request: Request,
-    at: Annotated[str | None, Query(description=f"Answer as of a past time, {_TIME}")] = None,
-    workspace: Annotated[
-        str | None, Query(max_length=100, description="A conversation, whose uploads then count too.")
-    ] = None,
-) -> Questions:
+async def _asked(request: Request, at: At = None, workspace: Workspace = None) -> Questions:
     service = await _service(request)
     if workspace:
         # Looked up when it is opened, which is in the route's thread rather than in the event loop.

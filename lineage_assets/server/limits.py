@@ -19,6 +19,8 @@ PAGE, LARGEST_PAGE = 100, 5000
 NODES = 1000
 NAME_CHARACTERS = 1000
 CHECK_FILES = 2000
+CONVERSATIONS, READERS_CONVERSATIONS = 10_000, 1000
+"""Read-only tokens get only a share, so that they cannot take all the room."""
 
 
 def body_limit(path: str) -> int:

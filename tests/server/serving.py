@@ -6,9 +6,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from pydantic import TypeAdapter
 from starlette.testclient import TestClient
 
-from lineage_assets.server.app import create_app
+from lineage_assets.server.app import ROUTERS, create_app
 from lineage_assets.server.service import Service
 from lineage_assets.server.settings import Settings
 from lineage_assets.store.database import open_store
@@ -22,6 +23,18 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
+def is_as_documented(answer):
+    """Each successful answer of any test has just the keys and types that the OpenAPI document gives it."""
+    request = answer.request
+    path = request.url.path.removeprefix("/api/v1")
+    for route in (route for router in ROUTERS for route in router.routes):
+        is_asked = request.method in route.methods and route.path_regex.match(path)
+        if is_asked and route.response_model and answer.is_success:
+            if answer.headers["content-type"] == "application/json":
+                TypeAdapter(route.response_model).validate_json(answer.read(), strict=True, extra="forbid")
+            return
+
+
 @contextmanager
 def client_of(location, project=None, built=None, **settings):
     """Its paths are relative to /api/v1."""
@@ -30,6 +43,7 @@ def client_of(location, project=None, built=None, **settings):
         app = create_app(service, Settings(**settings), built or location.parent / "not built")
         with TestClient(app, base_url="http://127.0.0.1/api/v1") as client:
             client.service = service
+            client.event_hooks["response"].append(is_as_documented)
             yield client
 
 

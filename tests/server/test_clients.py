@@ -20,6 +20,7 @@ from openlineage.client.facet_v2 import sql_job
 from requests import HTTPError, Session
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from lineage_assets import open_graph
 from lineage_assets.analysis.tools import TOOLS
@@ -107,7 +108,8 @@ def test_schemathesis_finds_no_server_error(tmp_path):
             def sent(case, chance):
                 if isinstance(case.query, dict) and chance.random() < 0.5:
                     case.query = case.query | {k: chance.choice(REAL[k]) for k in REAL if k in case.query}
-                answer = case.call_and_validate(session=session, checks=[not_a_server_error])
+                checks = [not_a_server_error, response_schema_conformance]
+                answer = case.call_and_validate(session=session, checks=checks)
                 succeeded.update([operation.path] * (answer.status_code == 200))
 
             sent()

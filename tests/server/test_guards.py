@@ -189,3 +189,13 @@ def test_links_go_only_to_a_web_address(monkeypatch, given, base):
 def test_a_name_in_a_link_stays_text():
     link = page_url("http://h/", DatasetRef("a&b) <i>", "s3://x"), "c#")
     assert link == "http://h/?dataset=a%26b%29+%3Ci%3E&namespace=s3%3A%2F%2Fx&column=c%23"
+
+
+def test_conversations_are_capped_and_readers_cannot_take_all_the_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("lineage_assets.server.chat.routes.READERS_CONVERSATIONS", 1)
+    monkeypatch.setattr("lineage_assets.server.chat.routes.CONVERSATIONS", 2)
+    with client_of(tmp_path / "lineage.db", **TOKENS) as client:
+        made = [client.post("conversations", headers=bearer(one)) for one in (READER, READER, WRITER, WRITER)]
+        assert [answer.status_code for answer in made] == [201, 413, 201, 413]
+        client.delete(f"conversations/{made[0].json()['id']}", headers=bearer(WRITER))
+        assert client.post("conversations", headers=bearer(WRITER)).status_code == 201

@@ -69,6 +69,11 @@ def test_an_unclear_name_comes_with_candidates(client):
         ("trace?name=mart&at=2020-01-01", 404, "Nothing was recorded yet"),
         ("trace?name=mart&workspace=none", 404, "conversation"),
         ("status?column=revenue", 400, "needs the `name`"),
+        ("impact?name=mart&new_name=x", 422, "does not take `new_name`. It takes change, to, effect"),
+        ("review?at=2025-03-15", 422, "does not take `at`"),
+        ("review?workspace=mine", 422, "does not take `workspace`"),
+        ("info?at=2025-03-15", 422, "It takes no parameters"),
+        ("versions?workspace=none", 404, "conversation"),
         ("exports/pdf", 400, "Use one of: json"),
     ],
 )
@@ -82,6 +87,16 @@ def test_versions_are_moments_that_can_be_asked_about(client):
     assert [one["at"][:10] for one in versions] == ["2025-04-01", "2025-03-01", "2025-02-01", "2025-01-01"]
     changes = got(client, "diff", since=versions[1]["at"], at=versions[0]["at"])["changes"]
     assert [(one["dataset"], one["change"]) for one in changes] == [("mart", "rows")]
+
+
+def test_versions_end_at_a_time_and_count_a_workspaces_uploads(client):
+    def days(**parameters):
+        return [one["at"][:10] for one in got(client, "versions", **parameters)["versions"]]
+
+    assert days(at="2025-02-15") == ["2025-02-01", "2025-01-01"]
+    own = client.post("conversations").json()["id"]
+    sent = client.post(f"conversations/{own}/uploads", files={"files": ("a.sql", "create table a (b int)")})
+    assert days(workspace=own) == [sent.json()["upload"]["at"][:10], *days()]
 
 
 def test_a_download_is_a_file_of_the_graph_at_that_time(client):

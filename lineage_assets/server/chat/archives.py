@@ -28,13 +28,13 @@ class TooLargeError(LineageError):
 
 
 class Unpacked:
-    """`files` holds each file's path under `folder`; `refused`, why each of the others was left out."""
+    """`files` has each path under `folder`, `size` their bytes, and `refused` why the rest were left out."""
 
     def __init__(self, folder: Path, given: Iterable[tuple[str, IO[bytes]]]) -> None:
         self.folder = folder
         self.files: list[str] = []
         self.refused: dict[str, str] = {}
-        self._entries = self._unpacked = 0
+        self._entries = self.size = 0
         sent = 0
         for name, stream in given:
             sent += stream.seek(0, 2)
@@ -94,7 +94,7 @@ class Unpacked:
         """Its own bytes are counted as they are written out, since headers and holes can balloon too."""
         spool = self.folder.parent / "archive.tar"
         self._copy(stream, spool)
-        self._unpacked -= spool.stat().st_size
+        self.size -= spool.stat().st_size
         with tarfile.open(spool, "r:") as archive:
             for entry in archive:
                 member = archive.extractfile(entry) if entry.isreg() else None
@@ -126,8 +126,8 @@ class Unpacked:
                 out.write(chunk)
 
     def _spend(self, size: int) -> None:
-        self._unpacked += size
-        if self._unpacked > MAX_UNPACKED:
+        self.size += size
+        if self.size > MAX_UNPACKED:
             raise TooLargeError(f"An upload may unpack to at most {MAX_UNPACKED // 2**20} MB.")
 
     def _count(self) -> None:

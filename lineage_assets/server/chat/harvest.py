@@ -5,11 +5,10 @@ taken away first, since it is what makes the connector look for profiles and fol
 """
 
 import re
-from functools import partial
 from collections import defaultdict
-from lineage_assets.server.chat.deadline import within_deadline
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
@@ -24,6 +23,7 @@ from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.options import Setting
 from lineage_assets.model.saved import bytes_of, parse_json, start_of, text_of
 from lineage_assets.server.chat.archives import Unpacked
+from lineage_assets.server.chat.deadline import within_deadline
 from lineage_assets.server.chat.privacy import masked_lineage, masked_text
 from lineage_assets.sql import known_dialect
 from lineage_assets.sql.schema import catalog_in
@@ -83,8 +83,7 @@ def harvest_files(
 
     files = [UploadedFile(masked_text(name), kind) for name, kind in reading.kinds.items()]
     files += [
-        UploadedFile(masked_text(name)[:500], None, told(why))
-        for name, why in reading.problems.items()
+        UploadedFile(masked_text(name)[:500], None, told(why)) for name, why in reading.problems.items()
     ]
     warnings = [told(warning) for warning in dict.fromkeys(reading.warnings)]
     if not (lineage.datasets or lineage.runs or lineage.checks or any(d.inputs for d in lineage.definitions)):

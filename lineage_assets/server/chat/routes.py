@@ -19,7 +19,7 @@ from lineage_assets.server.chat.rules.offers import examples
 from lineage_assets.server.chat.sources import RefusedError
 from lineage_assets.server.chat.uploads import Upload
 from lineage_assets.server.chat.views import format_for
-from lineage_assets.server.limits import NAME_CHARACTERS
+from lineage_assets.server.limits import CONVERSATIONS, NAME_CHARACTERS, READERS_CONVERSATIONS
 from lineage_assets.server.routes.exports import download
 from lineage_assets.store.conversations import NotSavedError
 from lineage_assets.store.database import StoreError
@@ -114,6 +114,9 @@ def list_conversations(
 @router.post("/conversations", status_code=201)
 def start_conversation(chat: ChatDep, body: Titled | None = None) -> Conversation:
     """With no title, it takes that of its first question."""
+    most = CONVERSATIONS if chat.may_write else READERS_CONVERSATIONS
+    if chat.listed(1)[1] >= most:
+        raise HTTPException(413, f"There may be at most {most:,} conversations. Delete one first.")
     return chat.start(body.title if body else "")
 
 

@@ -11,13 +11,13 @@ from lineage_assets.model.codec import encode
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph, PlacedGap
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.server.chat.harvest import UploadedFile, harvest_files
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, Text, Uploaded
 from lineage_assets.server.chat.privacy import masked_text
 from lineage_assets.server.chat.sources import RefusedError
 from lineage_assets.server.chat.wording import cited, counted, gap_items, item, listed, view_of
-from lineage_assets.server.chat.workspace import report_of, source_of
+from lineage_assets.server.chat.workspace import is_redefinition, report_of, source_of
 from lineage_assets.store import conversations, upkeep
 from lineage_assets.store.contents import decoded
 from lineage_assets.store.conversations import NotSavedError, SavedUpload
@@ -109,6 +109,11 @@ def announced(upload: Upload, lineage: Lineage, graph: Graph) -> Iterator[Part]:
     jobs = {definition.job for definition in lineage.definitions}
     rivals = [d for d in graph.writers(written) if d.dataset and d.job not in jobs]
     yield from listed(
+        "Redefined, in this conversation only; once the upload is kept, both count",
+        (item(ColumnRef(ref), f"in place of {job}") for ref, job in _replaced(lineage, graph)),
+        "changes",
+    )
+    yield from listed(
         "Other code writes these too, and both count",
         (item(ColumnRef(d.dataset), d.job or d.source) for d in rivals if d.dataset),
         "changes",
@@ -124,6 +129,16 @@ def announced(upload: Upload, lineage: Lineage, graph: Graph) -> Iterator[Part]:
     if focus := next(iter((*own, *inputs)), None):
         yield Nodes(cited(map(ColumnRef, own or [focus])))
         yield Show(view_of("trace", ColumnRef(focus), graph))
+
+
+def _replaced(lineage: Lineage, graph: Graph) -> Iterator[tuple[DatasetRef, str]]:
+    """The other jobs that still create, in the shared graph, what the upload redefines."""
+    made = (graph.resolve(d.dataset) for d in lineage.definitions if d.dataset and is_redefinition(d))
+    for ref in dict.fromkeys(made):
+        writing = {d.job for d in graph.writers([ref])}
+        standing = (version.definition for version in graph.versions(ref) if version.until is None)
+        jobs = (d.job or d.source for d in standing if d.creates and d.job not in writing)
+        yield from ((ref, job) for job in dict.fromkeys(jobs))
 
 
 def _names(upload: Upload) -> Iterable[str]:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 from lineage_assets.analysis.check import check
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.limits import CHECK_FILES, NAME_CHARACTERS
+from lineage_assets.server.schemas.document import Lineage
+from lineage_assets.server.schemas.questions import Checked
 from lineage_assets.sql import analyze_sql
 from lineage_assets.sync.harvest import graph_of_texts
 
@@ -34,13 +36,13 @@ class Proposal(BaseModel, extra="forbid"):
     dialect: Dialect = None
 
 
-@router.post("/sql")
+@router.post("/sql", response_model=Lineage)
 def sql(body: Script) -> Answer:
     """The lineage of a query, a script or a procedure, as `lineage sql` gives it."""
     return Answer(analyze_sql(body.sql, body.dialect, body.tables).to_dict())
 
 
-@router.post("/check", name="check")
+@router.post("/check", response_model=Checked, name="check")
 def check_change(body: Proposal, page: Window) -> Answer:
     """Judges the change from one set of SQL files to another, as `lineage check` does."""
     sides = (graph_of_texts(files, body.dialect) for files in (body.base, body.head))

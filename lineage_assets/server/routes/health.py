@@ -5,12 +5,13 @@ from fastapi import APIRouter, Request
 from lineage_assets.server.access import AccessDep
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.asking import ServiceDep
+from lineage_assets.server.schemas.server import Health, Info
 from lineage_assets.store import index, schema, upkeep
 
 router = APIRouter(tags=["server"])
 
 
-@router.get("/health")
+@router.get("/health", response_model=Health)
 def health(service: ServiceDep) -> Answer:
     """`{status: "ok"}` while the store can be read. It needs no token."""
     with service.store.read() as connection:
@@ -18,7 +19,7 @@ def health(service: ServiceDep) -> Answer:
     return Answer({"status": "ok"})
 
 
-@router.get("/info")
+@router.get("/info", response_model=Info)
 def info(request: Request, service: ServiceDep, access: AccessDep) -> Answer:
     """`{version, access, revision, datasets}`. The revision changes whenever the lineage does."""
     with service.store.read() as connection:

@@ -16,6 +16,7 @@ from lineage_assets.server.access import WRITE
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.asking import ServiceDep
 from lineage_assets.server.limits import BATCH_EVENTS, MEGABYTE, UNPACKED_BYTES
+from lineage_assets.server.schemas.server import Stored, StoredBatch
 from lineage_assets.sync.ingest import ingest
 
 router = APIRouter(tags=["OpenLineage"], prefix="/lineage", dependencies=[WRITE])
@@ -48,7 +49,7 @@ async def _body(request: Request) -> tuple[bytes, str]:
 Body = Annotated[tuple[bytes, str], Depends(_body)]
 
 
-@router.post("", openapi_extra=_takes(_EVENT))
+@router.post("", response_model=Stored, openapi_extra=_takes(_EVENT))
 def post_event(service: ServiceDep, body: Body) -> Answer:
     """Answers once the event is stored and its lineage is in the graph. Sending it again is harmless."""
     if refused := ingest(service.store, [_document(*body)]):
@@ -56,7 +57,11 @@ def post_event(service: ServiceDep, body: Body) -> Answer:
     return Answer({"status": "success"})
 
 
-@router.post("/batch", openapi_extra=_takes({"type": "array", "items": _EVENT, "maxItems": BATCH_EVENTS}))
+@router.post(
+    "/batch",
+    response_model=StoredBatch,
+    openapi_extra=_takes({"type": "array", "items": _EVENT, "maxItems": BATCH_EVENTS}),
+)
 def post_events(service: ServiceDep, body: Body) -> Answer:
     """`{status, summary, failed_events}`. An event that is refused does not stop the others."""
     events = _document(*body)

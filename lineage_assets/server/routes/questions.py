@@ -9,17 +9,18 @@ from lineage_assets.analysis.impact import Change
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import Asked, ColumnText, NameText, OptionalSubject, Since, Subject, named
 from lineage_assets.server.limits import NAME_CHARACTERS
+from lineage_assets.server.schemas.questions import Compared, Diff, History, Impact, Status, Trace, Unused
 
 router = APIRouter(tags=["questions"])
 
 
-@router.get("/trace")
+@router.get("/trace", response_model=Trace)
 def trace(asked: Asked, subject: Subject, page: Window, rows: bool = False) -> Answer:
     """`{subject, origins, hops, gaps}`: where it comes from. `rows` also follows joins and filters."""
     return page.of(asked.trace(subject, rows).pages())
 
 
-@router.get("/impact")
+@router.get("/impact", response_model=Impact)
 def impact(
     asked: Asked,
     subject: Subject,
@@ -32,13 +33,13 @@ def impact(
     return page.of(asked.impact(subject, change, to or None).pages(effect))
 
 
-@router.get("/unused")
+@router.get("/unused", response_model=Unused)
 def unused(asked: Asked, subject: OptionalSubject, page: Window) -> Answer:
     """The columns that nothing uses, in one dataset or in all."""
     return page.cut(asked.unused(subject).to_dict())
 
 
-@router.get("/history")
+@router.get("/history", response_model=History)
 def history(
     asked: Asked, subject: Subject, page: Window, upstream: bool | None = None, since: Since = None
 ) -> Answer:
@@ -46,13 +47,13 @@ def history(
     return page.cut(asked.history(subject, upstream, since or None).to_dict())
 
 
-@router.get("/diff")
+@router.get("/diff", response_model=Diff)
 def diff(asked: Asked, subject: OptionalSubject, page: Window, since: Since = None) -> Answer:
     """`{subject, since, changes, patches}`: from `since` to `at`. With only a name, its last change."""
     return page.cut(asked.diff(subject, since or None).to_dict())
 
 
-@router.get("/compare")
+@router.get("/compare", response_model=Compared)
 def compare(
     asked: Asked,
     a: NameText,
@@ -65,7 +66,7 @@ def compare(
     return page.cut(asked.compare(named(a, a_column), named(b, b_column)).to_dict())
 
 
-@router.get("/status")
+@router.get("/status", response_model=Status)
 def status(asked: Asked, subject: OptionalSubject, page: Window) -> Answer:
     """`{at, problems, stale}`: everywhere, or at and upstream of one dataset."""
     return page.cut(asked.status(subject).to_dict())

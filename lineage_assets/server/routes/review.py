@@ -11,6 +11,7 @@ from lineage_assets.model.document import FORMAT_VERSION, Json
 from lineage_assets.server.access import WRITE
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import ServiceDep
+from lineage_assets.server.schemas.review import Decided, Queue, SpotCheck
 from lineage_assets.server.service import Service
 from lineage_assets.sync import decisions
 from lineage_assets.sync.review import Review, Sample
@@ -40,7 +41,7 @@ class Draw(BaseModel, extra="forbid"):
     seed: int | None = None
 
 
-@router.get("")
+@router.get("", response_model=Queue)
 def review_queue(
     service: ServiceDep, page: Window, kind: Annotated[list[Kind] | None, Query()] = None
 ) -> Answer:
@@ -51,7 +52,7 @@ def review_queue(
     return page.cut({**decided, "items": items, "warnings": list(queue.warnings)})
 
 
-@router.post("/decisions", dependencies=[WRITE])
+@router.post("/decisions", response_model=Decided, dependencies=[WRITE])
 def decide(service: ServiceDep, body: Verdict) -> Answer:
     """`{decisions}`. All of the items are decided, or none."""
     answer, by = decisions.Answer(body.decision), body.by or "the REST API"
@@ -60,19 +61,19 @@ def decide(service: ServiceDep, body: Verdict) -> Answer:
     )
 
 
-@router.post("/undo", dependencies=[WRITE])
+@router.post("/undo", response_model=Decided, dependencies=[WRITE])
 def undo(service: ServiceDep, body: Items) -> Answer:
     """`{decisions}`: those that were withdrawn."""
     return Answer(_decisions(_review(service).undo(body.ids)))
 
 
-@router.get("/sample")
+@router.get("/sample", response_model=SpotCheck)
 def sample(service: ServiceDep) -> Answer:
     """The latest spot check: its edges, and the accuracy found so far."""
     return Answer(_sample(_review(service).sample()))
 
 
-@router.post("/sample", dependencies=[WRITE])
+@router.post("/sample", response_model=SpotCheck, dependencies=[WRITE])
 def draw_sample(service: ServiceDep, body: Draw) -> Answer:
     """Draws random edges for a new spot check."""
     return Answer(_sample(_review(service).draw(body.size, body.seed)))

@@ -9,6 +9,7 @@ from starlette.datastructures import Headers
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.asking import ServiceDep
 from lineage_assets.server.errors import NotFoundError
+from lineage_assets.server.schemas.server import Rescan
 from lineage_assets.server.settings import WEBHOOK_SECRET
 
 router = APIRouter(tags=["webhooks"], prefix="/webhooks")
@@ -18,7 +19,7 @@ _EVENTS = ("x-github-event", "x-gitlab-event", "x-event-key")
 _PUSHES = ("push", "push hook", "tag push hook", "repo:push", "repo:refs_changed")
 
 
-@router.post("/git", status_code=202)
+@router.post("/git", response_model=Rescan, status_code=202)
 async def git_push(request: Request, service: ServiceDep) -> Answer:
     """`{sources}`: those whose rescan has been started. It takes a signature instead of a token."""
     secret = request.app.state.settings.webhook_secret

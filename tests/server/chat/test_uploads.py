@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import multiprocessing
 import stat
 import sys
 import tarfile
@@ -9,12 +10,14 @@ import zipfile
 import pytest
 
 from lineage_assets.model.errors import LineageError
-from lineage_assets.server.chat import archives
+from lineage_assets.server.chat import archives, deadline
 from lineage_assets.store.graph import open_graph
 from tests.server.chat.library import Talk, chat_in, items_in, manifest, problem_in, stored_bytes
 
 SQL = "create view marts.outreach as select lower(email) as address from staging.stg_members"
 MAPPING = "source_table,source_column,target_table,target_column\nraw.members,email,marts.outreach,address"
+LOGGED = "2026-03-01 10:00:00.000 UTC [7] LOG:  statement: "
+REDEFINED = "Redefined, in this conversation only; once the upload is kept, both count"
 _seen = None
 
 
@@ -67,6 +70,52 @@ def test_a_file_sent_again_replaces_itself(talk):
     assert talk.say("trace outreach.address").text.endswith("comes from `raw.members.status`.")
 
 
+def test_a_table_that_an_upload_redefines_has_only_the_newest_definition(talk):
+    view = "create or replace view marts.reminder_list as select {} as mobile from staging.stg_members"
+    for name, column in (("first.sql", "status"), ("second.sql", "email")):
+        talk.upload({name: view.format(column)})
+        assert talk.say("trace reminder_list.mobile").text.endswith(f"comes from `raw.members.{column}`.")
+    told = talk.chat.open(talk.id).messages[0]
+    assert [i.detail for i in items_in(told, REDEFINED)] == ["in place of models/all.sql"]
+    failing = [item.label for item in items_in(talk.say("drop raw.members.phone_number"), "Will fail")]
+    assert failing and not any("reminder_list" in label for label in failing)
+    assert Talk(talk.chat).say("trace reminder_list.mobile").text.endswith("`raw.members.phone_number`.")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.sql": "create table marts.finance_summary (branch text, net_revenue int)"},
+        {"a.sql": "insert into marts.finance_summary (branch) select status from raw.members"},
+        {"pg.log": f"{LOGGED}create table marts.finance_summary as select status branch from raw.members\n"},
+    ],
+    ids=("DDL", "insert", "log"),
+)
+def test_what_is_no_redefinition_takes_nothing_away(talk, files):
+    talk.upload(files)
+    assert "`raw.loans.branch`" in talk.say("trace finance_summary.branch").text
+
+
+@pytest.mark.integration
+def test_a_large_upload_is_read_apart_and_stopped_when_its_time_is_up(talk, monkeypatch):
+    large = {"o.sql": f"create view marts.copy as select * from raw.members;\n-- {'x' * 100_000}"}
+    with monkeypatch.context() as patch:
+        patch.setattr(deadline, "MAX_SECONDS", 0.01)
+        with pytest.raises(archives.TooLargeError, match="seconds to read"):
+            talk.upload(large)
+    assert (talk.chat.open(talk.id).uploads, multiprocessing.active_children()) == ([], [])
+    upload = talk.upload(large | {"bad.json": "{"})
+    assert (upload.edges, upload.gaps, [file.kind for file in upload.files]) == (4, 0, ["sql", None])
+
+
+def test_advice_on_an_upload_names_no_flag_of_another_command(talk):
+    with pytest.raises(LineageError, match="dbt compile") as refused:
+        talk.upload({"manifest.json": manifest(compiled_code=None, raw_code="select {{ x() }}")})
+    assert "--" not in str(refused.value)
+    unknown = talk.upload({"manifest.json": manifest().replace('"duckdb"', '"homemade"')})
+    assert [warning.endswith("Give a dialect to choose.") for warning in unknown.warnings] == [True]
+
+
 @pytest.mark.parametrize(
     "files",
     [
@@ -76,7 +125,7 @@ def test_a_file_sent_again_replaces_itself(talk):
         {"all.tgz": tarred({"./sql/o.sql": SQL})},
         {"o.sql": SQL, "bad.zip": zipped({"a.sql": SQL})[:60], "bad.json": "{"},
         {"map.csv": MAPPING},
-        {"pg.log": f"2026-03-01 10:00:00.000 UTC [7] LOG:  statement: {SQL}\n"},
+        {"pg.log": f"{LOGGED}{SQL}\n"},
     ],
     ids=lambda files: "+".join(files),
 )
