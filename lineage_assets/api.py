@@ -7,6 +7,7 @@ from typing import Any
 from lineage_assets.analysis.impact import Change
 from lineage_assets.analysis.questions import Moment, Questions
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.store import graph as stored
 
 
@@ -20,9 +21,9 @@ def open_graph(store: str | PathLike[str] | None = None, at: Moment = None) -> "
         return LineageGraph(questions)
 
 
-def ask(store: str | None, at: Moment) -> Questions:
+def ask(store: str | None, at: Moment, own: Rulebook | None = None) -> Questions:
     """Internal: the commands and `LineageGraph` share it."""
-    return Questions(partial(stored.open_graph, store), at)
+    return Questions(partial(stored.open_graph, store), at, own)
 
 
 class LineageGraph:

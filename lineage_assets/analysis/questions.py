@@ -59,6 +59,13 @@ class Questions:
     def graph(self) -> AbstractContextManager[Graph]:
         return self._graphs(self._at)
 
+    def graph_at(self, moment: datetime) -> AbstractContextManager[Graph]:
+        return self._graphs(moment)
+
+    @property
+    def at(self) -> datetime | None:
+        return self._at
+
     def trace(self, name: Name, rows: bool) -> Trace:
         with self.graph() as graph:
             return trace(graph, self.find(graph, name), rows)
@@ -127,7 +134,7 @@ class Questions:
 
     def tag_reach(self, tag: str, name: Name | None) -> TagReach:
         with self.graph() as graph:
-            start = None if name is None else self._find(graph, name)
+            start = None if name is None else self.find(graph, name)
             return tag_reach(graph, self.rulebook(graph), tag, start)
 
     def policy(self, name: Name | None) -> Judgement:
@@ -159,7 +166,7 @@ class Questions:
         return Timeline(points[::-1])
 
     def _dataset(self, graph: Graph, name: Name | None) -> DatasetRef | None:
-        return None if name is None else self._find(graph, name).dataset
+        return None if name is None else self.find(graph, name).dataset
 
     def _now(self) -> datetime:
         return self._at or datetime.now(UTC)

@@ -1,6 +1,6 @@
 """Follows changed data downstream, one level of the graph at a time."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
@@ -85,6 +85,9 @@ class Spread:
         links = self._graph.links_from([ref._replace(path=()) for ref in columns] if fields else columns)
         for link in links:
             source = link.edge.source
+            if not (fields or source.path):
+                yield through(link, effect, source)
+                continue
             via = fields.get(source[:2]) or ColumnRef(source.dataset, source.column)
             if overlaps(via.path, source.path):
                 yield through(link, effect, via)
@@ -111,31 +114,35 @@ class Spread:
         if not first:
             return
         self._probed.update(first)
-        yield from self._behind_gaps(first)
-        for link in self._graph.links_from([ColumnRef(dataset) for dataset in first]):
-            if is_table_level(link):
-                yield table_level(link, first[link.edge.source.dataset])
-        for dataset, placed in self._blind.over(first):
-            yield behind(placed, first[dataset])
+        yield from hidden_users(self._graph, self._blind, first, self._settled)
 
-    def _behind_gaps(self, first: dict[DatasetRef, ColumnRef]) -> Iterator[Affected]:
-        gaps = [placed for placed in self._graph.gaps_after(first) if placed.gap not in self._settled]
-        unsourced = {placed.dataset for placed in gaps if placed.dataset and not placed.gap.sources}
-        inputs: dict[DatasetRef | None, list[DatasetRef]] = {}
-        for found in self._graph.dependencies(unsourced) if unsourced else ():
-            inputs.setdefault(found.dataset, []).append(found.source)
-        for placed in gaps:
-            sources = placed.gap.sources or inputs.get(placed.dataset) or first
-            via = next((first[source] for source in sources if source in first), None)
-            if via is not None:
-                yield behind(placed, via)
+
+def hidden_users(
+    graph: Graph, blind: BlindSpots, first: Mapping[DatasetRef, ColumnRef], settled: Container[Gap] = ()
+) -> Iterator[Affected]:
+    """What may use any column of these datasets, each of which is given with the column that led to it."""
+    gaps = [placed for placed in graph.gaps_after(first) if placed.gap not in settled]
+    unsourced = {placed.dataset for placed in gaps if placed.dataset and not placed.gap.sources}
+    inputs: dict[DatasetRef | None, list[DatasetRef]] = {}
+    for found in graph.dependencies(unsourced) if unsourced else ():
+        inputs.setdefault(found.dataset, []).append(found.source)
+    for placed in gaps:
+        sources = placed.gap.sources or inputs.get(placed.dataset) or first
+        via = next((first[source] for source in sources if source in first), None)
+        if via is not None:
+            yield behind(placed, via)
+    for link in graph.links_from([ColumnRef(dataset) for dataset in first]):
+        if is_table_level(link):
+            yield table_level(link, first[link.edge.source.dataset])
+    for dataset, placed in blind.over(first):
+        yield behind(placed, first[dataset])
 
 
 def through(link: Link, effect: Effect, via: ColumnRef) -> Affected:
-    edge = link.edge
-    inferred = edge.inferred or link.origin is Origin.INFERRED
-    reason = _USES[edge.subtype].format(edge.source)
-    return Affected(link.target, effect, reason, via, link.job, link.file, edge.line, inferred)
+    edge, dataset, job, origin, file = link
+    inferred = edge.inferred or origin is Origin.INFERRED
+    reason = _USES[edge.subtype].format(str(edge.source))
+    return Affected(ColumnRef(dataset, edge.column), effect, reason, via, job, file, edge.line, inferred)
 
 
 def behind(placed: PlacedGap, via: ColumnRef) -> Affected:

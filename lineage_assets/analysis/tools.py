@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lineage_assets.analysis.affected import Effect
 from lineage_assets.analysis.brief import brief
+from lineage_assets.analysis.governance.policy import Verdict
+from lineage_assets.analysis.governance.spots import SpotKind
 from lineage_assets.analysis.impact import Change
 from lineage_assets.analysis.paging import Paged, paged, paged_by
 from lineage_assets.analysis.questions import Graphs, Questions
@@ -139,6 +141,61 @@ class _Status(Arguments):
         return paged(questions.status(self.name).to_dict())
 
 
+class _Tags(Arguments):
+    """The tags in use, and the columns that look like personal data but are not tagged."""
+
+    def ask(self, questions: Questions) -> Paged:
+        return paged(questions.tags().to_dict())
+
+
+class _TagReach(Arguments):
+    """Every place that PII, or another tag, reaches or may reach: by which route, and where it is masked."""
+
+    tag: str = Field(default="pii", min_length=1, max_length=200)
+    name: _AnyName = None
+
+    def ask(self, questions: Questions) -> Paged:
+        return questions.tag_reach(self.tag, self.name).pages()
+
+
+class _Policy(Arguments):
+    """Whether the governance policy is met: each rule's verdict for each dataset, worst first."""
+
+    name: _AnyName = None
+    verdicts: list[Verdict] = Field(default=[], description="Only the results with these verdicts.")
+
+    def ask(self, questions: Questions) -> Paged:
+        return paged(questions.policy(self.name).to_dict(self.verdicts))
+
+
+class _SignOffs(Arguments):
+    """Who approved a report's lineage, whether that still holds, and what has changed since."""
+
+    name: _AnyName = None
+
+    def ask(self, questions: Questions) -> Paged:
+        return paged(questions.sign_offs(self.name).to_dict())
+
+
+class _Gaps(Arguments):
+    """The blind spots of the lineage, ranked by what depends on them, each with its risk and its fix."""
+
+    name: _AnyName = None
+    kinds: list[SpotKind] = Field(default=[], description="Only these kinds.")
+
+    def ask(self, questions: Questions) -> Paged:
+        return paged(questions.gaps(self.name, self.kinds).to_dict())
+
+
+class _Coverage(Arguments):
+    """How the share of traced columns and of owned datasets has moved over time."""
+
+    since: _Since = None
+
+    def ask(self, questions: Questions) -> Paged:
+        return paged(questions.coverage(self.since).to_dict())
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
@@ -179,6 +236,12 @@ TOOLS: Mapping[str, Tool] = {
         Tool("diff", _Diff),
         Tool("compare", _Compare),
         Tool("status", _Status),
+        Tool("tags", _Tags),
+        Tool("tag_reach", _TagReach),
+        Tool("policy", _Policy),
+        Tool("signoffs", _SignOffs),
+        Tool("gaps", _Gaps),
+        Tool("coverage", _Coverage),
     )
 }
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from lineage_assets.analysis.changes import Kind
 from lineage_assets.analysis.check import Check, Finding, Verdict, check
+from lineage_assets.analysis.governance.proposal import PolicyCheck, check_policy
 from lineage_assets.cli.console import DialectOption, ExitCode, warn
 from lineage_assets.cli.report.blocks import (
     Block,
@@ -23,10 +25,13 @@ from lineage_assets.cli.report.blocks import (
 )
 from lineage_assets.cli.report.effects import before_and_after, logic_cells, paths, rebuild
 from lineage_assets.cli.report.output import Format, FormatOption, Rows, show
+from lineage_assets.cli.report.policy import EXIT_CODES, STYLES, faults
+from lineage_assets.model.document import Json
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.rulebook import Rulebook
 
 _MEANINGS = {
     Verdict.BREAKS: ("something will fail", "red"),
@@ -42,6 +47,15 @@ class FailOn(StrEnum):
     CHANGES = "changes"
 
 
+@dataclass(frozen=True)
+class _Answer:
+    check: Check
+    policy: PolicyCheck | None
+
+    def to_dict(self) -> Json:
+        return self.check.to_dict() | ({"policy": self.policy.to_dict()} if self.policy else {})
+
+
 def command(
     base: Annotated[
         str, typer.Option(metavar="OLD", help=f"Without the change: {_SIDE}", show_default=False)
@@ -54,13 +68,16 @@ def command(
     fail_on: Annotated[FailOn, typer.Option(help="The mildest verdict that exits with 1.")] = FailOn.BREAKS,
     form: FormatOption = Format.TEXT,
 ) -> None:
-    """Judge a change before it is merged. Exits with 1 if it breaks something, 3 if a gap hides that."""
-    found = check(_read("--base", base, dialect, compile), _read("--head", head, dialect, compile))
+    """Judge a change before it is merged. Exits with 1 if it breaks code or policy, 3 if a gap hides that."""
+    old, new = _read("--base", base, dialect, compile), _read("--head", head, dialect, compile)
+    found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
     show(found, form, _blocks, _rows)
-    raise typer.Exit(_exit_code(found, fail_on))
+    verdict = found.policy and found.policy.new.verdict
+    codes = _exit_code(found.check, fail_on), EXIT_CODES[verdict] if verdict else ExitCode.FINE
+    raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
 
 
-def _read(option: str, side: str, dialect: str | None, compile: bool) -> Graph:
+def _read(option: str, side: str, dialect: str | None, compile: bool) -> tuple[Graph, Rulebook]:
     from lineage_assets.sync.harvest import harvest
 
     try:
@@ -69,7 +86,7 @@ def _read(option: str, side: str, dialect: str | None, compile: bool) -> Graph:
         raise LineageError(f"{option}: {error}") from None
     for warning in found.warnings:
         warn(f"warning: {option}: {warning}")
-    return MemoryGraph.of(found.lineage)
+    return MemoryGraph.of(found.lineage), found.rulebook
 
 
 def _exit_code(found: Check, fail_on: FailOn) -> ExitCode:
@@ -81,7 +98,26 @@ def _exit_code(found: Check, fail_on: FailOn) -> ExitCode:
     return ExitCode.FOUND if failing else ExitCode.FINE
 
 
-def _blocks(found: Check) -> Iterator[Block]:
+def _blocks(found: _Answer) -> Iterator[Block]:
+    """A broken rule comes first, so that nobody stops reading at "safe"."""
+    policy = list(_policy_blocks(found.policy)) if found.policy else []
+    changes = list(_change_blocks(found.check))
+    yield from policy + changes if found.policy and found.policy.new.results else changes + policy
+
+
+def _policy_blocks(found: PolicyCheck) -> Iterator[Block]:
+    if verdict := found.new.verdict:
+        yield Heading(f"Policy: {verdict}", STYLES[verdict])
+        yield faults(found.new.results) if found.new.results else Paragraph("The change breaks no rule.")
+    if found.earlier:
+        yield Paragraph(f"Not met before it either: {count(found.earlier, 'result')}. See `lineage policy`.")
+    if found.edited:
+        yield Paragraph("The change edits the policy or the tags, so their owners should review it.")
+    for dataset, by, changed in found.lapses:
+        yield Paragraph(f"The sign-off of {dataset} by {by} will lapse: the change alters {few(changed)}.")
+
+
+def _change_blocks(found: Check) -> Iterator[Block]:
     meaning, style = _MEANINGS[found.verdict]
     yield Heading(f"Lineage check: {found.verdict} ({meaning})", style)
     if not found.findings:
@@ -123,9 +159,15 @@ def _details(finding: Finding) -> Iterator[Block]:
         yield paths(ColumnRef(edit.dataset, difference.old_name), finding.reach)
 
 
-def _rows(found: Check) -> Rows:
+def _rows(found: _Answer) -> Rows:
     yield "verdict", "dataset", "column", "change", "summary", "before", "after", "file", "line", "affected"
-    for finding in found.findings:
+    for one in found.policy.new.results if found.policy else ():
+        where, summary = (
+            (one.dataset and one.dataset.name, one.finding.column),
+            f"{one.rule.name}: {one.message}",
+        )
+        yield one.verdict, *where, "policy", summary, None, None, one.finding.file, one.finding.line, None
+    for finding in found.check.findings:
         edit, difference = finding.edit, finding.edit.difference
         affected = "; ".join(f"{item.ref} ({item.effect})" for item in finding.reach.affected)
         what = edit.dataset.name, difference.column, difference.kind, difference.summary

@@ -18,6 +18,7 @@ _COMMANDS = (
     "init",
     "scan",
     "review",
+    "evaluate",
     "trace",
     "impact",
     "check",

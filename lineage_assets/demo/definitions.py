@@ -3,6 +3,7 @@
 import dagster as dg
 
 from lineage_assets import with_lineage
+from lineage_assets.demo.advisor import plant_guide
 from lineage_assets.demo.estate.working_copy import working_copy
 from lineage_assets.demo.models import dbt_resource, nursery_models
 from lineage_assets.demo.raw import raw_assets
@@ -14,14 +15,17 @@ daily_refresh = dg.define_asset_job(
     description="Loads the shop's data and rebuilds it all.",
 )
 
+config = working_copy()
+
 defs = with_lineage(
     dg.Definitions(
-        assets=[*raw_assets, nursery_models, zone_revenue, zone_forecast, zone_priorities],
+        assets=[*raw_assets, nursery_models, zone_revenue, zone_forecast, zone_priorities, plant_guide],
         jobs=[daily_refresh],
         schedules=[dg.ScheduleDefinition(name="every_morning", job=daily_refresh, cron_schedule="0 6 * * *")],
         resources={"dbt": dbt_resource},
         # Only one process at a time can write to a DuckDB file.
         executor=dg.in_process_executor,
     ),
-    config=working_copy(),
+    config=config,
+    policy=config.with_name("lineage-policy.yaml"),
 )

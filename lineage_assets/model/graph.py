@@ -9,6 +9,7 @@ from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
 from lineage_assets.model.definition import Basis, Definition, Edge, Gap, Logic, Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.references import Document
+from lineage_assets.model.rulebook import Rulebook
 
 
 class Link(NamedTuple):
@@ -112,6 +113,10 @@ class Graph(Protocol):
     def jobs(self) -> Iterable[Job]: ...
 
     def documents(self) -> Sequence[Document]: ...
+
+    def rulebooks(self) -> Sequence[Rulebook]:
+        """One for each project that has any, in order of project."""
+        ...
 
     def definitions(self) -> Iterable[Definition]:
         """Every definition, in order of dataset. Those without one come first."""

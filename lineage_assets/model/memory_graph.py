@@ -25,6 +25,7 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.reconcile import reconcile
 from lineage_assets.model.references import Document, in_order
 from lineage_assets.model.report import Claim, Ruling, Statement
+from lineage_assets.model.rulebook import Rulebook
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -154,6 +155,9 @@ class MemoryGraph:
 
     def documents(self) -> Sequence[Document]:
         return in_order(claim.statement for claim in self._claims_of(Document))
+
+    def rulebooks(self) -> Sequence[Rulebook]:
+        return sorted((claim.statement for claim in self._claims_of(Rulebook)), key=lambda book: book.project)
 
     def definitions(self) -> Iterable[Definition]:
         return [definition for group in self._writers.values() for definition in group]

@@ -1,4 +1,4 @@
-"""What an owner is told of a breaking change or of stale data. It waits in the outbox in this form."""
+"""What an owner is told of a breaking change, stale data or a new pipeline, as it waits in the outbox."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -42,17 +42,20 @@ class Notice:
     at: datetime
     breakages: tuple[Breakage, ...] = ()
     dashboards: tuple[StaleDashboard, ...] = ()
-    """A notice holds either these or breakages."""
+    untraced: tuple[Casualty, ...] = ()
+    """New pipelines with no column lineage. A notice holds only one of these three lists."""
 
     @property
     def heading(self) -> str:
+        if self.untraced:
+            return "New pipeline without lineage"
         return "Stale data" if self.dashboards else "Breaking change"
 
     @property
     def title(self) -> str:
-        if self.dashboards:
-            others = len(self.dashboards) - 1
-            return f"{self.heading}: {self.dashboards[0].name}" + (f" and {others:,} more" if others else "")
+        if listed := self.dashboards or self.untraced:
+            others = len(listed) - 1
+            return f"{self.heading}: {listed[0].name}" + (f" and {others:,} more" if others else "")
         others = len(self.breakages) - 1
         more = f" and {others:,} more are" if others else " is"
         return f"{self.heading}: {self.breakages[0].name}{more} gone"

@@ -6,9 +6,11 @@ from typing import Generic, TypeVar
 
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
+from lineage_assets.model.findings import Finding
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.references import Document
+from lineage_assets.model.rulebook import Rulebook
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +46,18 @@ class Report:
     """The same for all variants of one version. A new one retires the other variants."""
     aliases: tuple[Alias, ...] = ()
     rulings: tuple[Ruling, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    rulebooks: tuple[Rulebook, ...] = ()
 
     @property
     def statements(self) -> tuple["Statement", ...]:
         lineage = self.lineage
         said = (*lineage.definitions, *lineage.datasets, *lineage.jobs, *lineage.documents)
-        return (*said, *self.aliases, *self.rulings)
+        decided: tuple[Statement, ...] = (*self.aliases, *self.rulings, *self.findings, *self.rulebooks)
+        return (*said, *decided)
 
 
-Statement = Definition | Dataset | Job | Document | Alias | Ruling
+Statement = Definition | Dataset | Job | Document | Finding | Alias | Ruling | Rulebook
 S = TypeVar("S", bound=Statement, covariant=True)
 
 

@@ -31,6 +31,10 @@ class LineageComponent(Component, Model, Resolvable):
     config: str | None = Field(
         default=None, description="A lineage.yaml to harvest and keep current, from the project's root."
     )
+    policy: str | None = Field(
+        default=None,
+        description="A lineage-policy.yaml to check the assets against, from the project's root.",
+    )
 
     @classmethod
     def get_spec(cls) -> ComponentTypeSpec:
@@ -44,4 +48,5 @@ class LineageComponent(Component, Model, Resolvable):
             namespaces=self.namespaces,
             check=self.check,
             config=self.config and context.project_root / self.config,
+            policy=self.policy and context.project_root / self.policy,
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeGuard
 
 from dagster import (
+    AssetCheckKey,
     AssetCheckSeverity,
     AssetKey,
     AssetsDefinition,
@@ -40,6 +41,7 @@ def with_lineage(
     namespaces: Mapping[str, str] | None = None,
     check: Check = None,
     config: str | PathLike[str] | None = None,
+    policy: str | PathLike[str] | None = None,
 ) -> Definitions:
     """Adds column lineage to every materialization, and the sensor `openlineage_sensor`.
 
@@ -51,6 +53,7 @@ def with_lineage(
             the namespace that they replace.
         check: Adds an asset check that warns or fails when a column that is read downstream is dropped.
         config: A lineage.yaml. Its sources are harvested and kept current, and shown as external assets.
+        policy: A lineage-policy.yaml. Each asset gets a check against it, which blocks if `check` is "fail".
     """
     if not isinstance(defs, Definitions):
         raise LineageError(f"with_lineage takes a dagster.Definitions, not a {type(defs).__name__}.")
@@ -59,7 +62,13 @@ def with_lineage(
     defs = internals.replace_record(defs, **{name: list(getattr(defs, name) or ()) for name in listed})
     defs = internals.replace_record(defs, assets=_copied_assets(defs))
     added = add_lineage(
-        [defs], store=store, catch_up=catch_up, namespaces=namespaces, check=check, config=config
+        [defs],
+        store=store,
+        catch_up=catch_up,
+        namespaces=namespaces,
+        check=check,
+        config=config,
+        policy=policy,
     )
     index = _index([defs], namespaces)
     assets = [
@@ -84,6 +93,7 @@ def add_lineage(
     namespaces: Mapping[str, str] | None,
     check: Check,
     config: str | PathLike[str] | None,
+    policy: str | PathLike[str] | None,
 ) -> Definitions:
     """Changes the assets of `parts` in place, and gives the definitions that they do not have yet."""
     if not isinstance(catch_up, timedelta) or catch_up < timedelta(0):
@@ -103,9 +113,10 @@ def add_lineage(
         _instrument(asset, index)
     sensor = build_sensor(location, catch_up)
     has_sensor = any(known.name == sensor.name for part in parts for known in part.sensors or ())
-    added = Definitions(
-        sensors=[] if has_sensor else [sensor], asset_checks=_new_checks(parts, assets, location, check)
+    checks = _new_checks(parts, assets, location, check) + _policy_checks(
+        parts, assets, location, check, policy
     )
+    added = Definitions(sensors=[] if has_sensor else [sensor], asset_checks=checks)
     return added if config is None else Definitions.merge(added, _harvest(parts, index, config, location))
 
 
@@ -160,9 +171,30 @@ def _new_checks(
     from lineage_assets.orchestration.checks import lineage_checks  # Brings the store and the analysis.
 
     severity = AssetCheckSeverity.ERROR if check == "fail" else AssetCheckSeverity.WARN
-    known = {key for part in parts for checks in part.asset_checks or () for key in checks.check_keys}
+    known = _check_keys(parts)
     built = lineage_checks(assets, store=store, severity=severity, blocking=check == "fail")
     return [checks for checks in built if known.isdisjoint(checks.check_keys)]
+
+
+def _policy_checks(
+    parts: Sequence[Definitions],
+    assets: Sequence[AssetsDefinition],
+    store: str | None,
+    check: Check,
+    policy: str | PathLike[str] | None,
+) -> list[AssetsDefinition]:
+    """The file is read when a check runs, so that a mistake in it cannot break the code location."""
+    if policy is None:
+        return []
+    if not isinstance(policy, str | PathLike):
+        raise LineageError(f"policy must be the path of a lineage-policy.yaml, not {policy!r}.")
+    from lineage_assets.orchestration.policy_checks import policy_checks
+
+    return policy_checks(assets, Path(policy), store, check == "fail", _check_keys(parts))
+
+
+def _check_keys(parts: Sequence[Definitions]) -> set[AssetCheckKey]:
+    return {key for part in parts for checks in part.asset_checks or () for key in checks.check_keys}
 
 
 def _copied_assets(defs: Definitions) -> list[Any]:

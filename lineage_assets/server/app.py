@@ -11,16 +11,36 @@ from lineage_assets.server.chat import routes as chat
 from lineage_assets.server.errors import Problem, handle_errors
 from lineage_assets.server.guard import Guard
 from lineage_assets.server.page import BUILT, serve_page
-from lineage_assets.server.routes import code, exports, graph, health, ingest, questions, review, webhooks
+from lineage_assets.server.parameters import ONLY_KNOWN
+from lineage_assets.server.routes import (
+    code,
+    documents,
+    exports,
+    gaps,
+    graph,
+    health,
+    ingest,
+    policy,
+    questions,
+    review,
+    signoffs,
+    tags,
+    webhooks,
+)
 from lineage_assets.server.service import Service
 from lineage_assets.server.settings import Settings
 
 ROUTERS = (
     health.router,
     graph.router,
+    documents.router,
     questions.router,
     code.router,
     review.router,
+    tags.router,
+    policy.router,
+    signoffs.router,
+    gaps.router,
     exports.router,
     ingest.router,
     webhooks.router,
@@ -45,7 +65,7 @@ def create_app(service: Service, settings: Settings, built: Path = BUILT) -> Fas
         app.include_router(
             router,
             prefix="/api/v1",
-            dependencies=[BEARER],
+            dependencies=[BEARER, ONLY_KNOWN],
             responses={
                 "4XX": {"model": Problem, "description": "The request was refused."},
                 503: {"model": Problem, "description": "The store cannot be used. Try again."},

@@ -11,8 +11,10 @@ from sqlalchemy import Connection, select
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.dataset import Dataset, Job
 from lineage_assets.model.definition import Definition
+from lineage_assets.model.findings import Finding
 from lineage_assets.model.references import Document
 from lineage_assets.model.report import Alias, Ruling, Statement
+from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.model.source import digest_of
 from lineage_assets.store import bulk
 from lineage_assets.store.database import StoreError
@@ -26,8 +28,10 @@ _KINDS: dict[str, type[Statement]] = {
     "dataset": Dataset,
     "job": Job,
     "document": Document,
+    "finding": Finding,
     "alias": Alias,
     "ruling": Ruling,
+    "rulebook": Rulebook,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 

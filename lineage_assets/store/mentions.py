@@ -13,17 +13,20 @@ from lineage_assets.model.definition import Definition
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.references import Document
 from lineage_assets.model.report import Statement
+from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.store import bulk
 from lineage_assets.store.keys import key_of, name_key
 from lineage_assets.store.schema import now_mentions, now_names
 
 JOB = "job"
 DOCUMENT = "document"
+RULEBOOK = "rulebook"
 LOOSE = "loose"
 """The role of a definition with no dataset. It is filed under its job, by `loose_key`."""
 JOBS_KEY = key_of(JOB)
 DOCUMENTS_KEY = key_of(DOCUMENT)
-_NAMELESS = (JOB, DOCUMENT, LOOSE)
+RULEBOOKS_KEY = key_of(RULEBOOK)
+_NAMELESS = (JOB, DOCUMENT, RULEBOOK, LOOSE)
 
 
 class MentionRow(NamedTuple):
@@ -55,6 +58,8 @@ def rows_of(report_id: int, source: str, content: str, statement: Statement) -> 
         yield MentionRow(report_id, content, JOB, JOBS_KEY, statement.name, None, source, None)
     elif isinstance(statement, Document):
         yield MentionRow(report_id, content, DOCUMENT, DOCUMENTS_KEY, statement.file, None, source, None)
+    elif isinstance(statement, Rulebook):
+        yield MentionRow(report_id, content, RULEBOOK, RULEBOOKS_KEY, statement.project, None, source, None)
     elif isinstance(statement, Definition):
         read = read_columns(statement)
         if statement.dataset is None:

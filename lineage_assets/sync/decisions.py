@@ -116,7 +116,12 @@ def save_decisions(file: Path, by_id: Mapping[str, Decision]) -> None:
         raise LineageError(f"{file} can hold {MOST_DECISIONS:,} entries; delete those of old spot checks")
     listed = [by_id[id_].model_dump(mode="json", exclude_defaults=True) for id_ in sorted(by_id)]
     text = yaml.safe_dump({"decisions": listed}, sort_keys=False, allow_unicode=True, width=1000)
+    replace_text(file, _HEADER + text)
+
+
+def replace_text(file: Path, text: str) -> None:
+    """A reader sees the old text or the new one, never a part of either."""
     target = file.resolve()
     draft = target.with_name(f".{target.name}.new")
-    draft.write_text(_HEADER + text, encoding="utf-8", newline="\n")
+    draft.write_text(text, encoding="utf-8", newline="\n")
     draft.replace(target)

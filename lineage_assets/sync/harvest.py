@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lineage_assets.connectors.dbt import is_dbt
@@ -16,10 +16,12 @@ from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import split_name
 from lineage_assets.model.options import Setting
+from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.model.source import Source
 from lineage_assets.sync.check_side import as_decided, listed_sources
 from lineage_assets.sync.config import config_in, load_config
 from lineage_assets.sync.git import checked_out
+from lineage_assets.sync.governance.rulebooks import load_rulebook, policy_in
 from lineage_assets.sync.listing import list_folder
 from lineage_assets.sync.paths import WHAT_IS_READ, Options, sources_at
 from lineage_assets.sync.project import Project, find_project
@@ -30,6 +32,7 @@ from lineage_assets.sync.reading import Past, Progress, read_units
 class Harvest:
     lineage: Lineage
     warnings: tuple[str, ...]
+    rulebook: Rulebook = field(default_factory=Rulebook)
 
 
 def harvest(
@@ -83,7 +86,9 @@ def _harvest(path: Path, config_file: Path | None, options: Options, progress: P
     project = find_project()
     if project.config is None and config_file:
         project = Project(config_file.parent, config)
-    return Harvest(as_decided(found.lineage, project), (*skipped, *found.warnings))
+    has_own = path.is_dir() and (config_in(path) or policy_in(path))
+    book = load_rulebook(Project(path, config if config_file else None) if has_own else project)
+    return Harvest(as_decided(found.lineage, project), (*skipped, *found.warnings), book)
 
 
 def _read(sources: Sequence[Source], progress: Progress | None) -> Harvest:

@@ -1,4 +1,4 @@
-"""The folder in which people keep what they say about their lineage: lineage.yaml, and their decisions."""
+"""The folder in which people keep what they say about their lineage: lineage.yaml, decisions and policy."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,8 @@ from lineage_assets.sync.config import Config, find_config, load_config
 from lineage_assets.sync.config_names import NameOptions
 from lineage_assets.sync.decisions import FILE_NAME
 
+POLICY_FILES = ("lineage-policy.yaml", "lineage-policy.yml")
+SIGN_OFF_FILE = "lineage-signoffs.yaml"
 STATED = "config:"
 """Starts the name of the source under which aliases and decisions are recorded."""
 
@@ -47,5 +49,5 @@ def find_project(config_file: Path | None = None) -> Project:
 
 
 def _root() -> Path:
-    here, marks = Path.cwd(), (FILE_NAME, ".lineage", ".git")
+    here, marks = Path.cwd(), (FILE_NAME, *POLICY_FILES, ".lineage", ".git")
     return next((f for f in (here, *here.parents) if any((f / mark).exists() for mark in marks)), here)

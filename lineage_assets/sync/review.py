@@ -18,6 +18,7 @@ from lineage_assets.model.secrets import redact
 from lineage_assets.store.database import Store
 from lineage_assets.store.graph import graph_of
 from lineage_assets.store.past_schemas import past_schemas
+from lineage_assets.sync.advice import with_advice
 from lineage_assets.sync.decisions import (
     Answer,
     Decision,
@@ -26,6 +27,7 @@ from lineage_assets.sync.decisions import (
     save_decisions,
     turn_to_decide,
 )
+from lineage_assets.sync.governance.rulebooks import load_rulebook
 from lineage_assets.sync.project import Project
 from lineage_assets.sync.settling import joined_names, settle, survey_of
 
@@ -61,7 +63,8 @@ class Review:
         items, warnings = self._items(decisions)
         decided = {id_: one for id_, one in decisions.by_id.items() if one.decision is not Answer.OPEN}
         listed = [one for one in decided.values() if one.kind is not Kind.SPOT_CHECK]
-        return Queue([item for item in items if item.id not in decided], listed, warnings)
+        waiting = with_advice(self._store, [item for item in items if item.id not in decided])
+        return Queue(waiting, listed, warnings)
 
     def decide(
         self,
@@ -130,7 +133,8 @@ class Review:
         with self._store.read() as connection:
             names = joined_names(connection, self._project, decisions)
             survey = survey_of(connection, self._project, names.aliases)
-            return questions(survey, decisions.verdicts, partial(past_schemas, connection)), names.warnings
+            past, book = partial(past_schemas, connection), load_rulebook(self._project, decisions)
+            return questions(survey, decisions.verdicts, past, book), names.warnings
 
     @contextmanager
     def _editing(self) -> Iterator[tuple[Decisions, dict[str, Decision]]]:
@@ -184,7 +188,7 @@ def _chosen(item: Item, given: str | None) -> tuple[str | None, str | None]:
     if not item.choices:
         if given:
             raise LineageError(f"{item.id} has nothing to choose; leave out --as")
-        return None, None
+        return (item.name if item.kind is Kind.LIKELY_PII else None), None
     if given and item.kind is Kind.OWNER:
         return None, given
     wanted = (given or item.choice or "").lower()

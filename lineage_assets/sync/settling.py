@@ -1,16 +1,18 @@
-"""Brings the store into line with a project's aliases and decisions. What has left the files is undone."""
+"""Brings the store into line with a project's aliases, decisions and rules. What has left them is undone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from lineage_assets.analysis.review.findings import fact_id
 from lineage_assets.analysis.review.item import Kind
 from lineage_assets.analysis.review.owners import owner_items
 from lineage_assets.analysis.review.survey import Survey
 from lineage_assets.model.canonical import CHOSEN_OWNERS
 from lineage_assets.model.dataset import Dataset, DatasetKind
+from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.report import Alias, Claim, Report, Ruling
 from lineage_assets.model.rulings import Verdicts, guesses, whole_id
@@ -20,6 +22,7 @@ from lineage_assets.store.database import Store
 from lineage_assets.store.history import standing_claims
 from lineage_assets.store.record import record, retire, standing_units
 from lineage_assets.sync.decisions import Decisions, load_decisions
+from lineage_assets.sync.governance.rulebooks import load_rulebook
 from lineage_assets.sync.project import Project
 
 
@@ -36,14 +39,24 @@ def settle(store: Store, project: Project) -> Settled:
         settled = joined_names(connection, project, decisions)
         at = scans.not_before_last(connection, project.source, datetime.now(UTC))
         reports = [Report(project.source, "names", at, Lineage(), aliases=tuple(settled.aliases))]
-        if decisions.verdicts or decisions.accepted(Kind.OWNER):
+        if decisions.verdicts or decisions.accepted(Kind.OWNER, Kind.INFERRED_FACT):
             survey = survey_of(connection, project, settled.aliases)
             owners, rulings = tuple(_owners(survey, decisions)), tuple(_rulings(survey, decisions.verdicts))
             reports.append(Report(project.source, "owners", at, Lineage(datasets=owners)))
+            facts = tuple(_facts(survey, decisions))
+            reports.append(Report(project.source, "facts", at, Lineage(datasets=facts)))
             reports.append(Report(project.source, "guesses", at, Lineage(), rulings=rulings))
+        kept = set()
+        try:
+            if not (book := load_rulebook(project, decisions)).is_empty:
+                reports.append(Report(project.source, "rulebook", at, Lineage(), rulebooks=(book,)))
+        except LineageError as error:
+            kept.add("rulebook")
+            warning = f"{error}\nThe tags, policy and sign-offs that were last recorded stay in force."
+            settled = replace(settled, warnings=[*settled.warnings, warning])
         reports = [report for report in reports if report.statements]
         record(connection, reports)
-        if gone := standing_units(connection, project.source) - {report.unit for report in reports}:
+        if gone := standing_units(connection, project.source) - kept - {report.unit for report in reports}:
             retire(connection, project.source, gone, at)
     return settled
 
@@ -70,6 +83,16 @@ def _owners(survey: Survey, decisions: Decisions) -> Iterator[Dataset]:
             owners = tuple(filter(None, (owner.strip() for owner in choice.split(","))))
             for ref in item.datasets:
                 yield Dataset(ref, DatasetKind.ASSET, owners=owners, properties=(CHOSEN_OWNERS,))
+
+
+def _facts(survey: Survey, decisions: Decisions) -> Iterator[Dataset]:
+    """An accepted fact stands while its file says so, and never in place of the code's own SLA."""
+    accepted = {one.id for one in decisions.accepted(Kind.INFERRED_FACT)}
+    for finding in survey.findings:
+        if fact_id(survey, finding) in accepted:
+            ref, stated = finding.target.dataset, ((finding.topic.value, finding.text),)
+            max_age = None if survey.datasets[ref].max_age else finding.max_age
+            yield Dataset(ref, DatasetKind.ASSET, max_age=max_age, properties=stated)
 
 
 def _rulings(survey: Survey, verdicts: Verdicts) -> Iterator[Ruling]:

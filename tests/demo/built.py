@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.demo.markers import planting
 from tests.demo.running import run_demo
 
 
@@ -41,5 +42,5 @@ def build_once(tmp_path_factory):
         if not printed.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            printed.write_text(run_demo(folder, "--no-serve").stdout)
+            printed.write_text(run_demo(folder, "--no-serve", env=planting(shared / "planted")).stdout)
     return BuiltDemo(folder, printed.read_text())

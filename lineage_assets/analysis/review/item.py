@@ -1,6 +1,6 @@
 """One question for a person."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -16,12 +16,15 @@ class Kind(StrEnum):
     MISSING_COLUMN = "missing_column"
     IMPLICIT_DEPENDENCY = "implicit_dependency"
     CONTRACT = "contract"
+    DOCUMENT = "document"
     NAMESPACE = "namespace"
     AMBIGUOUS_NAME = "ambiguous_name"
     NEAR_MATCH = "near_match"
     OWNER = "owner"
     INFERRED_EDGE = "inferred_edge"
     INFERRED_JOB = "inferred_job"
+    LIKELY_PII = "likely_pii"
+    INFERRED_FACT = "inferred_fact"
     SPOT_CHECK = "spot_check"
 
 
@@ -29,6 +32,16 @@ class Evidence(NamedTuple):
     text: str
     file: str | None = None
     line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """What Claude suggests: `accept`, `reject` or `unsure`."""
+
+    answer: str
+    reason: str
+    model: str
+    choice: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +58,7 @@ class Item:
     choices: tuple[str, ...] = ()
     choice: str | None = None
     """The one that is suggested, if the evidence favours one."""
+    advice: Advice | None = None
 
     def to_dict(self) -> Json:
         return {
@@ -58,4 +72,5 @@ class Item:
             "datasets": [ref._asdict() for ref in self.datasets],
             "choices": list(self.choices),
             "choice": self.choice,
+            "claude": self.advice and asdict(self.advice),
         }

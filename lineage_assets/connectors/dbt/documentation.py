@@ -134,7 +134,13 @@ def _names(value: object) -> list[str]:
 
 def _tags(item: Json) -> tuple[str, ...]:
     own, configured = item.get("tags"), config_of(item).get("tags")
-    return _unique(_names([own, configured])) if own or configured else ()
+    metas = (item.get("meta"), config_of(item).get("meta"))
+    marked = [
+        "pii"
+        for meta in metas
+        if isinstance(meta, dict) and True in (meta.get("pii"), meta.get("contains_pii"))
+    ]
+    return _unique(_names([own, configured, marked])) if own or configured or marked else ()
 
 
 def _max_age(node: Json) -> timedelta | None:

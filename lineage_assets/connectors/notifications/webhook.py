@@ -91,7 +91,9 @@ def payload(notice: Notice) -> dict[str, object]:
     for paragraph in paragraphs(notice, _quoted, _MOST):
         if len(text) + len(paragraph) > _LONGEST:
             what = "dashboards are affected" if notice.dashboards else "columns or datasets are gone"
-            text += f"\n\nAnd more: {len(notice.dashboards or notice.breakages):,} {what} in all."
+            what = "pipelines have no lineage" if notice.untraced else what
+            total = len(notice.dashboards or notice.untraced or notice.breakages)
+            text += f"\n\nAnd more: {total:,} {what} in all."
             break
         text += f"\n\n{paragraph}"
     return {"text": text, "unfurl_links": False, "unfurl_media": False}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from lineage_assets.model.notice import Breakage, Notice, StaleDashboard
+from lineage_assets.model.notice import Breakage, Casualty, Notice, StaleDashboard
 
 _LONGEST_NAME = 200
 
@@ -22,6 +22,19 @@ def paragraphs(notice: Notice, quote: Callable[[str], str], most: int) -> Iterat
         yield "\n".join(_stale_lines(dashboard, lambda text: quote(one_line(text)), most))
     if len(notice.dashboards) > most:
         yield f"And {len(notice.dashboards) - most:,} more dashboards."
+    for pipeline in notice.untraced[:most]:
+        yield _untraced(pipeline, lambda text: quote(one_line(text)))
+    if len(notice.untraced) > most:
+        yield f"And {len(notice.untraced) - most:,} more pipelines."
+
+
+def _untraced(pipeline: Casualty, quote: Callable[[str], str]) -> str:
+    where = f" at {quote(pipeline.place)}" if pipeline.place else ""
+    owners = f"owned by {quote(', '.join(pipeline.owners))}" if pipeline.owners else "no owner"
+    return (
+        f"{quote(pipeline.name)}{where} ({owners}) has no column lineage: {quote(pipeline.reason)}\n"
+        "Run lineage gaps to see what depends on it, and how to close that."
+    )
 
 
 def _stale_lines(dashboard: StaleDashboard, quote: Callable[[str], str], most: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-# The nursery's systems outside Dagster. All but Superset feed the mart `growing_plan`.
+# The nursery's systems outside Dagster. All but the last two feed the mart `growing_plan`.
 project: nursery
 
 sources:
@@ -44,3 +44,16 @@ sources:
     kind: superset
     path: superset
     owners: [team:analytics]
+
+  # `lineage docs` links these to the datasets that they name, and finds one out of date.
+  - name: runbooks
+    kind: documents
+    path: runbooks
+
+# dbt tags the warehouse's columns. The shop's export comes before them, and holds the same values.
+tags:
+  pii: [customers.csv.full_name, customers.csv.email, customers.csv.phone_number]
+
+# Where `lineage entity` may read rows. The path is from the working copy of this file.
+entities:
+  - url: duckdb:///../nursery.duckdb

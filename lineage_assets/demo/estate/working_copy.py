@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from lineage_assets.demo.places import FOLDER
 
-_PARTS = ("apis", "dags", "kafka", "legacy", "mappings", "superset", "uploads")
+_PARTS = ("apis", "dags", "kafka", "legacy", "mappings", "runbooks", "superset", "uploads")
 
 
 def working_copy() -> Path:
@@ -17,7 +17,7 @@ def working_copy() -> Path:
     with FileLock(FOLDER / "estate.lock"):
         if not (copy / "lineage.yaml").exists():
             found = (file for part in _PARTS for file in (source / part).rglob("*") if file.is_file())
-            for file in (*found, source / "lineage.yaml"):
+            for file in (*found, source / "lineage-policy.yaml", source / "lineage.yaml"):
                 target = copy / file.relative_to(source)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)

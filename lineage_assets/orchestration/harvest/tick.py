@@ -13,6 +13,7 @@ from lineage_assets.sync.config import load_config
 from lineage_assets.sync.current.due import RETRY_SECONDS, due_sources
 from lineage_assets.sync.current.notices import send_notices
 from lineage_assets.sync.current.refresh import mend_snapshot, undelivered
+from lineage_assets.sync.governance.newcomers import tell_of_newcomers
 
 # Together, and with a last request that times out, these stay under Dagster's 60 seconds.
 _ASK_SECONDS, _SEND_SECONDS = 25.0, 10.0
@@ -40,6 +41,7 @@ def run_tick(
             context.log.warning(note)
         if _is_running(context):
             return dg.SkipReason(" ".join(["A harvest is under way.", *notes]))
+        tell_of_newcomers(store, config)  # A new asset arrives by a run, with no harvest.
         due = due_sources(store, config, _ASK_SECONDS)
     if due.names:
         return dg.RunRequest(

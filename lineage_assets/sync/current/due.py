@@ -15,6 +15,7 @@ from lineage_assets.store.database import Store
 from lineage_assets.store.positions import load_position, save_position
 from lineage_assets.sync.config import Config, Entry
 from lineage_assets.sync.decisions import FILE_NAME
+from lineage_assets.sync.project import POLICY_FILES, SIGN_OFF_FILE
 from lineage_assets.sync.sources import fingerprint
 
 RETRY_SECONDS = 600.0
@@ -88,9 +89,9 @@ def save_seen(connection: Connection, seen: Mapping[str, Seen]) -> None:
 
 
 def _stated(config: Config) -> str:
-    """A new alias or decision, or a source that has left, bears on all the sources."""
+    """A new alias, decision or rule, or a source that has left, bears on all the sources."""
     parts = []
-    for file in (config.file, config.folder / FILE_NAME):
+    for file in (config.file, *(config.folder / name for name in (FILE_NAME, *POLICY_FILES, SIGN_OFF_FILE))):
         with suppress(OSError):
             parts.append(file.read_bytes())
     return digest_of(parts)

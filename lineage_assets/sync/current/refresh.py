@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.notice import Breakage
+from lineage_assets.model.notice import Breakage, Casualty
 from lineage_assets.store.database import Store
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.current.due import Seen, fingerprints, last_seen, save_seen
@@ -15,6 +15,7 @@ from lineage_assets.sync.current.outside import take_snapshot
 from lineage_assets.sync.current.settings import snapshot_file
 from lineage_assets.sync.current.snapshot import read_snapshot, write_snapshot
 from lineage_assets.sync.deliver import Delivery
+from lineage_assets.sync.governance.newcomers import tell_of_newcomers
 from lineage_assets.sync.scan import Scanned, ScanProgress
 from lineage_assets.sync.scan_config import scan_configured
 
@@ -28,6 +29,7 @@ class Aftermath:
     deliveries: Mapping[str, Delivery]
     snapshot_changed: bool
     snapshot_problem: str | None
+    untraced: Sequence[Casualty] = ()
 
     @property
     def warnings(self) -> list[str]:
@@ -37,6 +39,7 @@ class Aftermath:
             + (f" and {len(one.casualties) - 3:,} more" if len(one.casualties) > 3 else "")
             for one in self.breakages
         ]
+        found += [f"{one.name} is new, and has no column lineage: {one.reason}" for one in self.untraced]
         return [*found, *undelivered(self.deliveries), *filter(None, [self.snapshot_problem])]
 
 
@@ -59,8 +62,9 @@ def refresh(
 
 def after_scan(store: Store, config: Config, results: Sequence[Scanned]) -> Aftermath:
     breakages = queue_notices(store, config, {one.source for one in results if not one.error})
+    untraced = tell_of_newcomers(store, config)
     changed, problem = _save_snapshot(store, config)
-    return Aftermath(breakages, send_notices(store, config, _SEND_SECONDS), changed, problem)
+    return Aftermath(breakages, send_notices(store, config, _SEND_SECONDS), changed, problem, untraced)
 
 
 def mend_snapshot(store: Store, config: Config) -> str | None:

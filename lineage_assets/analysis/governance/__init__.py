@@ -1,0 +1,1 @@
+"""Sensitive data, policy, sign-offs and the gap map."""

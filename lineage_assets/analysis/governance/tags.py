@@ -1,0 +1,91 @@
+"""Which columns carry a tag in their own right."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from lineage_assets.analysis.governance.patterns import Patterns, has_tag, meanings
+from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.document import Json, column_json
+from lineage_assets.model.graph import Graph
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.rulebook import Rulebook, StatedTag
+
+
+class Tagged(NamedTuple):
+    column: ColumnRef
+    """With no column, a tagged dataset whose columns are not known."""
+    by: str
+
+    def to_dict(self) -> Json:
+        return {**column_json(self.column), "by": self.by}
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Those that sources report, and those that the rulebook states."""
+
+    graph: Graph
+    book: Rulebook
+
+    @cached_property
+    def datasets(self) -> Mapping[DatasetRef, Dataset]:
+        return self.graph.datasets(list(self.graph.names()))
+
+    def names(self) -> list[str]:
+        own = {tag for dataset in self.datasets.values() for tag in dataset.tags}
+        own |= {tag for dataset in self.datasets.values() for field in dataset.fields for tag in field.tags}
+        return sorted({meanings(tag)[0] for tag in {*own, *(stated.tag for stated in self.book.tags)}})
+
+    def columns(self, tag: str) -> list[Tagged]:
+        """A tag on a dataset is on each of its columns."""
+        found: dict[ColumnRef, str] = {}
+        for ref, dataset in self.datasets.items():
+            whole = has_tag(dataset.tags, tag)
+            for field in dataset.fields:
+                if field.tags and has_tag(field.tags, tag):
+                    found[ColumnRef(ref, field.name)] = "its source"
+            for column in _all_of(dataset) if whole else ():
+                found.setdefault(column, "its dataset's tag")
+        for stated, hits in self._stated:
+            for hit in hits if has_tag([stated.tag], tag) else ():
+                for column in [hit] if hit.column else _all_of(self.datasets[hit.dataset]):
+                    found.setdefault(column, stated.by)
+        return [Tagged(column, found[column]) for column in sorted(found, key=lambda ref: ref.sort_key)]
+
+    def on_datasets(self, tags: Collection[str]) -> set[DatasetRef]:
+        """Those that carry one of these themselves, or on a column."""
+        return {tagged.column.dataset for tag in tags for tagged in self.columns(tag)}
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{stated.by}: `{stated.pattern}` is tagged {stated.tag}, but names nothing in the graph"
+            for stated, hits in self._stated
+            if not hits
+        ]
+
+    @cached_property
+    def _stated(self) -> list[tuple[StatedTag, list[ColumnRef]]]:
+        by_end: defaultdict[str, list[ColumnRef]] = defaultdict(list)
+        for ref, dataset in self.datasets.items() if self.book.tags else ():
+            for end in {_end(name.name) for name in (ref, *dataset.aliases)}:
+                by_end[end].append(ColumnRef(ref))
+            for field in dataset.fields:
+                by_end[_end(field.name)].append(ColumnRef(ref, field.name))
+        return [(stated, list(self._named(stated.pattern, by_end))) for stated in self.book.tags]
+
+    def _named(self, pattern: str, by_end: Mapping[str, Sequence[ColumnRef]]) -> Iterator[ColumnRef]:
+        patterns, end = Patterns([pattern]), _end(pattern)
+        for refs in by_end.values() if "*" in end else [by_end.get(end, ())]:
+            yield from (ref for ref in refs if patterns.cover(self.datasets[ref.dataset], ref.column))
+
+
+def _all_of(dataset: Dataset) -> list[ColumnRef]:
+    return [ColumnRef(dataset.ref, field.name) for field in dataset.fields] or [ColumnRef(dataset.ref)]
+
+
+def _end(name: str) -> str:
+    return re.split(r"[./]", name.strip())[-1].lower()

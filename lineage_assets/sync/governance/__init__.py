@@ -1,0 +1,1 @@
+"""The files of a project's governance, and what follows from them."""
