@@ -15,8 +15,10 @@ class Described(NamedTuple):
     """The column that was given this description: itself, or one upstream."""
 
 
-def column_descriptions(graph: Graph, columns: Collection[ColumnRef]) -> dict[ColumnRef, Described]:
-    """Each column's own description, else the nearest upstream through unchanged copies.
+def column_descriptions(
+    graph: Graph, columns: Collection[ColumnRef], drafts: Mapping[ColumnRef, str] | None = None
+) -> dict[ColumnRef, Described]:
+    """Each column's own description or draft, else the nearest upstream through unchanged copies.
 
     Nothing is inherited through a guess or a gap, or by a union whose branches are not described alike.
     """
@@ -28,17 +30,17 @@ def column_descriptions(graph: Graph, columns: Collection[ColumnRef]) -> dict[Co
         for ref, dataset in graph.datasets({column.dataset for column in level} - texts.keys()).items():
             texts[ref] = {field.name: (field.description or "").strip() for field in dataset.fields}
         for column in level:
-            if text := texts.get(column.dataset, {}).get(column.column):
+            if text := texts.get(column.dataset, {}).get(column.column) or (drafts or {}).get(column):
                 found[column] = Described(text, column)
-        copies = dict(_copies(graph, [column for column in level if column not in found]))
-        copied |= copies
-        level = list(dict.fromkeys(s for sources in copies.values() for s in sources if s not in seen))
+        new = dict(copies(graph, [column for column in level if column not in found]))
+        copied |= new
+        level = list(dict.fromkeys(s for sources in new.values() for s in sources if s not in seen))
         seen.update(level)
     _hand_down(found, copied)
     return {column: found[column] for column in columns if column in found}
 
 
-def _copies(graph: Graph, columns: Sequence[ColumnRef]) -> Iterator[tuple[ColumnRef, list[ColumnRef]]]:
+def copies(graph: Graph, columns: Sequence[ColumnRef]) -> Iterator[tuple[ColumnRef, list[ColumnRef]]]:
     """Those that are unchanged copies, each with what it copies."""
     links: defaultdict[ColumnRef, list[Link]] = defaultdict(list)
     for link in graph.links_into(columns):

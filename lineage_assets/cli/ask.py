@@ -45,7 +45,7 @@ def command(
     store: StoreOption = None,
     format: Annotated[Format, typer.Option(help="How to answer.")] = Format.TEXT,
 ) -> None:
-    """Ask in everyday words: "where does net revenue come from?". It needs no API key."""
+    """Ask in everyday words: "where does net revenue come from?". It needs no API key, but can use Claude."""
     from lineage_assets.server.chat.conversations import Chat
     from lineage_assets.server.chat.workspace import Workspaces
     from lineage_assets.server.graphs import HeldGraphs

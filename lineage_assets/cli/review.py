@@ -13,6 +13,7 @@ from lineage_assets.analysis.review.item import Item, Kind
 from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, warn
 from lineage_assets.cli.scan import ConfigOption, Format
 from lineage_assets.model.document import FORMAT_VERSION
+from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
     from lineage_assets.sync.decisions import Decision
@@ -76,6 +77,38 @@ def list_items(
         _print(_queue_lines(items, decided, whole=everything or bool(kinds), with_decisions=everything))
     if strict and items:
         raise typer.Exit(ExitCode.FOUND)
+
+
+@command.command()
+def suggest(
+    kinds: KindOption = None,
+    config: ConfigOption = None,
+    store: StoreOption = None,
+    format: FormatOption = Format.TEXT,
+) -> None:
+    """Have Claude look into near matches, ambiguous names and implicit dependencies. It decides nothing."""
+    from lineage_assets.store.database import open_store
+    from lineage_assets.sync.advice import advise
+    from lineage_assets.sync.config_claude import claude_for
+    from lineage_assets.sync.project import find_project
+    from lineage_assets.sync.review import Review
+
+    project = find_project(config)
+    if (claude := claude_for(project.config)) is None:
+        raise LineageError("Claude is off. Turn it on with `claude: {enabled: true}` in lineage.yaml")
+    with open_store(store) as opened, claude:
+        items = [item for item in Review(opened, project).queue().open if not kinds or item.kind in kinds]
+        found = advise(claude, opened, items)
+    for problem in found.problems:
+        warn(f"warning: {problem}")
+    if format is Format.JSON:
+        report = {"items": [item.to_dict() for item in found.items], "warnings": found.problems}
+        print_json({"format_version": FORMAT_VERSION, **report, "claude": claude.meter.to_dict()})
+    else:
+        _print(line for one in found.items for line in (_item_line(one), *_advice_lines(one), ""))
+        print(f"Items with a suggestion: {len(found.items):,}. Claude: {claude.meter}.")
+    if found.problems:
+        raise typer.Exit(ExitCode.COULD_NOT_TELL)
 
 
 @command.command()
@@ -192,9 +225,9 @@ def _queue_lines(
     for item in items:
         counts[item.kind] += 1
         if whole or counts[item.kind] <= _MOST_OF_A_KIND:
-            yield f"{item.id}  {item.kind}  {item.summary}"
+            yield _item_line(item)
             yield from (f"    {with_place(evidence)}" for evidence in item.evidence)
-            yield from (f"    Suggestion: {item.suggestion}", "")
+            yield from (f"    Suggestion: {item.suggestion}", *_advice_lines(item), "")
     if with_decisions and decided:
         yield from (*map(_decision_line, decided), "")
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in counts.items())
@@ -204,6 +237,17 @@ def _queue_lines(
         yield f"The first {_MOST_OF_A_KIND} of each kind are shown. --kind or --all shows the rest."
     if items:
         yield "Answer with `lineage review accept ID` or `lineage review reject ID`."
+
+
+def _item_line(item: Item) -> str:
+    return f"{item.id}  {item.kind}  {item.summary}"
+
+
+def _advice_lines(item: Item) -> Iterator[str]:
+    if advice := item.advice:
+        choice = f" --as {advice.choice}" if advice.choice else ""
+        verdict = "is unsure" if advice.answer == "unsure" else f"suggests {advice.answer}{choice}"
+        yield f"    Claude {verdict}: {advice.reason}"
 
 
 def _decision_line(one: "Decision", prefix: str = "") -> str:

@@ -1,7 +1,8 @@
 """Finds what may be the name of a dataset or column in prose.
 
 A plain word counts only where the writer marked it: as code, beside a word such as "table", or after
-FROM in a block of code. A name with a dot, a slash or an underscore needs no mark.
+FROM in a block of code. A name with a dot or an underscore needs no mark. A title of several words, such as a
+dashboard's, counts if it is quoted, bold, or followed by "dashboard" or "chart".
 """
 
 import re
@@ -25,6 +26,11 @@ _SECRET = re.compile(
 _NOUN = r"(?:table|view|model|dataset|asset|topic|mart|column)"
 _NOUN_AFTER = re.compile(rf"[*\"'”]{{0,2}} {_NOUN}\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"\b(?:the|our) [*\"'“]{0,2}\Z", re.IGNORECASE)
+_WORDS = r"\w++(?: [\w&-]++){1,7}"
+_TITLE = re.compile(
+    rf'(?:[`"“\[]|\*\*)({_WORDS})(?:[`"”\]]|\*\*)|\bthe ((?:(?!the )[\w&-]++ ){{1,8}}?)(?:dashboard|chart)\b',
+    re.I,
+)
 _KEYWORD = re.compile(r"""(?:\b(?:from|join|into|update|table|view) +|\bref\(["'])\Z""", re.IGNORECASE)
 
 
@@ -55,6 +61,8 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
 
 def _names(line: str, in_code: bool) -> Iterator[tuple[int, list[str]]]:
     line = _SECRET.sub(_blank, _ADDRESS.sub(_blank, line.replace("\\_", "_")))
+    for match in () if in_code else _TITLE.finditer(line):
+        yield match.start(), [(match[1] or match[2]).strip()]
     for match in _NAME.finditer(line):
         (start, end), text = match.span(), match[0]
         before, after = line[max(0, start - 12) : start], line[end : end + 12]

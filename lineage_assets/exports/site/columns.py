@@ -29,11 +29,11 @@ def column_table(estate: Estate, dataset: Dataset) -> str:
 
 
 def _description(estate: Estate, column: ColumnRef) -> str:
-    if found := estate.descriptions.get(column):
-        source = found.source
-        lent = f" *From* {estate.link(source.dataset, source.column)}" if source != column else ""
-        return text(found.text) + lent
-    return f"{DRAFT} {text(estate.drafts[column])}" if column in estate.drafts else ""
+    if column not in estate.descriptions:
+        return ""
+    said, source = estate.descriptions[column]
+    lent = f" *From* {estate.link(source.dataset, source.column)}" if source != column else ""
+    return f"{DRAFT} " * (source in estate.drafts) + text(said) + lent
 
 
 def column_origins(estate: Estate, dataset: Dataset, writers: Sequence[Definition]) -> str:

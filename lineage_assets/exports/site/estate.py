@@ -37,7 +37,7 @@ class Estate:
         )
         self.inputs, self.consumers = _neighbours(definitions)
         columns = [ColumnRef(ref, f.name) for ref, one in self.datasets.items() for f in one.fields]
-        self.descriptions = column_descriptions(graph, columns)
+        self.descriptions = column_descriptions(graph, columns, drafts)
         self.origins = provenance(graph, columns, _MOST_EDGES)
         self.status = status(graph, _last_event(graph, list(self.datasets)))
         self.problems = _grouped((problem.dataset, problem) for problem in self.status.problems)

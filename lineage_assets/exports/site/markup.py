@@ -28,9 +28,9 @@ def paragraphs(value: str) -> list[str]:
 
 
 def code(value: str) -> str:
-    """Renderers differ on a bar in a cell's code, and Jekyll runs `{{`, so those are written as text."""
+    """Backticks do not protect a bar in a cell, `]:` in a link, or Jekyll's `{{`, so those are escaped."""
     flat = _flat(value)
-    if not flat or re.search(r"[|`]|\{[{%]|\\$", flat):
+    if not flat or re.search(r"[|`]|\{[{%]|\]:|\\$", flat):
         return flat and f"<code>{text(flat)}</code>"
     return f"`{flat}`"
 

@@ -16,6 +16,7 @@ from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import Definition, Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
+_NEVER_BUILT = (DatasetKind.DASHBOARD, DatasetKind.CHART, DatasetKind.METRIC, DatasetKind.SEMANTIC_MODEL)
 _MOST_CHANGES = 10
 _LONGEST_REASON = 300
 
@@ -36,7 +37,7 @@ def page(estate: Estate, dataset: Dataset) -> list[str]:
         *section("Columns", partial if columns and not dataset.complete else "", columns),
         *section("Where each column comes from", column_origins(estate, dataset, writers)),
         *section("Which rows it holds", bullets(_row_steps(writers))),
-        *section("Shows" if is_dashboard else "Inputs", _datasets(estate, inputs)),
+        *section("Inputs", _datasets(estate, inputs)),
         *section("Consumers", _consumers(estate, consumers, readers, is_dashboard)),
         *section("Documents", _documents(estate.mentions.get(ref, []))),
         *section("Recent changes", _changes(estate, ref) if writers else ""),
@@ -66,7 +67,12 @@ def _facts(estate: Estate, dataset: Dataset, writers: Sequence[Definition]) -> I
 
 def _freshness(estate: Estate, ref: DatasetRef) -> Iterator[str]:
     built = estate.status.last_built.get(ref)
-    yield f"Last built on {_day(built)}." if built else "No successful run is recorded."
+    if built:
+        yield f"Last built on {_day(built)}."
+    elif estate.datasets[ref].kind in _NEVER_BUILT:
+        yield "That of its inputs."
+    else:
+        yield "No successful run is recorded."
     for problem in estate.problems.get(ref, ()):
         if problem.state is State.LATE and problem.since:
             yield f"**Late**: it was due on {_day(problem.since)}."
@@ -79,12 +85,13 @@ def _freshness(estate: Estate, ref: DatasetRef) -> Iterator[str]:
 
 def _job(estate: Estate, writer: Definition) -> str:
     job = estate.jobs.get(writer.job or "")
+    name = writer.job or writer.file or writer.source
     notes = (
-        f"in {code(writer.file)}" if writer.file and writer.file != writer.job else "",
+        f"in {code(writer.file)}" if writer.file and writer.file != name else "",
         f"on the schedule {code(job.schedule)}" if job and job.schedule else "",
         "" if writer.basis.origin is Origin.PARSED else f"({writer.basis.origin})",
     )
-    return " ".join(filter(None, (code(writer.job or "") or "a job with no name", *notes)))
+    return " ".join(filter(None, (code(name) or "a job with no name", *notes)))
 
 
 def _row_steps(writers: Sequence[Definition]) -> Iterator[str]:

@@ -44,8 +44,9 @@ def _index(estate: Estate) -> list[str]:
     for kind in dict.fromkeys((*_FIRST, *DatasetKind)):
         if datasets := by_kind[kind]:
             name = kind_of(datasets[0])
+            title = name[0].upper() + name[1:] + ("es" if name.endswith("x") else "s")
             rows = [(estate.link(one.ref, up=""), owners_of(one), _summary(estate, one)) for one in datasets]
-            blocks += section(f"{name[0].upper()}{name[1:]}s", table(("Name", "Owner", "Description"), rows))
+            blocks += section(title, table(("Name", "Owner", "Description"), rows))
     return blocks
 
 

@@ -13,9 +13,9 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.server.chat import uploads
 from lineage_assets.server.chat.answerer import Answerer, Turn
+from lineage_assets.server.chat.by_claude import answer
 from lineage_assets.server.chat.parts import Message, Part, Problem, Text, View, settled
 from lineage_assets.server.chat.privacy import masked_text
-from lineage_assets.server.chat.rules.answerer import answer_by_rules
 from lineage_assets.server.chat.sources import RefusedError, Sources
 from lineage_assets.server.chat.uploads import Files, Upload
 from lineage_assets.store import conversations as saved
@@ -51,10 +51,10 @@ class Chat:
 
     store: Store
     project: Callable[[], Project]
-    """Read only for a scan or to keep an upload, so a fault in lineage.yaml stops no question."""
+    """Read at each use. A fault in lineage.yaml stops a scan, but no question."""
     workspaces: Callable[[str], Graphs]
     may_write: bool
-    answerer: Answerer = answer_by_rules
+    answerer: Answerer = answer
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     def start(self, title: str = "") -> Conversation:

@@ -31,6 +31,8 @@ _ABOUT_ONE_OR_ALL: Mapping[Intent, Callable[[Request, ColumnRef | None], Iterato
     Intent.UNUSED: facts.idle,
     Intent.GAPS: facts.untraced,
 }
+_DEEDS = (Intent.SCAN, Intent.EXPORT, Intent.UPLOADS, Intent.THANKS)
+_ASKING = frozenset("what which who whose where when why how explain".split())
 _ORDINALS = "first second third fourth fifth sixth seventh eighth".split()
 _AGREEING = frozenset("yes yeah yep sure correct".split())
 _CONTINUING = (
@@ -65,6 +67,16 @@ def answer_by_rules(turn: Turn) -> Iterator[Part]:
             yield from _answer_as_of(replace(request, lexicon=Lexicon(past)))
     except UnsettledError as error:
         yield from error.parts
+
+
+def is_for_the_rules(turn: Turn) -> bool:
+    """Whether it asks for something that no read-only tool does, or picks a choice that the rules offered."""
+    with turn.graphs(None) as graph:
+        lexicon = Lexicon(graph)
+        reading = read(lexicon.marked(words_of(turn.text)), lexicon.knows)
+    intent = reading.intent if reading else None
+    is_question = any(word.text in _ASKING for word in words_of(turn.text))
+    return bool(_chosen(turn)) or intent is Intent.SOURCES or (intent in _DEEDS and not is_question)
 
 
 def _read(turn: Turn, lexicon: Lexicon) -> Request | None:
