@@ -33,7 +33,7 @@ def submit(claude: Claude, requests: Mapping[str, dict[str, Any]]) -> str | None
 
 
 def results(claude: Claude, batch: str, shape: type[M], until: float) -> dict[str, M | ClaudeError]:
-    """By request. Empty if the API no longer has the batch. Raises ClaudeError if it has not ended in time."""
+    """By request. Empty if the API no longer has the batch. Raises ClaudeError unless it ends in time."""
     api, pause = cast("Anthropic", claude.api), 1.0
     from lineage_assets.claude.sdk import NotFoundError, explained
 

@@ -17,13 +17,17 @@ _TOKENS = (
 _COMMAND = r"[^\n|;]{0,300}?[ \t]"
 # Scripts and prose give secrets in more ways than the code and addresses that `redact` is made for.
 _PATTERNS = [
-    re.compile(pattern, re.IGNORECASE)
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(?P<secret>[\s\S]*?)(?:-----END|\Z)",
         rf"(?<![\w-])(?P<secret>(?-i:{_TOKENS}))",
         r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
-        rf"{_SECRET_WORD}[*`]{{0,2}}[ \t]{{0,20}}(?::=|=>|<-|[:=]|[ \t]is:?[ \t])(?:\*\*)?[ \t]{{0,20}}"
+        rf"{_SECRET_WORD}[*`]{{0,2}}[ \t]{{0,20}}(?::=|=>|<-|[:=]|(?<=password)[ \t]is:?[ \t])"
+        r"(?:\*\*)?[ \t]{0,20}"
         rf"(?:(?P<quote>[`'\"])(?P<quoted>[^\n]{{1,500}}?)(?P=quote)|{_VALUE})",
+        rf"{_SECRET_WORD}[\"'][ \t]*,[ \t]*[\"'](?P<secret>[^\"'\n]{{1,500}})[\"'][ \t]*\)",
+        r"(?:getConnection|connect)\([^\n,]{1,300},[^\n,]{1,100},[ \t]*[\"'](?P<secret>[^\"'\n]{1,500})",
+        rf"^\|?[ \t*]{{0,9}}{_SECRET_WORD}[ \t*]{{0,20}}\|[ \t`]{{0,20}}(?P<secret>[^\s|`]+)(?=[ \t`|]*$)",
         r"<(?:\w{0,20}:)?(?:password|secret|token)>(?P<secret>[^<]{1,500})<",
         r"name=[\"']\w{0,40}password[\"'][ \t]+value=[\"'](?P<secret>[^\"'\n]{1,500})",
         rf"--{_SECRET_WORD}[ \t]+(?!-){_VALUE}",

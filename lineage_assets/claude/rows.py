@@ -6,15 +6,21 @@ from itertools import groupby
 
 WITHHELD = "[rows withheld]"
 
-_STRING = r"'(?:[^'\\]|''|\\.)*+'"
+# A quote is escaped by doubling, or in some dialects by a backslash. In dynamic SQL every quote is doubled.
+_STRING = r"(?:''(?=[^'\s,)])(?:[^']|'{4})*+''|'(?:\\'(?!\s*[,)])|[^']|'')*+')"
 _ROW = rf"\((?:{_STRING}|[^()']|\((?:{_STRING}|[^()'])*+\))*+\)"
-_VALUES = re.compile(rf"\bvalues\s*+{_ROW}(?:\s*+,\s*+{_ROW})*+", re.IGNORECASE | re.DOTALL)
+_VALUES = re.compile(rf"\bvalues\s*+{_ROW}(?:\s*+,\s*+{_ROW})*+", re.IGNORECASE)
 # A string that holds nothing but a variable is code.
 _LITERAL = re.compile(
-    rf"""(?P<code>'(?:[$&:%]?\{{\w*\}}|[$&:%]\w+\.?)'|'"[^"\n]{{0,80}}"')|{_STRING}|"(?:[^"\n.+]|\.\w)*+"(?=\s*[,)])"""
-    r"|(?<![\w$:@%{])\d[\d.]*",
-    re.DOTALL,
+    rf"""(?P<code>'(?:[$&:%]?\{{\w*\}}|[$&:%][A-Za-z_]\w*\.?)'|'"[^"\n]{{0,80}}"')|{_STRING}"""
+    r"""|(?<![.\w])"[^"\n]*+"(?=\s*[,)])|(?<![\w$:@%{])\d[\d.]*"""
 )
+# Two or more tuples, lists or objects of nothing but literals, as Python, Scala and JSON write rows.
+_TEXT = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
+_CELL = rf"(?:(?:{_TEXT}|\w++)\s*+[:=]\s*+)?+(?:{_TEXT}|-?\d[\d.]*+L?|(?i:none|null|true|false))"
+_RECORD = rf"(?:Row)?[(\[{{]\s*+{_CELL}(?:\s*+,\s*+{_CELL})++[\s,]*+[)\]}}]"
+_RECORDS = re.compile(rf"{_RECORD}(?:\s*+[,\n]?\s*+{_RECORD})++")
+_RECORD_VALUE = re.compile(rf"(?P<code>{_TEXT}(?=\s*:))|{_TEXT}|(?<!\w)\d[\d.]*")
 _BLOCK = re.compile(
     r"(?:\bfrom[ \t]+stdin\b[^;\n]{0,200};[ \t]*\n)(?P<copy>[\s\S]*?)(?=^\\\.|\Z)"
     r"|(?:^[ \t]*(?:datalines|cards)4?[ \t]*;[ \t]*\n)(?P<sas>[\s\S]*?)(?=^[ \t]*;|\Z)"
@@ -36,6 +42,7 @@ def without_rows(text: str, is_header: IsHeader | None = None) -> str:
     `is_header` tells whether cells are the columns of a known dataset, which makes any table under them data.
     """
     text = _VALUES.sub(lambda values: _LITERAL.sub(_placeholder, values[0]), text)
+    text = _RECORDS.sub(_without_values, text)
     text = _BLOCK.sub(_emptied, text)
     runs = groupby(text.split("\n"), _separator)
     return "\n".join(line for mark, run in runs for line in _table(list(run), mark, is_header))
@@ -43,6 +50,12 @@ def without_rows(text: str, is_header: IsHeader | None = None) -> str:
 
 def _placeholder(literal: re.Match[str]) -> str:
     return literal["code"] or "?" + "\n" * literal[0].count("\n")
+
+
+def _without_values(records: re.Match[str]) -> str:
+    """Pairs of names, as in a list of renames, are lineage."""
+    values = (found[0].strip("'\"") for found in _RECORD_VALUE.finditer(records[0]) if not found["code"])
+    return _RECORD_VALUE.sub(_placeholder, records[0]) if any(map(_DATUM.fullmatch, values)) else records[0]
 
 
 def _emptied(block: re.Match[str]) -> str:
@@ -53,7 +66,10 @@ def _emptied(block: re.Match[str]) -> str:
 def _separator(line: str) -> str:
     if "-+-" in line and _RULE.fullmatch(line):
         return "|"
-    inside = line.strip().rstrip(",;")
+    # A line that ends in a comma goes on in the next, as a list of columns does.
+    inside = (
+        "" if line.rstrip().endswith(",") and "|" not in line else line.replace("||", "").strip().rstrip(";")
+    )
     return next((mark for mark in _SEPARATORS if mark in inside), "")
 
 

@@ -61,7 +61,7 @@ def command(
         bool | None,
         typer.Option(
             "--claude/--no-claude",
-            help="Send Claude the code that has gaps, other scripts and documents. By default, as lineage.yaml says.",
+            help="Send Claude the gaps, other scripts and documents. By default, as lineage.yaml says.",
             show_default=False,
         ),
     ] = None,

@@ -43,7 +43,8 @@ def _plan(done: Extraction) -> Iterator[str]:
     if least is None or most is None:
         yield f"  The price of {meter.model} is unknown here. Give it under `claude.prices` in lineage.yaml."
     else:
-        yield f"  Price: about {shown_dollars(least)} for that, and {shown_dollars(most)} with the longest answers."
+        longest = f"{shown_dollars(most)} with the longest answers"
+        yield f"  Price: about {shown_dollars(least)} for that, and {longest}."
     limits = [] if meter.dollar_limit is None else [shown_dollars(meter.dollar_limit)]
     limits += [] if meter.token_limit is None else [f"{meter.token_limit:,} tokens"]
     yield f"  Budget: {' and '.join(limits)} a run."

@@ -1,4 +1,4 @@
-"""Turns the flows that passed their checks into inferred definitions, where the parsers left room for them."""
+"""Turns the proven flows into inferred definitions, where the parsers left room for them."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,15 +1,19 @@
 """What an extraction did, or in a dry run would do."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from lineage_assets.analysis.review.item import Item
 from lineage_assets.claude.cost import Meter, Tokens
 from lineage_assets.claude.errors import Reason
-from lineage_assets.claude.request import Prompt
+from lineage_assets.claude.options import ClaudeOptions
+from lineage_assets.claude.outgoing import sendable
+from lineage_assets.claude.request import Prompt, most_tokens, parameters
 from lineage_assets.model.document import Json
 from lineage_assets.model.findings import Finding
 from lineage_assets.sync.extraction.evidence import Fault
+from lineage_assets.sync.extraction.prompt import Answer, Piece, prompt_for
 
 UNREADABLE = "unreadable"
 
@@ -101,6 +105,16 @@ class Extraction:
             "dropped": {fault.value: self.dropped[fault] for fault in Fault},
             "conflicts": [item.to_dict() for item in self.conflicts],
         }
+
+
+def planned(requests: Sequence[Sequence[Piece]], prefix: str, options: ClaudeOptions) -> Iterator[Request]:
+    """The first request writes the prefix to the API's cache, and the others read it."""
+    for number, batch in enumerate(requests):
+        prompt = prompt_for(batch, prefix)
+        tokens = most_tokens(parameters(options, prompt, Answer))
+        tokens = replace(tokens, cache_write=0, cache_read=tokens.cache_write) if number else tokens
+        files = tuple((one.passage.place, one.passage.why.value, one.size) for one in batch)
+        yield Request(files, replace(prompt, system=sendable(prefix), text=sendable(prompt.text)), tokens)
 
 
 def _claim(finding: Finding) -> Json:

@@ -11,9 +11,6 @@ from lineage_assets.analysis.review.item import Item, Kind
 from lineage_assets.analysis.review.owners import stated_owner_items
 from lineage_assets.claude.client import Claude
 from lineage_assets.claude.errors import ClaudeError, Reason
-from lineage_assets.claude.options import ClaudeOptions
-from lineage_assets.claude.outgoing import sendable
-from lineage_assets.claude.request import most_tokens, parameters
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.findings import SOURCE_PREFIX
 from lineage_assets.model.lineage import Lineage
@@ -35,14 +32,14 @@ from lineage_assets.sync.extraction.areas import (
     named_path,
     open_area,
 )
-from lineage_assets.sync.extraction.asking import Asking, Batch, united
+from lineage_assets.sync.extraction.asking import Asking, united
 from lineage_assets.sync.extraction.evidence import checked
 from lineage_assets.sync.extraction.guesses import guessed
 from lineage_assets.sync.extraction.known import Known
-from lineage_assets.sync.extraction.outcome import UNREADABLE, Extraction, Request, Unread
+from lineage_assets.sync.extraction.outcome import UNREADABLE, Extraction, Unread, planned
 from lineage_assets.sync.extraction.packing import packed, pieces_of
 from lineage_assets.sync.extraction.passages import Passage, gapped_by_source, passages_of
-from lineage_assets.sync.extraction.prompt import Answer, Piece, prefix_for, prompt_for
+from lineage_assets.sync.extraction.prompt import Piece, prefix_for
 from lineage_assets.sync.project import STATED, Project
 from lineage_assets.sync.scan import ScanProgress
 from lineage_assets.sync.settling import Settled, settle, survey_of
@@ -190,7 +187,7 @@ class _Run:
                     upkeep.forget(connection, source, datetime.now(UTC))
 
     def settle(self) -> Settled | None:
-        """Applies people's decisions to what was recorded. None if they cannot be read, which a scan reports."""
+        """Applies people's decisions to what was recorded. None if they cannot be read."""
         try:
             return settle(self._store, self._project)
         except StoreError:
@@ -241,16 +238,6 @@ class _Run:
             is_ours = config is not None and place.partition("./")[0].rstrip("/") == config.project
             return is_ours and name not in configured_paths(config, self._options)
         return name not in self._recorded and name not in [e.id for e in (config.sources if config else ())]
-
-
-def planned(requests: Sequence[Batch], prefix: str, options: ClaudeOptions) -> Iterator[Request]:
-    """The first request writes the prefix to the API's cache, and the others read it."""
-    for number, batch in enumerate(requests):
-        prompt = prompt_for(batch, prefix)
-        tokens = most_tokens(parameters(options, prompt, Answer))
-        tokens = replace(tokens, cache_write=0, cache_read=tokens.cache_write) if number else tokens
-        files = tuple((one.passage.place, one.passage.why.value, one.size) for one in batch)
-        yield Request(files, replace(prompt, system=sendable(prefix), text=sendable(prompt.text)), tokens)
 
 
 def _outdated(before: Mapping[str, Remembered], area: _Gathered, answered: set[str]) -> set[str]:
