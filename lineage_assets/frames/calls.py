@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 
 from lineage_assets.frames.python.values import (
     Function,
+    Instance,
     Made,
+    Native,
     Outside,
+    Scope,
     Unknown,
+    Unsettled,
     Value,
+    as_text,
     items_of,
+    known_text,
     truth,
 )
 from lineage_assets.frames.values import Data, Opaque, Scalar
@@ -42,6 +48,11 @@ _NO_DATA = (_PURE - {"collections"}) | {
     "pyspark",
     "dagster",
 }
+_LOADS = re.compile(
+    r"(pandas|numpy|polars)\.(\w+\.)*?((read|scan)_\w+|load\w*|\w*from(file|txt|regex)|memmap|HDFStore|eval)\b"
+)
+"""Those of their functions that fetch data by themselves, should no reader have answered."""
+_IN_PLACE = {f"numpy.{name}" for name in "putmask copyto place put fill_diagonal random.shuffle".split()}
 _LOOKING = {
     "logging",
     "loguru",
@@ -75,8 +86,10 @@ _CONTAINERS = set(
 def foreign(value: Value) -> str | None:
     """The name of the outside call that gave this value, if it may have brought data of its own."""
     callee = value.callee if isinstance(value, Made) else value
-    if not isinstance(callee, Outside) or callee.name.partition(".")[0] in _NO_DATA - {"builtins"}:
+    if not isinstance(callee, Outside):
         return None
+    if callee.name.partition(".")[0] in _NO_DATA - {"builtins"}:
+        return loads[0] if (loads := _LOADS.match(callee.name)) else None
     if callee.name.startswith("builtins."):
         return "open" if callee.name.startswith("builtins.open") else None
     return callee.name or "this call"
@@ -114,6 +127,8 @@ def unknown_call(run: "Run", made: Made) -> Value:
         result = run.computed(name, given, HASHED if package in ("hashlib", "hmac") else COMPUTED)
     else:
         result = _opaque(run, name or "this call", given, package not in (_NO_DATA | _PURE) - {SETTINGS})
+    if name in _IN_PLACE and isinstance(array := made.get(0), Data):
+        array.set_item(result, result)
     if made.callee.owner and (made.args or made.kwargs):
         hold(made.callee.owner, result)
     return result
@@ -178,15 +193,57 @@ def _map(run: "Run", made: Made) -> Value:
 
 
 def _getattr(run: "Run", made: Made) -> Value:
-    if not (isinstance(made.get(0), Data) and run.machine.budget.is_known(made.get(1))):
+    subject, name = made.get(0), made.get(1)
+    if isinstance(subject, Instance | Scope) and isinstance(name, str) and name in subject.names:
+        return subject.names[name]
+    if not run.machine.budget.is_known(name) or (len(made.args) > 2 and not isinstance(subject, Data)):
         return NotImplemented
-    return made.args[0].attribute(str(made.args[1]))
+    return run.machine.attribute(subject, str(name))
+
+
+def _setattr(run: "Run", made: Made) -> Value:
+    subject, name = made.get(0), made.get(1)
+    if isinstance(subject, Data):
+        return subject.set_attribute(name, made.get(2))
+    if isinstance(subject, Instance) and known_text(name):
+        return run.machine.store(subject.names, name, made.get(2), name in subject.names)
+    return NotImplemented
+
+
+def _getter(run: "Run", made: Made) -> Value:
+    """`itemgetter`, `attrgetter` and `methodcaller`, of one name."""
+    kind, key = made.callee.last, made.get(0)
+
+    def get(call: Made) -> Value:
+        subject = call.get(0)
+        if not isinstance(subject, Data) or (kind != "methodcaller" and len(made.args) != 1):
+            return run.vague([subject], Unknown())
+        if kind == "itemgetter":
+            return subject.item(key)
+        member = reduce(run.machine.attribute, as_text(key).split("."), subject)
+        return member if kind == "attrgetter" else run.apply(member, *made.args[1:], **made.kwargs)
+
+    return Native(get)
+
+
+def _filter(run: "Run", made: Made) -> Value:
+    function, items = made.get(0), items_of(made.get(1))
+    if items is None:
+        return NotImplemented
+    tests = [item if function is None else run.apply(function, item) for item in items]
+    return [
+        item if truth(test) else run.machine.perhaps(item, [test])
+        for item, test in zip(items, tests, strict=True)
+        if truth(test) is not False
+    ]
 
 
 def _isinstance(run: "Run", made: Made) -> Value:
     subject, kind = made.get(0), made.get(1)
     if isinstance(kind, Outside) and kind.name in _TYPES and isinstance(subject, str | list | tuple | dict):
         return isinstance(subject, _TYPES[kind.name])
+    if isinstance(subject, Unsettled):
+        return subject
     return NotImplemented if isinstance(subject, Scalar) else Unknown()
 
 
@@ -218,7 +275,10 @@ _SPECIAL: dict[str, Special] = {
     "functools.reduce": _reduce,
     "sum": _sum,
     "map": _map,
+    "filter": _filter,
     "getattr": _getattr,
+    "setattr": _setattr,
+    **{f"operator.{name}": _getter for name in ("itemgetter", "attrgetter", "methodcaller")},
     "isinstance": _isinstance,
     "re.sub": _substitute,
     "exec": _evaluated,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from lineage_assets.frames.tracer import Tracer
+from lineage_assets.frames.tracer import MAY_BE_ABSENT, Tracer, split_unsettled
 from lineage_assets.model.definition import GapKind, Subtype
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted, row_step
 from lineage_assets.sql.flow.trace import (
@@ -166,16 +166,49 @@ def any_of(tracer: Tracer, parts: Sequence[Relation], tests: Sequence[Trace]) ->
     merged = union(tracer, parts, "either")
     if not tests:
         return merged
-    steering = [(CONDITIONAL, test) for test in tests]
-    common = set.intersection(*({(o.name, o.trace) for o in part.outputs} for part in parts))
-    entries = [
-        Output(entry.name, derive("if", [(CHOSEN, entry.trace), *steering]))
-        if isinstance(entry, Output) and (entry.name, entry.trace) not in common
-        else entry
-        for entry in merged.entries
-    ]
-    merged = merged.with_entries(entries)
+    on_data, doubt = split_unsettled(tests)
+    listed = [{output.name: output.trace for output in part.outputs} for part in parts]
+
+    def decided(output: Output) -> Output:
+        trace, options = output.trace, {own.get(output.name) for own in listed}
+        if len(options) == 1:
+            return output
+        if on_data:
+            trace = derive("if", [(CHOSEN, trace), *((CONDITIONAL, test) for test in on_data)])
+        if doubt and None in options and not merged.unlisted:
+            trace = PerhapsAbsent(trace, tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, [trace]))
+        elif doubt and len({frozenset(tracer.columns_behind(each)) for each in options if each}) > 1:
+            trace = beside_gap(trace, doubt)  # A column that is only reworked has one source either way.
+        return Output(output.name, trace)
+
+    merged = merged.with_entries([decided(e) if isinstance(e, Output) else e for e in merged.entries])
     return merged if merged.rows is parts[0].rows else shape(tracer, merged, FILTER, "if", tests)
+
+
+def beside_gap(trace: Trace, gap: Trace) -> Trace:
+    return derive("maybe", [(COPY, trace), (COPY, gap)])
+
+
+class PerhapsAbsent(Trace):
+    """A column that the frame may not have."""
+
+    def __init__(self, trace: Trace, gap: Trace) -> None:
+        both = beside_gap(trace, gap)
+        super().__init__(both.inputs, both.fingerprint)
+        self.anchored = both.anchored
+
+
+def perhaps_changed(relation: Relation, before: Relation, after: Relation, gap: Trace) -> Relation:
+    """A frame that may be the very one that was changed from `before` to `after`."""
+    if before.rows is not after.rows or [r.whole for r in before.unlisted] != [
+        r.whole for r in after.unlisted
+    ]:
+        return touched(relation, gap)
+    old, new, own = ({o.name: o.trace for o in each.outputs} for each in (before, after, relation))
+    changed = [
+        name for name in old | new if old.get(name) is not new.get(name) and (name in own or name in new)
+    ]
+    return with_columns(relation, [Output(n, beside_gap(own[n], gap) if n in own else gap) for n in changed])
 
 
 def windowed(label: str, inputs: Sequence[tuple[Hop, Trace]], keys: Sequence[Trace]) -> Trace:

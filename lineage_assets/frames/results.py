@@ -17,6 +17,9 @@ from lineage_assets.sql.flow.relation import Entry, Output, Relation
 from lineage_assets.sql.flow.trace import either, unknown
 from lineage_assets.sql.limits import Budget
 
+_MOST_STEPS = 200
+"""Of one column's logic. Without a limit, columns that each come from the last would take quadratic room."""
+
 
 def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = None) -> Definition:
     """Of the writes to one dataset. `real` are the columns that it turned out to have."""
@@ -24,7 +27,8 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     relation = relations.union(run.tracer, [write.relation for write in writes])
     outputs = _real(run, relation, real, first.line) if real is not None else relation.entries
     plain = _distinct(outputs)
-    flat = flatten(relation.with_entries(plain), Budget(), {gap for write in writes for gap in write.gaps})
+    noted = {gap for write in writes for gap in write.gaps}
+    flat = flatten(relation.with_entries(plain), Budget(), noted, _MOST_STEPS + 1)
     inputs = relation.tables.union(edge.source.dataset for edge in flat.edges)
     others = {table for write in run.writes for table in write.relation.tables} - inputs
     reads = sorted(
@@ -33,7 +37,9 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     clean = cache(lambda code: redact_code(redact_python(code)))
     return Definition(
         first.dataset,
-        columns=tuple(replace(column, logic=_safe(_once(column.logic), clean)) for column in flat.columns),
+        columns=tuple(
+            replace(column, logic=_safe(_once(_cut(column.logic)), clean)) for column in flat.columns
+        ),
         edges=flat.edges,
         reads=tuple(reads),
         gaps=tuple(_safe_gap(g) for g in flat.gaps if real is None or not g.message.endswith(MAY_BE_ABSENT)),
@@ -81,6 +87,13 @@ def _distinct(entries: Sequence[Entry]) -> list[Entry]:
         else:
             found[entry.name] = replace(entry, name=str(entry.name))
     return list(found.values())
+
+
+def _cut(logic: Logic) -> Logic:
+    if len(logic.steps) <= _MOST_STEPS:
+        return logic
+    first, *rest = logic.steps
+    return replace(logic, steps=(replace(first, code="# Earlier steps are not shown."), *rest))
 
 
 def _once(logic: Logic) -> Logic:

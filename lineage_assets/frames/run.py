@@ -20,13 +20,16 @@ from lineage_assets.frames.python.values import (
     Outside,
     Place,
     Unknown,
+    Unsettled,
     Value,
     either,
     has_hole,
     hole,
+    is_unsettled,
 )
-from lineage_assets.frames.tracer import Columns, Tracer
+from lineage_assets.frames.tracer import UNSETTLED, Columns, Tracer
 from lineage_assets.frames.values import Data, Frame, Member, Opaque, Scalar
+from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, Hop, Trace, constant, derive
@@ -58,6 +61,7 @@ class Run:
     ) -> None:
         """`handlers` are asked about every outside call before the libraries are."""
         self.machine = Machine(trees, Budget(MAX_STEPS), self)
+        self.machine.import_budget = Budget(2 * MAX_STEPS)
         self.tracer = Tracer(self.machine, trees.files, file)
         self.libraries, self.handlers = libraries, list(handlers)
         self.ledger = ledger or Ledger()
@@ -139,6 +143,11 @@ class Run:
 
     def traces_in(self, value: Value) -> list[Trace]:
         return [trace for data in self.data_in(value) for trace in data.traces()]
+
+    def deciders(self, tests: Sequence[Value]) -> list[Trace]:
+        """The data that tests look at, and a gap if one is of a type that is not known."""
+        unsettled = [self.tracer.gap(GapKind.UNKNOWN_SCHEMA, UNSETTLED)] if is_unsettled(tests) else []
+        return [*self.traces_in(tests), *unsettled]
 
     def trace_of(self, value: Value, rows: Trace | None = None) -> Trace:
         """Any value as one trace, for use among `rows`. A constant has no inputs."""
@@ -223,7 +232,7 @@ class Run:
             return values[0]
         steering = self.traces_in(tests)
         if chooser := next((v for v in values if isinstance(v, Data) and not isinstance(v, Scalar)), None):
-            chosen = chooser.choose(values, steering)
+            chosen = chooser.choose(values, self.deciders(tests))
             return self.opaque("this branch", [values, tests]) if chosen is NotImplemented else chosen
         if (alike := self._chosen_by_part(values, tests)) is not None:
             return alike
@@ -232,6 +241,8 @@ class Run:
         picked = self.computed("if", values, CHOSEN)
         deciders = [(CONDITIONAL, self.trace_of(test, picked.rows)) for test in tests if self.data_in(test)]
         picked.trace = derive("if", [(CHOSEN, picked.trace), *deciders])
+        if len(values) == 2 and values[1] is None and isinstance(values[0], (dict, *SEQUENCES)):
+            picked.perhaps = values[0], tests
         return picked
 
     def _chosen_by_part(self, values: list[Value], tests: Sequence[Value]) -> Value:
@@ -249,6 +260,7 @@ class Run:
         leaves = list(self.leaves(given))
         found = [leaf for leaf in leaves if isinstance(leaf, Data)]
         if not found:
+            result = Unsettled() if is_unsettled(leaves) else result
             return next((leaf for leaf in leaves if calls.foreign(leaf)), result)
         if all(isinstance(data, Scalar) for data in found):
             return self.computed("of", given)

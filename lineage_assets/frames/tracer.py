@@ -26,6 +26,7 @@ Columns = Sequence[str] | Mapping[str, str | None] | None
 """A dataset's columns in order, with their types if those are known. None where the schema is not."""
 
 MAY_BE_ABSENT = "This column is kept or dropped by a test that is not known, such as one of its type."
+UNSETTLED = "This depends on a test that is not known, such as one of a column's type. Name the columns."
 
 _MOST_LINES = 12
 
@@ -111,6 +112,9 @@ class Tracer:
         message = (
             f"What {what} does with the data cannot be followed. Declare the lineage of what it touches."
         )
+        for name, reason in self.machine.unread.items():
+            if f"{what}.".startswith(f"{name}."):
+                message = f"{what.removeprefix('./')} cannot be followed: {reason}."
         return self.gap(GapKind.OPAQUE_CODE, message, near, inputs)
 
     def gaps_alone(self, trace: Trace) -> Trace:
@@ -142,6 +146,9 @@ class Tracer:
                 found.add(node.source.dataset)
         return tuple(sorted(found, key=lambda dataset: dataset.sort_key))
 
+    def columns_behind(self, trace: Trace) -> set[ColumnRef]:
+        return {node.source for node in self._reached([trace]) if node.source}
+
     def _reached(self, traces: Sequence[Trace]) -> dict[Trace, None]:
         seen, waiting = dict.fromkeys(traces), list(traces)
         while waiting:
@@ -151,6 +158,13 @@ class Tracer:
                     waiting.append(item)
         self.machine.budget.spend(len(seen) // 20)
         return seen
+
+
+def split_unsettled(tests: Sequence[Trace]) -> tuple[list[Trace], Trace | None]:
+    """The tests on data, and the gap that stands for those of a type."""
+    gaps = {test: test.inputs[0][1].gap for test in tests if len(test.inputs) == 1}
+    doubts = [test for test, gap in gaps.items() if gap and gap.message.endswith(UNSETTLED)]
+    return [test for test in tests if test not in doubts], next(iter(doubts), None)
 
 
 def counted(label: str, relation: Relation) -> Trace:

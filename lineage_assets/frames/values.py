@@ -7,11 +7,16 @@ from typing import TYPE_CHECKING, Self
 from lineage_assets.frames import relations
 from lineage_assets.frames.python.heap import Mutable
 from lineage_assets.frames.python.values import Made, Modelled, Native, Outside, Value
+from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, Trace, derive
 
 if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
+
+_MAY_BE_SAME = (
+    "After a branch, the frame that is changed here may also be known by another name. Change a copy of it."
+)
 
 
 class Data(Modelled):
@@ -96,6 +101,10 @@ class Frame(Data, Mutable):
     def __init__(self, run: "Run", state: Value) -> None:
         Mutable.__init__(self, state)
         self.run = run
+        self._options: list[Frame] = [self]
+        """The objects that it may be, if it stands for several after a branch."""
+        self._stand_ins: list[Frame] = []
+        """Those that may be it."""
 
     @property
     def relation(self) -> Relation:
@@ -110,13 +119,30 @@ class Frame(Data, Mutable):
         return type(self)(self.run, state)
 
     def become(self, state: Value) -> None:
-        self.run.machine.heap.change(self, state)
+        before, heap = self.state, self.run.machine.heap
+        heap.change(self, state)
+        others = {
+            other: None for one in self._options for other in (one, *one._stand_ins) if other is not self
+        }
+        for other in others:
+            self.run.machine.budget.spend()
+            old, new = self.relation_in(before), self.relation_in(state)
+            gap = self.run.tracer.gap(GapKind.OPAQUE_CODE, _MAY_BE_SAME)
+            changed = relations.perhaps_changed(other.relation_in(other.state), old, new, gap)
+            heap.change(other, other.state_with(changed))
+
+    def relation_in(self, state: Value) -> Relation:
+        return state  # type: ignore[no-any-return]
+
+    def state_with(self, relation: Relation) -> Value:
+        """Its present state, with other columns or rows."""
+        return relation
 
     def traces(self) -> Sequence[Trace]:
         return self.relation.values
 
     def merged(self, states: Sequence[Value], tests: Sequence[Value]) -> Value:
-        return self.any_of(states, self.run.traces_in(tests))
+        return self.any_of(states, self.run.deciders(tests))
 
     def any_of(self, states: Sequence[Value], tests: Sequence[Trace]) -> Value:
         return relations.any_of(self.run.tracer, states, tests)
@@ -127,7 +153,15 @@ class Frame(Data, Mutable):
             states = [self.state_of(self.run.relation_of(frame)) for frame in frames]
         else:
             states = [f.state if type(f) is type(self) else self.state_of(f.relation) for f in frames]
-        return frames[0] if len(frames) == 1 else self.like(self.any_of(states, tests))
+        if len(frames) == 1:
+            return frames[0]
+        chosen = self.like(self.any_of(states, tests))
+        alike = [frame for frame in frames if type(frame) is type(self)]
+        chosen._options = list({one: None for frame in alike for one in frame._options})
+        self.run.machine.budget.spend(len(chosen._options) // 20)
+        for one in chosen._options:
+            one._stand_ins.append(chosen)
+        return chosen
 
     def state_of(self, relation: Relation) -> Value:
         return relation
@@ -135,6 +169,9 @@ class Frame(Data, Mutable):
 
 class Scalar(Data):
     """A plain Python value that comes from data: a total, or one cell of a row."""
+
+    perhaps: tuple[Value, Sequence[Value]] | None = None
+    """The record that it stands for, if that is collected only where these tests hold."""
 
     def __init__(self, run: "Run", trace: Trace, rows: Trace | None = None) -> None:
         self.run, self.trace, self.rows = run, trace, rows

@@ -13,6 +13,7 @@ A file in `cases/` holds `tables` (each with its columns' values), a `header` of
         source: ""             # a constant
         score: orders.fee T, ?opaque_code@3     # a gap, with its line in `code`
       rows: orders.paid F      # the row edges, and the gaps on the whole dataset
+      types: {orders: {id: bigint, note: string}}     # the analysis is given these columns' types
       real: true               # the analysis is given the real output columns
       runs: false              # it cannot run here, as when it calls a package that does not exist
 """
@@ -56,6 +57,7 @@ class Case:
     rows: str = ""
     files: dict = field(default_factory=dict)
     unknown: list = field(default_factory=list)
+    types: dict = field(default_factory=dict)
     real: bool = False
     runs: bool = True
 
@@ -82,8 +84,9 @@ def load(pattern, library):
 
 def analyzed(case, handlers=()):
     project = MemoryProject({"assets.py": case.text, **case.files})
+    schemas = {name: dict.fromkeys(table) | case.types.get(name, {}) for name, table in case.tables.items()}
     inputs = {
-        name: Input(DatasetRef(name), None if name in case.unknown else list(case.tables[name]), case.library)
+        name: Input(DatasetRef(name), None if name in case.unknown else schemas[name], case.library)
         for name in case.arguments
     }
     real = {TARGET: list(case.columns)} if case.real else {}

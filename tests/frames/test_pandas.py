@@ -5,7 +5,7 @@ from tests.frames import cases, judge
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
-CASES = [*cases.load("pandas*.yaml", "pandas"), *cases.load("python*.yaml", "pandas")]
+CASES = [*cases.load("*pandas.yaml", "pandas"), *cases.load("python*.yaml", "pandas")]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -6,7 +6,7 @@ import pytest
 from tests.frames import cases
 from tests.frames.judge import changed, unexplained
 
-CASES = cases.load("polars*.yaml", "polars")
+CASES = cases.load("*polars.yaml", "polars")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

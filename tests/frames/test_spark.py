@@ -2,7 +2,7 @@ import pytest
 
 from tests.frames import cases
 
-CASES = cases.load("spark*.yaml", "spark")
+CASES = cases.load("*spark.yaml", "spark")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -12,7 +12,7 @@ from tests.frames.spark import run_on_spark
 
 pytestmark = pytest.mark.integration
 
-CASES = [case for case in cases.load("spark*.yaml", "spark") if case.runs]
+CASES = [case for case in cases.load("*spark.yaml", "spark") if case.runs]
 
 
 def changes_to(case):

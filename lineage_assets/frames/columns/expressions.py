@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Self
 from lineage_assets.frames import relations
 from lineage_assets.frames.calls import foreign
 from lineage_assets.frames.columns.terms import Build, Term, combined, merged, unnamed
-from lineage_assets.frames.python.values import SEQUENCES, Function, Made, Unknown, Value, has_hole
-from lineage_assets.frames.tracer import Spot
+from lineage_assets.frames.python.values import SEQUENCES, Doubtful, Function, Made, Unknown, Value, has_hole
+from lineage_assets.frames.tracer import MAY_BE_ABSENT, Spot, split_unsettled
 from lineage_assets.frames.values import Data, Frame, Opaque, Scalar
-from lineage_assets.model.definition import Gap, Subtype
+from lineage_assets.model.definition import Gap, GapKind, Subtype
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import (
     CHOSEN,
@@ -115,6 +115,9 @@ class Expression(Data):
         """A value in a place where a string is a column's name, and a list is several."""
         if isinstance(value, Expression):
             return value.terms(context)
+        if isinstance(value, Doubtful) and not has_hole(value):
+            absent = context.run.tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, context.relation.values)
+            return [replace(term, doubt=absent) for term in cls.named(context, str(value))]
         if isinstance(value, str) and not has_hole(value):
             return cls.named(context, value)
         if isinstance(value, SEQUENCES):
@@ -167,7 +170,23 @@ class Expression(Data):
 
     def choose(self, values: Sequence[Value], tests: Sequence[Trace]) -> Value:
         options = [value for value in values if value is not None]
-        return self.like(lambda context: _any_of([self.columns(context, each) for each in options], tests))
+        on_data, doubt = split_unsettled(tests)
+        tracer = self.run.tracer
+
+        def in_doubt(term: Term, doubt: Trace) -> Term:
+            """A column that is only reworked has one source either way."""
+            replaces = len(options) > 1 or term.name == term.root
+            if replaces and len(tracer.columns_behind(term.trace)) > 1:
+                term = term.changed(lambda trace: relations.beside_gap(trace, doubt))
+            absent = tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, [term.trace])
+            return replace(term, doubt=absent) if len(options) < len(values) else term
+
+        def resolve(context: Context) -> list[Term]:
+            each = [self.columns(context, option) for option in options]
+            terms = _any_of(each, on_data) if on_data or len(each) > 1 else each[0]
+            return [in_doubt(term, doubt) for term in terms] if doubt else terms
+
+        return self.like(resolve)
 
     @classmethod
     def cases(

@@ -29,7 +29,11 @@ def is_name(value: Value) -> bool:
 
 def column_names(relation: Relation) -> list[Value]:
     """`df.columns`. One unknown item stands for each run of unlisted columns."""
-    return [entry.name if isinstance(entry, Output) else Unknown("column") for entry in relation.entries]
+    return [_listed_name(e) if isinstance(e, Output) else Unknown("column") for e in relation.entries]
+
+
+def _listed_name(output: Output) -> str:
+    return Doubtful(output.name) if isinstance(output.trace, relations.PerhapsAbsent) else output.name
 
 
 def project(tracer: Tracer, relation: Relation, terms: Sequence[Term]) -> Relation:

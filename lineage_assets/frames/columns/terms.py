@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lineage_assets.frames import relations
 from lineage_assets.sql.flow.relation import Entry, Output, Unlisted
-from lineage_assets.sql.flow.trace import COPY, Hop, Trace, derive, either
+from lineage_assets.sql.flow.trace import Hop, Trace, either
 
 Build = Callable[[list[Trace]], Trace]
 
@@ -29,7 +29,7 @@ class Term:
 
     @property
     def value(self) -> Trace:
-        return derive("maybe", [(COPY, self.trace), (COPY, self.doubt)]) if self.doubt else self.trace
+        return relations.PerhapsAbsent(self.trace, self.doubt) if self.doubt else self.trace
 
     def changed(self, change: Callable[[Trace], Trace]) -> "Term":
         run = self.run.mapped(change) if self.run else None

@@ -174,7 +174,10 @@ def _array(table: Table, made: Made) -> Value:
 
 @attribute("values array")
 def _values(table: Table) -> Value:
-    return table.state.indexed(())
+    array = table.like(table.state.indexed(()))
+    if isinstance(array, Series):
+        array.parent = getattr(table, "parent", None)
+    return array
 
 
 @attribute("values", Row)
@@ -328,7 +331,7 @@ def _name(table: Table) -> Value:
     return key_of(getattr(table, "name", "")) or None
 
 
-@attribute("empty dtype dtypes ndim attrs", DataFrame, Series, Row)
+@attribute("empty ndim attrs", DataFrame, Series, Row)
 def _described(table: Table) -> Value:
     return Unknown()
 

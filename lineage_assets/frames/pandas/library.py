@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.pandas import joins, reshaping
+from lineage_assets.frames.pandas import deferred, joins, reshaping
 from lineage_assets.frames.pandas.cells import arguments, computed
+from lineage_assets.frames.pandas.dtypes import Dtype
 from lineage_assets.frames.pandas.selection import selected
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, named_by_data
 from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, common_index, several
-from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unknown, Value
+from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unsettled, Value
 from lineage_assets.frames.run import Library, Run
 from lineage_assets.frames.values import Data, Member, Opaque, Scalar
 from lineage_assets.sql.flow.relation import Output, Relation
@@ -17,6 +18,7 @@ from lineage_assets.sql.flow.trace import (
     CHOSEN,
     COMPUTED,
     CONDITIONAL,
+    FILTER,
     HASHED,
     Hop,
     Trace,
@@ -38,7 +40,13 @@ _EACH_CELL = {
         int32 int64 datetime64 timedelta64 heaviside copysign logaddexp
     """,
 }
-_DTYPES = "numeric string object bool integer float datetime64_any categorical".split()
+_DTYPES = {
+    **{name: [name] for name in ("object", "bool", "integer", "float")},
+    "numeric": ["number", "bool"],
+    "string": ["string"],
+    "datetime64_any": ["datetime"],
+    "categorical": ["category"],
+}
 _AS_METHODS = {
     **{
         name: name
@@ -266,6 +274,7 @@ def _of_columns(run: Run, columns: dict[Value, Value]) -> DataFrame:
 def _of_records(run: Run, records: Sequence[Value], columns: Sequence[Value]) -> DataFrame:
     parts = [Relation([Output(name_of(key), derive("empty", [])) for key in columns])] if not records else []
     for record in records if run.data_in(records) else records[:100]:
+        record, tests = (isinstance(record, Scalar) and record.perhaps) or (record, ())
         if isinstance(record, SEQUENCES):
             record = dict(zip(columns or range(len(record)), record, strict=False))
         if isinstance(record, Row):
@@ -276,6 +285,8 @@ def _of_records(run: Run, records: Sequence[Value], columns: Sequence[Value]) ->
             parts.append(_record(run, {columns[0] if columns else 0: record}).relation)
         else:
             raise UnfollowedError
+        if deciders := [run.trace_of(test, parts[-1].rows) for test in tests if run.data_in(test)]:
+            parts[-1] = relations.shape(run.tracer, parts[-1], FILTER, "if", deciders)
     return frame(run, relations.union(run.tracer, parts))
 
 
@@ -292,6 +303,12 @@ def _vectorize(run: Run, made: Made) -> Value:
         )
 
     return Native(apply)
+
+
+def _is_of_type(run: Run, made: Made) -> Value:
+    given, kinds = made.get(0), _DTYPES[made.callee.last.removeprefix("is_").removesuffix("_dtype")]
+    dtype = Dtype(given) if isinstance(given, Series) else given
+    return dtype.is_among(kinds) if isinstance(dtype, Dtype) else Unsettled()
 
 
 def _reduced(run: Run, made: Made) -> Value:
@@ -326,7 +343,8 @@ _FUNCTIONS: dict[str, Callable[[Run, Made], Value]] = {
     **{f"pandas.{name}": _unbound for name in ("melt", "pivot", "pivot_table", "unique")},
     **{f"pandas.{kind.__name__}.{name}": _unbound for kind in (Series, DataFrame) for name in kind.methods},
     **{f"pandas.DataFrame{name}": _data_frame for name in ("", ".from_dict", ".from_records")},
-    **{f"pandas.api.types.is_{name}_dtype": lambda *_: Unknown() for name in _DTYPES},
+    **{f"pandas.api.types.is_{name}_dtype": _is_of_type for name in _DTYPES},
+    "pandas.col": deferred.column,
     "pandas.Series": _series,
     "pandas.concat": joins.concat,
     "pandas.crosstab": reshaping.crosstab,

@@ -6,18 +6,21 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.deferred import Deferred
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, is_label, name_of, setting
 from lineage_assets.frames.python.library import Partial
 from lineage_assets.frames.python.values import (
     SEQUENCES,
     Doubtful,
     Function,
+    Instance,
     Made,
     Native,
     Outside,
     Unknown,
     Value,
     items_of,
+    options_of,
 )
 from lineage_assets.frames.tracer import MAY_BE_ABSENT, counted
 from lineage_assets.frames.values import Data, Frame, Member, Scalar
@@ -51,7 +54,7 @@ class Table(Frame):
         with self.run.tracer.back_at(self._at):
             gap = self.run.tracer.gap(GapKind.UNKNOWN_SCHEMA, MAY_BE_ABSENT, sheet.relation.values)
         doubted = [output for output in sheet.relation.outputs if output.name in sheet.doubtful]
-        marked = [replace(o, trace=derive("maybe", [(COPY, o.trace), (COPY, gap)])) for o in doubted]
+        marked = [replace(o, trace=relations.PerhapsAbsent(o.trace, gap)) for o in doubted]
         return relations.with_columns(sheet.relation, marked)
 
     def with_index(self) -> Relation:
@@ -62,6 +65,12 @@ class Table(Frame):
 
     def traces(self) -> Sequence[Trace]:
         return self.state.relation.values
+
+    def relation_in(self, state: Sheet) -> Relation:
+        return state.relation
+
+    def state_with(self, relation: Relation) -> Sheet:
+        return self.state.on(relation)
 
     def state_of(self, relation: Relation) -> Sheet:
         return Sheet(relation).renumbered()
@@ -115,8 +124,7 @@ class Table(Frame):
         result = self.operate(sign, other, False)
         if type(result) is not type(self):
             return result
-        # Not through `become`: `df["a"] += 1` stores the column itself.
-        self.run.machine.heap.change(self, result.state)
+        Frame.become(self, result.state)  # Not a Series' own: `df["a"] += 1` stores the column itself.
         return self
 
     def unary(self, sign: str) -> Value:
@@ -226,6 +234,8 @@ class Table(Frame):
 
     def called(self, value: Value) -> Value:
         """Where pandas takes a value or a function of the frame."""
+        if isinstance(value, Deferred):
+            return value.on(self)
         return self.run.apply(value, self) if is_function(value) else value
 
 
@@ -399,7 +409,10 @@ def protocol(function: Callable[..., Value]) -> Callable[..., Value]:
 
 def is_function(value: Value) -> bool:
     """An outside name may be a function or a constant, such as `np.nan`. It is taken for a constant."""
-    return isinstance(value, Function | Partial | Native)
+    return all(
+        isinstance(each, Function | Partial | Native) or (isinstance(each, Instance) and each.is_callable)
+        for each in options_of(value)
+    )
 
 
 def several(given: Value) -> list[Value]:

@@ -19,6 +19,7 @@ from lineage_assets.sql.flow.trace import (
     COMPUTED,
     CONDITIONAL,
     COUNTED,
+    WINDOW,
     Hop,
     Trace,
     constant,
@@ -36,7 +37,8 @@ TOTALS: dict[str, Hop] = {
 RUNNING: dict[str, Hop] = {
     **dict.fromkeys(("cumsum", "cumprod", "cummin", "cummax"), AGGREGATED),
     **dict.fromkeys(("shift", "ffill", "bfill", "pad", "backfill"), CHOSEN),
-    **dict.fromkeys(("diff", "pct_change", "interpolate", "rank"), COMPUTED),
+    **dict.fromkeys(("diff", "pct_change", "interpolate"), COMPUTED),
+    "rank": WINDOW,
 }
 
 

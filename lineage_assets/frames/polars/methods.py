@@ -93,7 +93,8 @@ _METHODS: dict[str, Method] = {
     "repeat_by": Method(CHOSEN, columns=_BY),
     "shift": Method(CHOSEN, CHOSEN, LIKE_INPUT, columns=("n",)),
     "hash": Method(HASHED, dtype="UInt64"),
-    **_each("rank arg_sort", Method(COMPUTED, dtype="number")),
+    "rank": Method(WINDOW, dtype="number"),
+    "arg_sort": Method(COMPUTED, dtype="number"),
     **_each(
         "cum_max cum_min cum_prod cum_sum ewm_mean ewm_std ewm_sum ewm_var rolling_kurtosis rolling_skew "
         + " ".join(f"rolling_{name}" for name in _ROLLING.split()),

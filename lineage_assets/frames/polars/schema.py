@@ -12,7 +12,7 @@ from lineage_assets.frames.polars.dtypes import (
     dtype_name,
     possible,
 )
-from lineage_assets.frames.python.values import SEQUENCES, Made, Outside, Unknown, Value, listed
+from lineage_assets.frames.python.values import SEQUENCES, Made, Outside, Unknown, Unsettled, Value, listed
 from lineage_assets.frames.values import Data
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import Trace
@@ -58,13 +58,13 @@ class _Dtype(Data):
 
     def _is_among(self, wanted: frozenset[str]) -> Value:
         dtypes = possible(self._trace) if self._trace else None
-        return Unknown() if not dtypes or (dtypes & wanted and dtypes - wanted) else dtypes <= wanted
+        return Unsettled() if not dtypes or (dtypes & wanted and dtypes - wanted) else dtypes <= wanted
 
     def operate(self, sign: str, other: Value, reflected: bool) -> Value:
         given = listed(other) if isinstance(other, (*SEQUENCES, Outside)) else [None]
         names = [dtype_name(each) if isinstance(each, Outside) else None for each in given]
-        holds = self._is_among(frozenset(filter(None, names))) if all(names) else Unknown()
+        holds = self._is_among(frozenset(filter(None, names))) if all(names) else Unsettled()
         return holds if sign in ("==", "in", "is") or isinstance(holds, Unknown) else not holds
 
     def method(self, name: str, made: Made) -> Value:
-        return self._is_among(_TESTS[name]) if name in _TESTS else Unknown()
+        return self._is_among(_TESTS[name]) if name in _TESTS else Unsettled()

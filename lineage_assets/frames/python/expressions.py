@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from lineage_assets.frames.python.heap import Mutable
 from lineage_assets.frames.python.library import FAULTS
 from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.frames.python.values import (
@@ -18,9 +19,11 @@ from lineage_assets.frames.python.values import (
     Scope,
     Text,
     Unknown,
+    Unsettled,
     Value,
     either,
     has_hole,
+    is_unsettled,
     items_of,
     options_of,
     truth,
@@ -75,7 +78,7 @@ def evaluate(machine: "Machine", node: ast.expr, scope: Scope) -> Value:
     handler = _HANDLERS.get(type(node))
     value = handler(machine, node, scope) if handler else Unknown()
     if isinstance(value, Unknown) and isinstance(node, ast.Name | ast.Attribute):
-        return Unknown(node.id if isinstance(node, ast.Name) else node.attr, value.options)
+        return type(value)(node.id if isinstance(node, ast.Name) else node.attr, value.options)
     return value
 
 
@@ -179,6 +182,8 @@ def _subscript(machine: "Machine", node: ast.Subscript, scope: Scope) -> Value:
         return value.item(key)
     plain = key if isinstance(key, slice) else key_of(machine, key)
     found = either([_item(machine, option, plain) for option in options_of(value)])
+    if not isinstance(key, Modelled) and all(isinstance(each, Mutable) for each in options_of(found)):
+        return machine.world.choose(list(options_of(found)), ())
     settled = not (isinstance(found, Unknown) or isinstance(key, Modelled))
     return found if settled else machine.world.vague([value, key], found)
 
@@ -242,7 +247,8 @@ def _unary(machine: "Machine", node: ast.UnaryOp, scope: Scope) -> Value:
     if isinstance(value, Modelled):
         return value.unary(SIGNS[type(node.op)])
     if isinstance(node.op, ast.Not):
-        return Unknown() if truth(value) is None else not truth(value)
+        unknown = Unsettled() if is_unsettled([value]) else Unknown()
+        return unknown if truth(value) is None else not truth(value)
     return -value if isinstance(node.op, ast.USub) and isinstance(value, int | float) else Unknown()
 
 
@@ -304,7 +310,7 @@ def _rounds(machine: "Machine", loops: Sequence[ast.comprehension], scope: Scope
     items = items_of(source := evaluate(machine, loops[0].iter, scope))
     for item in [machine.element(source)] if items is None else items:
         machine.assign(loops[0].target, str(item) if isinstance(item, Doubtful) else item, scope)
-        doubts: list[Value] = [Unknown()] if isinstance(item, Doubtful) else []
+        doubts: list[Value] = [Unsettled()] if isinstance(item, Doubtful) else []
         for test in loops[0].ifs:
             if (holds := truth(decider := evaluate(machine, test, scope))) is False:
                 break

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import Protocol
 
 from lineage_assets.frames.python.branches import Jump, Stretch, within
+from lineage_assets.frames.python.containers import call_method, change_list, set_slice
 from lineage_assets.frames.python.expressions import evaluate, key_of, subscript_key
 from lineage_assets.frames.python.heap import Heap
 from lineage_assets.frames.python.library import Library, Opened, Partial
@@ -30,10 +31,13 @@ from lineage_assets.frames.python.values import (
     Package,
     Place,
     Scope,
+    TooMuchError,
     Unknown,
+    Unsettled,
     Value,
     doubted,
     either,
+    is_unsettled,
     items_of,
 )
 from lineage_assets.model.errors import LineageError
@@ -129,6 +133,10 @@ class Machine:
         """The statement in hand, and its variables."""
         self.trees, self._files = trees, trees.files
         self._modules: dict[str, Scope] = {}
+        self.import_budget: Budget | None = None
+        """If set, imported modules are followed on it, and what fails in one is taken for outside code."""
+        self.unread: dict[str, str] = {}
+        """Those modules and variables by their dotted names, each with the reason."""
 
     def load(self, file: str, as_main: bool = False) -> Scope:
         if file not in self._modules:
@@ -150,11 +158,40 @@ class Machine:
                 return found
         return Outside(dotted)
 
-    def _local(self, path: str) -> Scope | Package | None:
-        for file in (f"{path}.py", f"{path}/__init__.py"):
+    def _local(self, path: str) -> Scope | Package | Outside | None:
+        for file in map(posixpath.normpath, (f"{path}.py", f"{path}/__init__.py")):
             if self._files.exists(file):
-                return self.load(posixpath.normpath(file))
+                return self._imported(file, self.import_budget) if self.import_budget else self.load(file)
         return Package(path) if self._files.holds_code(path) else None
+
+    def _imported(self, file: str, budget: Budget) -> Scope | Outside:
+        dotted = "./" + file.removesuffix(".py").removesuffix("/__init__")  # No package has such a name.
+        if file not in self._modules and dotted not in self.unread:
+            try:
+                body = self.trees[file].body
+            except LineageError as error:
+                self.unread[dotted] = str(error)
+            else:
+                scope = self._modules[file] = Scope(file)
+                for statement in body:
+                    if not self._followed_on(budget, statement, scope):
+                        reason = (
+                            f"{self._files.shown(file)}:{statement.lineno} takes too many steps to follow"
+                        )
+                        for name in _names_set_by(statement, scope):
+                            scope.names[name] = Outside(f"{dotted}.{name}")
+                            self.unread[f"{dotted}.{name}"] = reason
+        return self._modules.get(file) or Outside(dotted)
+
+    def _followed_on(self, budget: Budget, statement: ast.stmt, scope: Scope) -> bool:
+        before = self.doubts, self.tests, self.attempted, dict(self.stopped_at)
+        try:
+            with self.budget.paid_by(budget):
+                run(self, [statement], scope)
+        except (TooMuchError, RecursionError):
+            self.doubts, self.tests, self.attempted, self.stopped_at = before
+            return False
+        return True
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> Function:
         spec = node.args
@@ -179,6 +216,10 @@ class Machine:
             self.call(self._member(instance, callee.ancestry(), "__init__"), made)
             self.world.adopt(instance, made)
             return instance
+        if isinstance(callee, Instance) and callee.is_callable:
+            return self.call(self.attribute(callee, "__call__"), made)
+        if isinstance(callee, Unsettled):
+            return callee
         if isinstance(callee, Unknown) and callee.options:
             return self.world.choose([self.call(option, made) for option in callee.options], ())
         if isinstance(callee, Outside):
@@ -217,19 +258,13 @@ class Machine:
         return self.world.vague(given, result) if isinstance(result, Unknown) else result
 
     def _method(self, subject: Value, name: str, method: Native, made: Made) -> Value:
-        if (self.doubts or self.tests) and isinstance(subject, list) and made.args:
-            if name == "remove" and made.args[0] in subject:
-                subject[subject.index(made.args[0])] = doubted(made.args[0])
-                return None
-            if name in ("append", "add"):
-                made = replace(made, args=[self.perhaps(made.args[0], self.tests)])
-            elif name == "extend" and isinstance(made.args[0], SEQUENCES):
-                made = replace(made, args=[[self.perhaps(item, self.tests) for item in made.args[0]]])
-        return self._settled(method.call(made), [subject, made.args, made.kwargs])
+        result = call_method(self, subject, name, method, made)
+        return self._settled(result, [subject, made.args, made.kwargs])
 
     def perhaps(self, item: Value, tests: Sequence[Value]) -> Value:
         """An item that is put in a collection only if the tests hold."""
         steered = any(isinstance(test, Modelled) for test in tests)
+        steered |= isinstance(item, Modelled) and is_unsettled(tests)
         return self.world.choose([item, None], tests) if steered else doubted(item)
 
     def element(self, value: Value) -> Value:
@@ -317,7 +352,7 @@ class Machine:
         if isinstance(target, ast.Name):
             if target.id in scope.shared:
                 outer = [each for each in scope.chain() if target.id in each.names and each is not scope]
-                scope = outer[0] if outer else scope
+                scope = outer[0] if outer else list(scope.chain())[-1]
             scope.names[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value, scope)
@@ -332,7 +367,7 @@ class Machine:
             if isinstance(holder, Modelled):
                 holder.set_attribute(target.attr, value)
             elif isinstance(holder, Instance | Class | Scope):
-                self._store(holder.names, target.attr, value, target.attr in holder.names)
+                self.store(holder.names, target.attr, value, target.attr in holder.names)
             self.world.assign(holder, target.attr, value)
 
     def _set_item(self, holder: Value, key: Value, value: Value) -> None:
@@ -340,15 +375,17 @@ class Machine:
             holder.set_item(key, value)
         elif isinstance(holder, dict):
             key = key_of(self, key)
-            self._store(holder, key, value, key in holder)
+            self.store(holder, key, value, key in holder)
         elif isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
-            self._store(holder, key, value, True)
+            self.store(holder, key, value, True)
+        elif isinstance(holder, list) and isinstance(key, slice):
+            change_list(self, holder, partial(set_slice, key, value))
         elif isinstance(holder, list) and (isinstance(key, Modelled) or isinstance(value, Modelled)):
             holder[:] = [self.world.choose([item, value], [key, *self.tests]) for item in holder]
         elif isinstance(holder, Made):
             self.world.assign(holder, "[]", [key, value])
 
-    def _store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
+    def store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
         if self.doubts and (held or any(isinstance(test, Modelled) for test in self.tests)):
             value = self.world.choose([holder[key] if held else None, value], self.tests)
         holder[key] = value
@@ -377,3 +414,14 @@ def _bound(function: Function, made: Made) -> dict[str, Value]:
     if spec.kwarg:
         names[spec.kwarg.arg] = {**kwargs, **({Unknown(): Unknown()} if made.spread else {})}
     return names
+
+
+def _names_set_by(statement: ast.stmt, scope: Scope) -> set[str]:
+    """With the collections that it names, which it may have filled in part."""
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {alias.asname or alias.name for alias in statement.names}
+    names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+    stored = [
+        n for n in names if isinstance(n.ctx, ast.Store) or isinstance(scope.names.get(n.id), list | dict)
+    ]
+    return {node.id for node in stored} | ({statement.name} if hasattr(statement, "name") else set())

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames.python.branches import Jump, any_of, within
+from lineage_assets.frames.python.containers import change_list
 from lineage_assets.frames.python.expressions import SIGNS, combined, evaluate, subscript_key
 from lineage_assets.frames.python.values import (
     Class,
@@ -19,6 +20,7 @@ from lineage_assets.frames.python.values import (
     Place,
     Scope,
     Unknown,
+    Unsettled,
     Value,
     items_of,
     truth,
@@ -70,7 +72,7 @@ def _for(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
         for item in items:
             machine.assign(node.target, str(item) if isinstance(item, Doubtful) else item, scope)
             bodies = [node.body, []] if isinstance(item, Doubtful) else [node.body]
-            if (jump := _round(machine, bodies, scope)) not in (None, Jump.CONTINUE):
+            if (jump := _round(machine, bodies, scope, [Unsettled()])) not in (None, Jump.CONTINUE):
                 return jump
         return None
 
@@ -190,6 +192,12 @@ def _delete(machine: "Machine", node: ast.Delete, scope: Scope) -> None:
                 holder.delete_item(key)
             elif isinstance(holder, dict) and isinstance(key, str) and not machine.doubts:
                 holder.pop(key, None)
+            elif isinstance(holder, list):
+                change_list(machine, holder, partial(_without, key))
+
+
+def _without(key: Value, items: list[Value]) -> None:
+    del items[key]
 
 
 def _assert(machine: "Machine", node: ast.Assert, scope: Scope) -> None:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -95,6 +95,10 @@ class Unknown:
     code: str = "unknown"
     options: tuple[Value, ...] = ()
     """It is one of these, if there are any."""
+
+
+class Unsettled(Unknown):
+    """A column's type, or a test of it. It is the same in every run, so only one branch is ever right."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,6 +197,11 @@ class Instance:
     base: Value = None
     """What its outside base class made of the arguments that reached it: a task, a DAG, a hook."""
 
+    @property
+    def is_callable(self) -> bool:
+        members = (each.names.get("__call__") for each in self.of.ancestry() if isinstance(each, Class))
+        return any(isinstance(member, Function) for member in members)
+
 
 @dataclass(frozen=True, eq=False)
 class Native:
@@ -223,6 +232,17 @@ class Budget:
             yield
         finally:
             self._left = max(self._left, 0) + kept
+
+    @contextmanager
+    def paid_by(self, other: "Budget") -> Iterator[None]:
+        """The work inside takes none of these steps, but up to half of what the other has left."""
+        own, self._left = self._left, other._left // 2
+        other._left -= self._left
+        try:
+            yield
+        finally:
+            other._left += max(self._left, 0)
+            self._left = own
 
     def allow(self, size: int) -> None:
         """Asked before a value of this size is built."""
@@ -296,6 +316,10 @@ def either(values: list[Value]) -> Value:
 
 def options_of(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def is_unsettled(tests: Sequence[Value]) -> bool:
+    return any(isinstance(option, Unsettled) for test in tests for option in options_of(test))
 
 
 def truth(value: Value) -> bool | None:

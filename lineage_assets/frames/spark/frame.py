@@ -19,7 +19,6 @@ from lineage_assets.frames.python.values import (
     Doubtful,
     Made,
     Outside,
-    Unknown,
     Value,
     listed,
 )
@@ -27,7 +26,7 @@ from lineage_assets.frames.spark import joins, names
 from lineage_assets.frames.spark.column import Column, aliased
 from lineage_assets.frames.spark.groups import Grouped, in_schema
 from lineage_assets.frames.spark.merges import Merge, Target
-from lineage_assets.frames.spark.schemas import Schema, field_names
+from lineage_assets.frames.spark.schemas import Schema, field_names, may_hold, type_name
 from lineage_assets.frames.spark.sources import catalog_of
 from lineage_assets.frames.spark.writer import Writer
 from lineage_assets.frames.values import Data, Frame, Member, Scalar
@@ -98,7 +97,7 @@ class SparkFrame(Frame):
         if name == "columns":
             return tables.column_names(self.state)
         if name == "dtypes":
-            return [(each, Unknown("dtype")) for each in tables.column_names(self.state)]
+            return list(zip(tables.column_names(self.state), map(type_name, self.state.values), strict=True))
         if name in ("write", "writeStream"):
             return Writer(self)
         if name in ("na", "stat", "schema"):
@@ -243,9 +242,11 @@ class SparkFrame(Frame):
         step = self.run.tracer.spot().step
         for given, value in changes:
             operand, chosen = merged(Column.operand(self.context, value)).value, listed(given)
+            filler = value if label == "fill" and chosen == ["*"] else None
 
-            def change(trace: Trace, operand: Trace = operand) -> Trace:
-                return step(hops(label, hop)([trace, operand]))
+            def change(trace: Trace, operand: Trace = operand, filler: Value = filler) -> Trace:
+                skipped = not may_hold(trace, filler)
+                return trace if skipped else step(hops(label, hop)([trace, operand]))
 
             if chosen == ["*"] or not all(map(is_name, chosen)):
                 result = relations.mapped(result, change)

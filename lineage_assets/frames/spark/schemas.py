@@ -4,13 +4,18 @@ import re
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames.columns.tables import column_names, is_name
-from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unknown, Value
+from lineage_assets.frames.polars.dtypes import NUMBERS, possible
+from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unsettled, Value
 from lineage_assets.frames.values import Data
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.shape import schema_fields
+from lineage_assets.sql.flow.trace import Trace
 
 if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
+
+_PLAIN_TYPES = ("string", "int", "bigint", "double", "boolean", "date", "timestamp")
+_FITS = ((bool, {"Boolean"}), (int | float, NUMBERS), (str, {"String"}))
 
 
 class Schema(Data):
@@ -26,7 +31,18 @@ class Schema(Data):
         if name in ("names", "fieldNames"):
             found = column_names(self.relation)
             return found if name == "names" else Native(lambda _: found)
-        return self.items() if name == "fields" else self._field if name == "name" else Unknown(name)
+        return self.items() if name == "fields" else self._field if name == "name" else Unsettled(name)
+
+
+def type_name(trace: Trace) -> Value:
+    """Only a spelling that is Spark's own can be compared with the code's."""
+    return trace.type if trace.type in _PLAIN_TYPES else Unsettled("dtype")
+
+
+def may_hold(trace: Trace, filler: Value) -> bool:
+    """`fillna` passes over the columns whose type does not fit its value."""
+    fitting = next((names for kind, names in _FITS if isinstance(filler, kind)), None)
+    return fitting is None or bool(possible(trace) & fitting)
 
 
 def field_names(schema: Value) -> list[str] | None:

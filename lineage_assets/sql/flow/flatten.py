@@ -1,7 +1,8 @@
 """Walks the traces of a result back to source columns, and gives the edges, logic and gaps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from lineage_assets.model.definition import Column, Edge, EdgeKind, Gap, Logic, Step, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -27,6 +28,7 @@ from lineage_assets.sql.limits import Budget
 Path = tuple[str, ...]
 
 _MAX_PATH = 8  # A recursive query can lengthen a path for ever.
+_NO_WALKS: Mapping[Trace, "_Walk"] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +39,14 @@ class Flat:
     rows: Logic
 
 
-def flatten(relation: Relation, budget: Budget, always: Iterable[Gap] = ()) -> Flat:
-    """`always` holds gaps to report for the whole dataset if no column and no row leads to them."""
+def flatten(
+    relation: Relation, budget: Budget, always: Iterable[Gap] = (), most_steps: int | None = None
+) -> Flat:
+    """`always` holds gaps to report for the whole dataset if no column and no row leads to them.
+
+    With `most_steps`, a column's logic has only that many of its last steps.
+    """
+    walks = _walks_in_turn(relation, budget, most_steps) if most_steps else {}
     columns: list[Column] = []
     edges: list[Edge] = []
     gaps: list[Gap] = []
@@ -51,7 +59,7 @@ def flatten(relation: Relation, budget: Budget, always: Iterable[Gap] = ()) -> F
         name, trace, line = (
             (entry.name, entry.trace, entry.line) if isinstance(entry, Output) else (None, entry.whole, None)
         )
-        walk = _Walk(trace, budget)
+        walk = walks.get(trace) or _Walk(trace, budget)
         steps = _steps(node for node in walk.described if node.clause is None)
         edges += walk.edges(name, steps[-1].line if steps else line)
         reached.update(walk.gaps)
@@ -71,10 +79,21 @@ def flatten(relation: Relation, budget: Budget, always: Iterable[Gap] = ()) -> F
     )
 
 
+def _walks_in_turn(relation: Relation, budget: Budget, most_steps: int) -> dict[Trace, "_Walk"]:
+    """Oldest first, so that a column that is made from another takes over what was found for that one."""
+    walks: dict[Trace, _Walk] = {}
+    for trace in sorted({output.trace for output in relation.outputs}, key=attrgetter("serial")):
+        walks[trace] = walk = _Walk(trace, budget, walks)
+        steps = sorted((node for node in walk.described if node.clause is None), key=attrgetter("serial"))
+        walk.described, walk.gaps = set(steps[-most_steps:]), list(dict.fromkeys(walk.gaps))
+    return walks
+
+
 class _Walk:
     """Visits each node once for each way of reaching it, so it ends on cycles and never lists paths."""
 
-    def __init__(self, root: Trace, budget: Budget) -> None:
+    def __init__(self, root: Trace, budget: Budget, earlier: Mapping[Trace, "_Walk"] = _NO_WALKS) -> None:
+        self.has_structs = False
         self.found: dict[tuple[Path, ColumnRef, int], tuple[Hop, int | None]] = {}
         self.gaps: list[Gap] = []
         self.described: set[Trace] = set()
@@ -91,6 +110,9 @@ class _Walk:
             if state in seen:
                 continue
             seen.add(state)
+            if earlier and not (path or target) and (walk := earlier.get(node)) and not walk.has_structs:
+                self._take_over(walk, hop)
+                continue
             if node.describe is not None and (node.clause is None or hop == COPY):
                 self.described.add(node)
                 line = line or node.line
@@ -98,6 +120,8 @@ class _Walk:
                 self.gaps.append(node.gap)
             if node.over:
                 self.tables.update(dict.fromkeys(node.over, through(hop, node.over_hop)))
+            if earlier is not _NO_WALKS and (node.member is not None or node.fields is not None):
+                self.has_structs = True
             if node.member is not None:
                 path = (node.member, *path)[:_MAX_PATH]
             elif node.fields is not None and hop & IMPLIED and not (path or node.holds_arrays):
@@ -108,6 +132,13 @@ class _Walk:
             for inner, item in node.inputs:
                 stack.append((item, through(hop, inner), () if inner & RESHAPED else path, target, line))
         budget.spend(len(seen) + len(self.found))
+
+    def _take_over(self, walk: "_Walk", hop: Hop) -> None:
+        self.gaps += walk.gaps
+        self.described |= walk.described
+        self.tables.update((table, through(hop, inner)) for table, inner in walk.tables.items())
+        for (_, source, _), (inner, line) in walk.found.items():
+            self._reach(source, through(hop, inner), (), (), line)
 
     def _reach(self, source: ColumnRef, hop: Hop, path: Path, target: Path, line: int | None) -> None:
         if path and source.column is not None:

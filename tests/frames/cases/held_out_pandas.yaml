@@ -136,10 +136,10 @@ cases:
           return df[["trip_id", "pause", "nth", "spent", "previous_city"]]
     columns:
       trip_id: trips.trip_id
-      pause: trips.ts T, trips.rider_id W
-      nth: trips.rider_id W
-      spent: trips.fare A, trips.rider_id W
-      previous_city: trips.city T, trips.rider_id W
+      pause: trips.ts T, trips.rider_id W, trips.ts W
+      nth: trips.rider_id W, trips.ts W
+      spent: trips.fare A, trips.rider_id W, trips.ts W
+      previous_city: trips.city T, trips.rider_id W, trips.ts W
     rows: trips.rider_id S, trips.ts S
   scores within a city:
     code: |
@@ -225,7 +225,7 @@ cases:
     columns:
       trip_id: trips.trip_id
       measure: trips.km C, trips.fare C
-      amount: trips.km, trips.fare
+      amount: trips.km T, trips.fare T
   fares by status side by side:
     real: true
     code: |
@@ -319,7 +319,7 @@ cases:
           return kept.assign(share=kept["fare"] / total)[["trip_id", "share"]]
     columns:
       trip_id: trips.trip_id
-      share: trips.fare A, trips.km C
+      share: trips.fare A
     rows: trips.km F
   a join on the index with suffixes:
     code: |

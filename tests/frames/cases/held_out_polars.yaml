@@ -113,7 +113,7 @@ cases:
       rider_id: riders.rider_id
       rider: riders.name
       email: riders.email
-    rows: riders.rider_id F, trips.rider_id F, trips.status F
+    rows: riders.rider_id J, trips.rider_id J, trips.status F
   a name split into a struct:
     code: |
       def asset(riders):
@@ -163,6 +163,7 @@ cases:
       tip_rate: trips.tip A
     rows: trips.rider_id G
   text cleaned by type:
+    types: {riders: {rider_id: Int64, name: String, email: String, city: String, tags: String}}
     code: |
       def asset(riders):
           return (
@@ -186,7 +187,7 @@ cases:
           ]
           return pl.concat(events, how="diagonal_relaxed").with_row_index("n", offset=1)
     columns:
-      n: ""
+      n: trips.* W, riders.* W
       rider_id: trips.rider_id, riders.rider_id
       ts: trips.ts
       kind: ""

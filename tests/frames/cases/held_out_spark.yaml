@@ -143,6 +143,7 @@ cases:
       email: riders.email
     rows: trips.city G, riders.city G, rates.city G
   a pivot on listed values:
+    types: {trips: {city: string, fare: double}}
     code: |
       def asset(trips):
           wide = trips.groupBy("city").pivot("status", ["done", "void"]).agg(F.sum("fare")).fillna(0)
@@ -231,7 +232,7 @@ cases:
     columns:
       trip_id: trips.trip_id
       most: trips.fare T, trips.tip T
-    rows: trips.ts F, rates.since F, trips.rider_id F, riders.rider_id F
+    rows: trips.ts F, rates.since F, trips.rider_id J, riders.rider_id J
   strings trimmed by type and subtotals:
     code: |
       def asset(trips):

@@ -143,7 +143,7 @@ cases:
       number: orders.user W, orders.day W
       smooth: orders.qty A, orders.user W, orders.day W
       running: orders.qty A, orders.day W
-      place: orders.fee T
+      place: orders.fee W
     rows: orders.day S
   rolling within groups:
     code: |

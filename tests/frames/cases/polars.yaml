@@ -79,7 +79,7 @@ cases:
     columns:
       share: orders.qty A, orders.customer_id W
       before: orders.price T, orders.sku W, orders.day W
-      place: orders.price T, orders.status W
+      place: orders.price W, orders.status W
       peers: orders.* A, orders.sku W
   a sort steers what depends on the order:
     code: |
