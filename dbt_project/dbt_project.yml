@@ -15,6 +15,10 @@ models:
       +schema: intermediate
       +materialized: view
       +group: data_platform
+    customers:
+      +schema: intermediate
+      +materialized: view
+      +group: data_platform
     marts:
       +schema: marts
       +materialized: table

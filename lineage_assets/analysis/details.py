@@ -48,8 +48,8 @@ class Details:
             "hops": [hop.to_dict(self.direct.steps(hop)) for hop in self.direct.hops],
             "definitions": [_definition(writer) for writer in self.node.writers],
             "freshness": self._freshness(),
-            "runs": [_run(run) for run in self.runs],
-            "tests": [_test(test) for test in self.tests],
+            "runs": [run_json(run) for run in self.runs],
+            "tests": [check_json(test) for test in self.tests],
             "gap_list": [gap_json(gap) for gap in self.direct.gaps],
         }
 
@@ -126,11 +126,11 @@ def _first_line(definition: Definition) -> int | None:
     return start if most > next_most and most * 2 > len(marks) else None
 
 
-def _run(run: Run) -> Json:
+def run_json(run: Run) -> Json:
     when = {"outcome": run.outcome.value, "at": time_json(run.at)}
     return {"id": run.id, "job": run.job, **when, "error": run.error, "partition": run.partition}
 
 
-def _test(test: CheckResult) -> Json:
+def check_json(test: CheckResult) -> Json:
     when = {"outcome": test.outcome.value, "at": time_json(test.at)}
     return {"name": test.name, "column": test.column, **when, "message": test.message}

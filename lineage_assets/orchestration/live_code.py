@@ -58,7 +58,8 @@ class Loaded(Files):
         super().__init__(Setting("", Path.cwd(), top))
         self._own = Path(file)
         for folder in self._own.parents:
-            if not (folder / "__init__.py").exists():
+            # The demo lies inside this package, which is a library to it as to any other project.
+            if not (folder / "__init__.py").exists() or folder == Path(__file__).parents[1]:
                 break
             self._own = folder
 

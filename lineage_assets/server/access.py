@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 
-from lineage_assets.server.settings import Settings
+from lineage_assets.server.settings import ROWS_TOKEN, Settings
 
 
 class Access(StrEnum):
@@ -16,16 +16,22 @@ class Access(StrEnum):
 
 
 def access_of(settings: Settings, authorization: str) -> Access | None:
-    if not settings.has_tokens:
+    if not settings.has_tokens or _is_among(settings.write_tokens, authorization):
         return Access.WRITE
+    return Access.READ if _is_among((*settings.read_tokens, *settings.rows_tokens), authorization) else None
+
+
+def sees_rows(request: Request) -> bool:
+    settings: Settings = request.app.state.settings
+    return not settings.has_tokens or _is_among(
+        settings.rows_tokens, request.headers.get("authorization", "")
+    )
+
+
+def _is_among(tokens: tuple[str, ...], authorization: str) -> bool:
     scheme, _, token = authorization.partition(" ")
-    if scheme.lower() != "bearer":
-        return None
     given = token.strip().encode(errors="replace")
-    for access, tokens in ((Access.WRITE, settings.write_tokens), (Access.READ, settings.read_tokens)):
-        if any(compare_digest(given, known.encode()) for known in tokens):
-            return access
-    return None
+    return scheme.lower() == "bearer" and any(compare_digest(given, known.encode()) for known in tokens)
 
 
 async def _access(request: Request) -> Access:
@@ -42,6 +48,12 @@ async def _may_write(access: AccessDep) -> None:
         raise HTTPException(403, "This token is read-only.")
 
 
+async def _may_see_rows(request: Request) -> None:
+    if not sees_rows(request):
+        raise HTTPException(403, f"Seeing rows takes a token that the server's {ROWS_TOKEN} lists.")
+
+
 WRITE = Depends(_may_write)
+ROWS = Depends(_may_see_rows)
 BEARER = Depends(HTTPBearer(auto_error=False, description="Needed once the server has been given a token."))
 """Only tells the OpenAPI document."""

@@ -8,13 +8,16 @@ from fastapi import FastAPI
 from lineage_assets.server.access import BEARER
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.chat import routes as chat
-from lineage_assets.server.errors import Problem, handle_errors
+from lineage_assets.server.errors import Refusal, handle_errors
 from lineage_assets.server.guard import Guard
 from lineage_assets.server.page import BUILT, serve_page
 from lineage_assets.server.parameters import ONLY_KNOWN
 from lineage_assets.server.routes import (
+    ai,
+    audit,
     code,
     documents,
+    entity,
     exports,
     gaps,
     graph,
@@ -41,6 +44,9 @@ ROUTERS = (
     policy.router,
     signoffs.router,
     gaps.router,
+    ai.router,
+    entity.router,
+    audit.router,
     exports.router,
     ingest.router,
     webhooks.router,
@@ -67,8 +73,8 @@ def create_app(service: Service, settings: Settings, built: Path = BUILT) -> Fas
             prefix="/api/v1",
             dependencies=[BEARER, ONLY_KNOWN],
             responses={
-                "4XX": {"model": Problem, "description": "The request was refused."},
-                503: {"model": Problem, "description": "The store cannot be used. Try again."},
+                "4XX": {"model": Refusal, "description": "The request was refused."},
+                503: {"model": Refusal, "description": "The store cannot be used. Try again."},
             },
         )
     serve_page(app, built)

@@ -11,6 +11,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.links import explorer_url
 
 READ_TOKEN, WRITE_TOKEN = "LINEAGE_READ_TOKEN", "LINEAGE_WRITE_TOKEN"
+ROWS_TOKEN = "LINEAGE_ROWS_TOKEN"
 WEBHOOK_SECRET = "LINEAGE_WEBHOOK_SECRET"
 SHORTEST_SECRET = 16
 
@@ -27,10 +28,13 @@ class Settings:
     read_tokens: tuple[str, ...] = field(default=(), repr=False)
     write_tokens: tuple[str, ...] = field(default=(), repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
+    rows_tokens: tuple[str, ...] = field(default=(), repr=False)
+    """They may read, and see rows. A write token may not: every job that posts its events holds one."""
 
     def __post_init__(self) -> None:
         secrets = [(READ_TOKEN, one) for one in self.read_tokens]
         secrets += [(WRITE_TOKEN, one) for one in self.write_tokens]
+        secrets += [(ROWS_TOKEN, one) for one in self.rows_tokens]
         secrets += [(WEBHOOK_SECRET, self.webhook_secret)] if self.webhook_secret else []
         for name, secret in secrets:
             if not _SECRET.fullmatch(secret):
@@ -52,11 +56,12 @@ class Settings:
             return tuple(filter(None, map(str.strip, os.environ.get(name, "").split(","))))
 
         secret = os.environ.get(WEBHOOK_SECRET, "").strip() or None
-        return cls(host, allowed_hosts, explorer_url(), listed(READ_TOKEN), listed(WRITE_TOKEN), secret)
+        reading, writing = listed(READ_TOKEN), listed(WRITE_TOKEN)
+        return cls(host, allowed_hosts, explorer_url(), reading, writing, secret, listed(ROWS_TOKEN))
 
     @property
     def has_tokens(self) -> bool:
-        return bool(self.read_tokens or self.write_tokens)
+        return bool(self.read_tokens or self.write_tokens or self.rows_tokens)
 
     @property
     def names(self) -> set[str]:

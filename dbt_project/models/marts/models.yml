@@ -79,6 +79,7 @@ models:
         description: The catalogue section.
       - name: list_price
         description: The catalogue price.
+        data_tests: [not_null]
       - name: unit_cost
         description: What one costs to grow or buy in.
       - name: price_changes

@@ -90,7 +90,9 @@ def connect(
 ) -> Iterator[Server]:
     system = url.get_backend_name()
     try:
-        engine = create_engine(url, poolclass=NullPool, connect_args=dict(arguments or {}))
+        engine = create_engine(
+            url, poolclass=NullPool, connect_args=dict(arguments or {}), hide_parameters=True
+        )
     except (NoSuchModuleError, ImportError) as error:
         if url.drivername == "postgresql+psycopg":
             raise MissingExtraError("postgres", "Reading PostgreSQL") from None

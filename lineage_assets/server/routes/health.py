@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from lineage_assets.server.access import AccessDep
+from lineage_assets.server.access import AccessDep, sees_rows
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.asking import ServiceDep
 from lineage_assets.server.schemas.server import Health, Info
@@ -21,10 +21,12 @@ def health(service: ServiceDep) -> Answer:
 
 @router.get("/info", response_model=Info)
 def info(request: Request, service: ServiceDep, access: AccessDep) -> Answer:
-    """`{version, access, revision, datasets}`. The revision changes whenever the lineage does."""
+    """`{version, access, rows, revision, datasets}`. The revision changes whenever the lineage does."""
     with service.store.read() as connection:
         held = {
             "revision": index.revision(connection),
             "datasets": upkeep.count(connection, schema.now_datasets),
         }
-    return Answer({"version": request.app.version, "access": access.value, **held})
+    return Answer(
+        {"version": request.app.version, "access": access.value, "rows": sees_rows(request), **held}
+    )

@@ -66,9 +66,14 @@ class AiLineage:
         lists = {"columns": columns, "datasets": datasets, "uses": uses, "owners": owners}
         return self._record(
             lambda: {
-                **{"record": "node", "name": name, "kind": kind, "documents": _documents(documents)},
+                "record": "node",
+                "name": name,
+                "kind": kind,
+                "documents": _documents(documents),
                 **{key: _listed(value) for key, value in lists.items()},
-                **{"description": description, "version": version, "asset": asset},
+                "description": description,
+                "version": version,
+                "asset": asset,
             }
         )
 
@@ -87,7 +92,11 @@ class AiLineage:
         """The chunks that an answer used. Call it once for each index that the answer drew on."""
         return self._record(
             lambda: {
-                **{"record": "answer", "agent": agent, "id": _id(id), "index": index, "model": model},
+                "record": "answer",
+                "agent": agent,
+                "id": _id(id),
+                "index": index,
+                "model": model,
                 "chunks": list(map(_id, _listed(chunks))),
             }
         )

@@ -1,6 +1,6 @@
 """DuckDB, through its own driver. It keeps no history, procedures or triggers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ class DuckDb(System):
             advice = " DuckDB cannot be read while it is open for writing; scan when that is over." * busy
             raise LineageError(f"could not open DuckDB: {QueryError(error)}.{advice}") from None
         with connection:
-            yield _Connection(connection, self.timeout)
+            yield DuckConnection(connection, self.timeout)
 
     def inventory(self, database: Database) -> Inventory:
         ((name,),) = fetch(database, "SELECT current_database()")
@@ -72,15 +72,18 @@ class DuckDb(System):
         return file
 
 
-class _Connection:
+class DuckConnection:
     def __init__(self, connection: Any, timeout: float) -> None:
         self._connection, self._timeout = connection, timeout
 
     def rows(self, sql: str) -> Iterator[Mapping[str, Any]]:
+        return ({key.lower(): value for key, value in row.items()} for row in self.bound(sql, ()))
+
+    def bound(self, sql: str, parameters: Sequence[object]) -> list[dict[str, Any]]:
         try:
-            rows = within(self._timeout, lambda: self._connection.execute(sql).fetchall())
+            rows = within(self._timeout, lambda: self._connection.execute(sql, parameters).fetchall())
         except Exception as error:
             self._connection.interrupt()
             raise QueryError(error) from None
-        keys = [column[0].lower() for column in self._connection.description]
-        return (dict(zip(keys, row, strict=True)) for row in rows)
+        keys = [column[0] for column in self._connection.description]
+        return [dict(zip(keys, row, strict=True)) for row in rows]

@@ -1,0 +1,121 @@
+"""Every place where a person's data may be: their rows where those can be found, and all else that it reaches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from lineage_assets.analysis.blind import BlindSpots
+from lineage_assets.analysis.entity.search import Finding, Search
+from lineage_assets.analysis.entity.steps import Makings
+from lineage_assets.analysis.entity.upstream import Walk
+from lineage_assets.analysis.governance.reach import reach_from
+from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
+from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
+from lineage_assets.model.graph import Graph
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.rows import Match, Rows
+from lineage_assets.model.rulebook import Rulebook
+
+_NO_KEY = "no key of theirs reaches it"
+
+
+class State(StrEnum):
+    FOUND = "found"
+    NOT_SEARCHED = "not_searched"
+    NONE = "none"
+
+
+class Place(NamedTuple):
+    dataset: Dataset
+    state: State
+    finding: Finding
+    columns: Sequence[str] = ()
+    """Those that their values flow into."""
+    made_from: Sequence[DatasetRef] = ()
+    """Its inputs among the other places."""
+
+    @property
+    def how(self) -> str:
+        return "; ".join(filter(None, (self.finding.how, self.finding.problem)))
+
+    def to_dict(self) -> Json:
+        return {
+            **dataset_json(self.dataset.ref),
+            "kind": self.dataset.kind.value,
+            "owners": list(self.dataset.owners),
+            "state": self.state.value,
+            "how": self.how,
+            "via": self.finding.via and self.finding.via.name,
+            "made_from": [ref.name for ref in self.made_from],
+            "columns": list(self.columns),
+            "certain": self.finding.certain and self.state is not State.NOT_SEARCHED,
+            "rows": [dict(row) for row in self.finding.rows],
+        }
+
+
+@dataclass(frozen=True)
+class Places:
+    subject: ColumnRef
+    key: str
+    places: Sequence[Place]
+    notes: Sequence[Note]
+
+    def to_dict(self) -> Json:
+        return {
+            "format_version": FORMAT_VERSION,
+            "subject": column_json(self.subject),
+            "key": self.key,
+            "places": [place.to_dict() for place in self.places],
+            **notes_json(self.notes),
+        }
+
+
+def places(
+    graph: Graph, book: Rulebook, rows: Rows, subject: ColumnRef, key: str, notes: Sequence[Note] = ()
+) -> Places:
+    makings = Makings(graph)
+    walk, search = Walk(makings, rows), Search(makings, rows)
+    first = walk.run(subject, key)
+    search.run(subject.dataset, Match(subject.column or "", (key,)), first)
+    findings = search.findings
+    holding = [ref for ref, finding in findings.items() if finding.rows or finding.problem]
+    for ref in holding:
+        for source in (giver for making in makings.writers(ref) for giver in making.givers):
+            if not makings.writers(source) and any(r.began and r.dataset == ref for r in walk.records):
+                findings.setdefault(source, Finding(f"it is loaded into {ref.name}", ref, problem=_NO_KEY))
+    held = [ColumnRef(ref, field.name) for ref in holding for field in makings.dataset(ref).fields]
+    reached: dict[DatasetRef, set[str]] = {}
+    for place in reach_from(graph, book, held)[0]:
+        ref, column, _ = place.column
+        if place.before and (source := place.before.column.dataset) != ref:
+            reached.setdefault(ref, set()).update([column] if column else [])
+            how = f"it {'is' if place.certain else 'may be'} made from {source.name}"
+            findings.setdefault(ref, Finding(how, source, problem=_NO_KEY))
+    found = []
+    for ref, finding in findings.items():
+        inputs = dict.fromkeys(
+            one for making in makings.writers(ref) for one in making.givers if one in findings
+        )
+        found.append(
+            Place(makings.dataset(ref), _state(finding), finding, sorted(reached.get(ref, ())), list(inputs))
+        )
+    found.sort(key=lambda place: list(State).index(place.state))
+    gaps = [*notes, *walk.notes, *search.notes, *_doubts(graph, found)]
+    return Places(subject, key, found, gaps)
+
+
+def _state(finding: Finding) -> State:
+    return State.FOUND if finding.rows else State.NOT_SEARCHED if finding.problem else State.NONE
+
+
+def _doubts(graph: Graph, found: Sequence[Place]) -> Iterator[Note]:
+    refs = [place.dataset.ref for place in found if place.state is not State.NONE]
+    if unsearched := sum(place.state is State.NOT_SEARCHED for place in found):
+        yield Note(f"{unsearched} of the places could not be searched for this person's rows.")
+    for place in found:
+        if not place.finding.certain:
+            yield Note("Its rows match by value only, and may be someone else's.", place.dataset.ref)
+    yield from map(note_of, graph.gaps_after(refs))
+    yield from (note_of(placed) for _, placed in BlindSpots(graph).over(refs))

@@ -1,0 +1,1 @@
+"""Evidence packs: one HTML file that holds its own data and checksums."""
