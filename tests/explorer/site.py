@@ -13,6 +13,7 @@ from lineage_assets.store.graph import open_graph
 from lineage_assets.store.record import record
 
 COMMAND = [sys.executable, "-m", "lineage_assets.cli"]
+ESTATE = "nursery/estate"
 MARKUP = "<img src=x onerror=alert(1)>"
 BEFORE = {
     "board_pack": "create view nursery.team.board_pack as\n"

@@ -1,14 +1,15 @@
-"""The explorer in Chromium, on the demo. The tests share one store, and each undoes what it changes."""
+"""The explorer's graph, its everyday views and the chat."""
 
 import json
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.explorer.site import MARKUP, add_team_reports
+from tests.explorer.pages import ask, card, row, search, section
+from tests.explorer.site import MARKUP
 from tests.server.serving import READER, served
+from tests.sync.folders import put
 
 pytestmark = pytest.mark.integration
 RED = "rgb(207, 34, 52)"
@@ -17,71 +18,6 @@ DROP = """([name, text]) => {
     dataTransfer.items.add(new File([text], name));
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
 }"""
-
-
-@pytest.fixture(scope="module")
-def store(built_demo, tmp_path_factory):
-    home = built_demo.copy_to(tmp_path_factory.mktemp("explorer"))
-    add_team_reports(home)
-    return home / "lineage.db"
-
-
-@pytest.fixture(scope="module")
-def url(store):
-    with served(store.parent, "--store", store) as (address, _):
-        yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def refusals():
-    """The HTTP statuses that a test provokes on purpose."""
-    return []
-
-
-@pytest.fixture
-def page(browser, url, refusals):
-    """Fails its test on a console error, a dialog, or a request to anywhere else."""
-    faults = []
-    with browser.new_context(
-        base_url=url, viewport={"width": 1920, "height": 1080}, reduced_motion="reduce"
-    ) as context:
-        page = context.new_page()
-        page.on("console", lambda line: line.type in ("error", "warning") and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda r: re.match(r"(blob:)?http://127\.0\.0\.1:", r.url) or faults.append(r.url))
-        yield page
-    assert [fault for fault in faults if not any(f"status of {code}" in fault for code in refusals)] == []
-
-
-def card(page, name):
-    return page.locator(f'.card[data-dataset="nursery.{name}"]')
-
-
-def row(page, name, column):
-    return card(page, name).locator(f'[data-column="{column}"]')
-
-
-def section(page, title):
-    return page.locator(".panel").get_by_role("region", name=title, exact=True)
-
-
-def search(page, text):
-    page.get_by_role("button", name="Search").click()
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
-
-
-def ask(page, question):
-    page.get_by_label("Ask about your lineage").fill(question)
-    page.get_by_role("button", name="Send").click()
 
 
 def test_search_then_one_click_lights_a_columns_whole_path(page):
@@ -213,6 +149,8 @@ def test_an_answer_drives_the_graph_and_the_conversation_is_saved(page):
     )
     expect(card(page, "marts.win_back_list")).to_contain_text("will fail")
     expect(page.get_by_role("log")).to_contain_text("win_back_list")
+    said = re.search(r"(\d+ datasets) will fail", page.get_by_role("log").inner_text())
+    expect(page.locator('.tally [data-tone="fails"]')).to_contain_text(said[1])
     ask(page, "export this as JSON")
     with page.expect_download() as saved:
         page.get_by_role("log").locator(".download").click()
@@ -223,6 +161,15 @@ def test_an_answer_drives_the_graph_and_the_conversation_is_saved(page):
     page.get_by_role("button", name="If we rename").click()
     page.get_by_role("button", name="Show in the graph").first.click()
     expect(section(page, "Will fail")).to_contain_text("win_back_list")
+
+    page.get_by_role("button", name="Saved conversations").click()
+    saved = page.get_by_role("list", name="Saved conversations").locator("[aria-current]")
+    saved.get_by_role("button", name="Rename", exact=True).click()
+    page.keyboard.type("Телефон <b>\n")
+    expect(page.get_by_role("button", name="Телефон <b>")).to_be_visible()
+    saved.get_by_role("button", name="Delete", exact=True).click()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_role("button", name="Телефон <b>")).to_have_count(0)
 
 
 def test_a_dropped_file_stays_in_its_conversation_until_it_is_kept(page, url):
@@ -245,6 +192,37 @@ def test_a_dropped_file_stays_in_its_conversation_until_it_is_kept(page, url):
     expect(page.get_by_role("log")).to_contain_text("discarded")
     expect(card(page, "team.vip_list")).to_have_count(0)
     assert not shared()
+
+
+def test_a_dropped_folder_is_read_without_its_hidden_files_and_a_guess_is_marked(page, tmp_path):
+    files = {
+        "sql/one.sql": "create view nursery.up.one as select z from nursery.up.guess",
+        ".git/two.sql": "create view nursery.up.two as select z from nursery.up.one",
+        "map.csv": 'source table,source column,target table,target column\n'
+        '"up.a, up.b","x, y",nursery.up.guess,z',
+    }
+    page.goto("/")
+    expect(card(page, "marts.fct_orders")).to_be_visible()
+    drag = {"items": [], "files": [str(put(tmp_path / "work", files))], "dragOperationsMask": 1}
+    mouse = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 900, "y": 400, "data": drag})
+
+    expect(page.get_by_role("log")).to_contain_text("I read 2 files")
+    expect(card(page, "up.one")).to_be_visible()
+    expect(card(page, "up.two")).to_have_count(0)
+    expect(card(page, "up.guess")).to_contain_text("inferred")
+    expect(page.locator(".sign[data-inferred]")).to_have_text(["?", "?"])
+
+
+def test_every_view_is_within_reach_on_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto("/?view=review")
+    expect(page.get_by_role("link", name="Sensitive data")).to_be_visible()
+    for link in page.get_by_role("navigation").get_by_role("link").all():
+        expect(link).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("link", name="Export")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Hide the panel")).to_be_in_viewport(ratio=1)
 
 
 def test_a_file_that_cannot_be_read_is_explained(page, refusals):

@@ -15,6 +15,7 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly candidates: Ref[] = [],
+    readonly status?: number,
   ) {
     super(message);
   }
@@ -51,15 +52,16 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
   throw new ApiError(
     typeof detail === "string" ? detail : `The server answered ${response.status}.`,
     candidates,
+    response.status,
   );
 }
 
 export const json = async <T>(path: string, call?: Call): Promise<T> => (await request(path, call)).json();
 
 /** Goes through fetch, since a plain link could not carry the token. */
-export async function download(path: string, params: Params, filename: string) {
+export async function download(path: string, call: Call, filename: string) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await request(path, { params, accept: "*/*" })).blob());
+  link.href = URL.createObjectURL(await (await request(path, { ...call, accept: "*/*" })).blob());
   link.download = filename;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

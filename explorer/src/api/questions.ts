@@ -1,8 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import type { Details, Gap, Hop, Paged } from "../model/lineage";
 import { useView } from "../model/location";
 import type { Ref } from "../model/names";
 import { subjectOf, type View } from "../model/view";
+import { refresh } from "./cache";
 import { json, type Params } from "./client";
 
 /** The largest page that the API gives. */
@@ -36,5 +37,9 @@ export const useInfo = () =>
     queryFn: () => json<{ access: "read" | "write"; revision: string; datasets: number }>("info"),
     refetchInterval: 10_000,
   });
+
+/** Changes the store, and then asks everything again. */
+export const usePost = (path: string) =>
+  useMutation({ mutationFn: (body: object) => json(path, { body }), onSuccess: refresh });
 
 export const useMayWrite = () => useInfo().data?.access === "write";

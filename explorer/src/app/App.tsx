@@ -9,9 +9,10 @@ import { Stage } from "../graph/Stage";
 import { go, useView } from "../model/location";
 import { type Ref, shortName } from "../model/names";
 import { focusOn } from "../model/view";
+import { ViewLink } from "../ui/Links";
 import { Search } from "../ui/Search";
 import { useShortcuts } from "../ui/shortcuts";
-import { sideViewOf } from "../views";
+import { sideViewOf, tabOf } from "../views";
 import { Boundary } from "./Boundary";
 import { usePreference } from "./preferences";
 import { TokenGate } from "./TokenGate";
@@ -37,7 +38,7 @@ function Workspace() {
   });
   const pick = (ref: Ref) => {
     go({ q: undefined }, true);
-    go({ ...focusOn(ref), view: ["review", "export"].includes(id) ? undefined : view.view });
+    go({ ...focusOn(ref), view: id === "review" ? undefined : view.view });
   };
   const name =
     view.dataset &&
@@ -51,21 +52,35 @@ function Workspace() {
       <Chat hidden={!chat[0]} onNeeded={() => chat[1](true)} />
       <main>
         <Stage />
-        <aside
-          className="panel"
-          aria-label={label}
-          hidden={!panelShown}
-          key={`${id} ${view.dataset} ${view.column}`}
-        >
-          <Boundary>
-            <Panel />
-          </Boundary>
+        <aside className="panel" aria-label={label} hidden={!panelShown}>
+          <Siblings />
+          <div className="panel-body" key={`${id} ${view.dataset} ${view.column}`}>
+            <Boundary>
+              <Panel />
+            </Boundary>
+          </div>
         </aside>
       </main>
       {view.q !== undefined && (
         <Search initial={view.q} onPick={pick} onClose={() => go({ q: undefined }, true)} />
       )}
     </div>
+  );
+}
+
+/** The views that share the current tab. */
+function Siblings() {
+  const view = useView();
+  const { label, views } = tabOf(view);
+  if (views.length < 2) return null;
+  return (
+    <nav className="siblings" aria-label={label}>
+      {views.map(({ id, label }) => (
+        <ViewLink key={id} change={{ view: id }} aria-current={id === view.view ? "page" : undefined}>
+          {label}
+        </ViewLink>
+      ))}
+    </nav>
   );
 }
 

@@ -1,9 +1,9 @@
 import { Dialog } from "../ui/Dialog";
-import { VIEWS } from "../views";
+import { TABS } from "../views";
 
 const KEYS = [
   ["/", "Search"],
-  [`1 … ${VIEWS.length}`, "Switch view"],
+  [`1 … ${TABS.length}`, "Switch view"],
   ["c", "Go to the chat"],
   ["g", "Go to the graph"],
   ["← ↑ ↓ →", "Move between nodes and columns"],

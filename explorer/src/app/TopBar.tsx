@@ -4,7 +4,7 @@ import { go, useView } from "../model/location";
 import { IconButton } from "../ui/IconButton";
 import { ViewLink } from "../ui/Links";
 import { useShortcuts } from "../ui/shortcuts";
-import { sideViewOf, VIEWS } from "../views";
+import { TABS, tabOf } from "../views";
 import { Keys } from "./Keys";
 import logo from "./logo.svg";
 import { usePreference } from "./preferences";
@@ -18,7 +18,7 @@ export function TopBar({
   chat: Switch;
   panel: Switch;
 }) {
-  const current = sideViewOf(useView());
+  const current = tabOf(useView());
   const [dark, setDark] = usePreference("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   const [help, setHelp] = useState(false);
   useLayoutEffect(() => {
@@ -30,7 +30,7 @@ export function TopBar({
     "mod+k": search,
     "?": () => setHelp(true),
     t: () => setDark(!dark),
-    ...Object.fromEntries(VIEWS.map(({ id }, index) => [index + 1, () => go({ view: id })])),
+    ...Object.fromEntries(TABS.map(({ views }, index) => [index + 1, () => go({ view: views[0].id })])),
   });
   return (
     <header className="topbar">
@@ -51,12 +51,12 @@ export function TopBar({
         <kbd>/</kbd>
       </button>
       <nav aria-label="Views" onClickCapture={() => showPanel(true)}>
-        {VIEWS.map(({ id, label, icon: Icon }) => (
+        {TABS.map(({ label, icon: Icon, views }) => (
           <ViewLink
-            key={id}
-            change={{ view: id }}
+            key={label}
+            change={{ view: views[0].id }}
             title={label}
-            aria-current={id === current.id ? "page" : undefined}
+            aria-current={label === current.label ? "page" : undefined}
           >
             <Icon />
             <span>{label}</span>

@@ -61,6 +61,9 @@ export function Chat({ hidden, onNeeded }: { hidden: boolean; onNeeded: () => vo
 const reveal = (element: HTMLElement | null) =>
   element?.parentElement?.parentElement?.scrollTo({ top: element.offsetTop - 12 });
 
+/** Cuts each name in an example to its last two parts. */
+const briefly = (example: string) => example.replace(/`[^`/]+\.([^`./]+\.[^`./]+)`/g, "`$1`");
+
 function Transcript({ talk }: { talk: Talk }) {
   const examples = useOffer()?.examples ?? [];
   const { messages } = talk;
@@ -68,7 +71,7 @@ function Transcript({ talk }: { talk: Talk }) {
     return (
       <div className="welcome">
         <h3>Ask where a number comes from, or what a change would break.</h3>
-        <Suggestions choices={examples.map((send) => ({ label: send, send }))} talk={talk} />
+        <Suggestions choices={examples.map((send) => ({ label: briefly(send), send }))} talk={talk} />
         <p className="drop-hint">
           <FileUp /> Drop SQL, schemas, dbt artifacts, contracts or logs here to see their lineage.
         </p>

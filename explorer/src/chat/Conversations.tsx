@@ -67,6 +67,7 @@ function Saved({ summary, onPick }: { summary: Summary; onPick: (id: string) => 
           label="Title"
           value={summary.title}
           placeholder=""
+          takesFocus
           onCommit={(title) => title && change.mutate({ method: "PATCH", body: { title } })}
         />
       )}

@@ -30,7 +30,7 @@ function Piece({ part, cited, talk }: { part: Part; cited: Ref[]; talk: Talk }) 
         </Caution>
       );
     case "items":
-      return <Items part={part} />;
+      return <Items part={part} cited={cited} />;
     case "view":
       return (
         <button type="button" className="link" onClick={() => showAnswer(part.view)}>
@@ -58,14 +58,20 @@ function Piece({ part, cited, talk }: { part: Part; cited: Ref[]; talk: Talk }) 
   }
 }
 
+/** Its short name, unless the answer also cites another of that name. */
+const labelOf = (ref: Ref, cited: Ref[]) =>
+  cited.some((other) => shortName(other) === shortName(ref) && fullName(other) !== fullName(ref))
+    ? fullName(ref)
+    : shortName(ref);
+
 /** Plain text, in which a name between backticks links to the node that it names. */
 function Prose({ text, cited }: { text: string; cited: Ref[] }) {
   const pieces = text.split(/`([^`\n]+)`/).map((piece, index) => {
     if (index % 2 === 0) return piece;
     const [node, ...others] = cited.filter((ref) => fullName(ref) === piece || shortName(ref) === piece);
     return node && !others.length ? (
-      <ViewLink key={index} change={traceOf(node)}>
-        <code>{piece}</code>
+      <ViewLink key={index} change={traceOf(node)} title={fullName(node)}>
+        <code>{labelOf(node, cited)}</code>
       </ViewLink>
     ) : (
       <code key={index}>{piece}</code>
@@ -76,7 +82,7 @@ function Prose({ text, cited }: { text: string; cited: Ref[] }) {
 
 const AT_FIRST = 5;
 
-function Items({ part }: { part: Extract<Part, { type: "items" }> }) {
+function Items({ part, cited }: { part: Extract<Part, { type: "items" }>; cited: Ref[] }) {
   const [all, setAll] = useState(false);
   const folded = all ? 0 : Math.max(0, part.items.length - AT_FIRST);
   return (
@@ -92,7 +98,7 @@ function Items({ part }: { part: Extract<Part, { type: "items" }> }) {
             <li key={index}>
               {node ? (
                 <ViewLink className="ref" change={traceOf(node)} title={fullName(node)}>
-                  {label === fullName(node) ? shortName(node) : label}
+                  {label === fullName(node) ? labelOf(node, cited) : label}
                 </ViewLink>
               ) : (
                 <b>{label}</b>

@@ -10,6 +10,8 @@ export const HEAD = 52;
 export const ROW = 24;
 const BADGES = 24;
 const PADDING = 5;
+/** A wider dataset starts closed even in focus, or it would push its neighbours out of sight. */
+const MOST_OPEN = 30;
 
 export interface Row extends Column {
   tone?: Tone;
@@ -38,7 +40,7 @@ export function cardsOf(graph: Graph, paint: Paint, subject: Ref | null, flipped
   return graph.nodes.map((node) => {
     const mine = marks.get(node.id) ?? [];
     const focused = subject !== null && idOf(subject) === node.id;
-    const openByDefault = focused && !subject.column;
+    const openByDefault = focused && !subject.column && node.columns.length <= MOST_OPEN;
     const open = openByDefault !== flipped.includes(node.id);
     const tones = new Map(mine.toReversed().map((mark) => [mark.ref.column, mark.tone]));
     const rows = columnsOf(node, [...tones.keys()])
@@ -80,13 +82,18 @@ function columnsOf(node: Dataset, painted: (string | null | undefined)[]): Colum
   return [...node.columns, ...others];
 }
 
+const WIDE = /[\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}]/gu;
+
+/** In Latin letters. */
+const lengthOf = (text: string) => text.length + (text.match(WIDE)?.length ?? 0);
+
 /** An estimate from the lengths of its texts. What still does not fit gets an ellipsis. */
 function widthOf(node: Dataset, rows: Row[], tone: Tone | undefined, open: boolean): number {
   const badges = [node.state, node.gaps, node.inferred, tone !== "path" && tone].filter(Boolean).length;
   const texts = [
-    splitName(node.dataset).leaf.length * 7.6 + 46,
+    lengthOf(splitName(node.dataset).leaf) * 7.6 + 46,
     systemOf(node).length * 6.5 + 110,
-    ...rows.map((row) => row.name.length * 7 + (open ? 104 : 44)),
+    ...rows.map((row) => lengthOf(row.name) * 7 + (open ? 104 : 44)),
   ];
   return Math.round(Math.max(Math.min(300, Math.max(140, ...texts)), badges * 88 + 12));
 }

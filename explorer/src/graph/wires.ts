@@ -33,7 +33,10 @@ export function wiresOf(graph: Graph, cards: Card[], paint: Paint, hidden: strin
   ];
   const wireOf = (stroke: Stroke, tone?: Tone): Wire[] => {
     const [from, to] = [end(stroke.source), end(stroke.target)];
-    const kind = strongest(stroke.kind ? [stroke.kind] : (kinds.get(pairOf(from[0], to[0])) ?? ["table"]));
+    // That one dataset needs another is no sign that their columns are unknown.
+    const own =
+      stroke.kind === "table" && !stroke.source.column && !stroke.target.column ? null : stroke.kind;
+    const kind = strongest(own ? [own] : (kinds.get(pairOf(from[0], to[0])) ?? ["table"]));
     return kind && byId.has(from[0]) && byId.has(to[0])
       ? [{ from, to, kind, inferred: stroke.inferred, tone }]
       : [];

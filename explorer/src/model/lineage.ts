@@ -92,6 +92,12 @@ export interface Details extends Dataset {
   gap_list: Gap[];
 }
 
+/** Why an answer is incomplete. */
+export interface Note {
+  message: string;
+  dataset: string | null;
+}
+
 export interface Paged {
   page: { next_offset: number | null; totals: Record<string, number> };
 }

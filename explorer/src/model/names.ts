@@ -19,6 +19,10 @@ export const idOf = (ref: DatasetRef) => `${ref.namespace ?? ""}::${ref.dataset}
 
 export const keyOf = (ref: Ref) => `${idOf(ref)}\n${ref.column ?? ""}`;
 
+/** Whether `ref` is the column in focus, or lies in the dataset in focus, or stands for the whole of its dataset. */
+export const meets = (ref: Ref, focus: Ref) =>
+  idOf(ref) === idOf(focus) && (!ref.column || !focus.column || ref.column === focus.column);
+
 export const whole = ({ dataset, namespace }: DatasetRef): Ref => ({ dataset, namespace, column: null });
 
 /** The last part of a name, and all before it. A dot in a path belongs to the file's name. */

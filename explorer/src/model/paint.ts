@@ -3,7 +3,26 @@ import type { EdgeKind, Hop } from "./lineage";
 import { idOf, keyOf, type Ref, whole } from "./names";
 
 export type Tone =
-  "path" | "fails" | "changes" | "unknown" | "blocked" | "added" | "removed" | "edited" | "a" | "b" | "both";
+  | "path"
+  | "fails"
+  | "changes"
+  | "unknown"
+  | "blocked"
+  | "added"
+  | "removed"
+  | "edited"
+  | "a"
+  | "b"
+  | "both"
+  | "tagged"
+  | "sensitive"
+  | "pseudonymous"
+  | "maybe"
+  | "masked"
+  | "violates"
+  | "complies"
+  | "blind"
+  | "found";
 
 export interface Mark {
   ref: Ref;
@@ -25,7 +44,6 @@ export interface Paint {
   strokes: Stroke[];
   /** Draw the neighbourhood of the focus too, and not only what is painted. */
   around?: boolean;
-
   /** Also draw the datasets and edges that are gone since this time, and mark the new edges. */
   since?: string;
 }
@@ -44,6 +62,13 @@ export function paintHops(subject: Ref, hops: Hop[], tone: Tone): Paint {
   const refs = [subject, ...hops.flatMap((hop) => [hop.source, hop.target])];
   return { marks: refs.map((ref) => ({ ref, tone })), strokes: hops.map((hop) => strokeOf(hop, tone)) };
 }
+
+/** The edges along a chain of columns, of whatever kind joins their datasets. */
+export const strokesAlong = (path: Ref[], tone: Tone): Stroke[] =>
+  path.flatMap((target, index) => {
+    const source = path[index - 1];
+    return source ? [{ source, target, inferred: false, tone }] : [];
+  });
 
 export const paintedIds = (paint: Paint) => [...new Set(paint.marks.map((mark) => idOf(mark.ref)))];
 

@@ -11,7 +11,9 @@ const KEYS = [
   "change",
   "to",
   "with",
-
+  "tag",
+  "kind",
+  "answer",
   "at",
   "since",
   "hide",
@@ -50,6 +52,7 @@ export const focusOn = (ref: Ref | null): View => ({
   namespace: ref ? (ref.namespace ?? "") : undefined,
   column: ref?.column ?? undefined,
   to: undefined,
+  answer: undefined,
   q: undefined,
   open: undefined,
   expand: undefined,

@@ -23,3 +23,7 @@ export function ago(time: string): string {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
   return seconds < 120 ? "just now" : `${duration(seconds)} ago`;
 }
+
+/** Rounded down, so that only all of it is 100%. */
+export const percent = (part: number, whole: number) =>
+  whole ? `${Math.floor((100 * part) / whole)}%` : "–";

@@ -7,13 +7,20 @@ import {
   Diamond,
   Equal,
   EqualApproximately,
+  EyeOff,
+  Hash,
   Hourglass,
   type LucideIcon,
   Pencil,
+  ShieldAlert,
+  ShieldCheck,
+  ShieldX,
   Sparkles,
   Square,
+  Tag,
   TriangleAlert,
   Unplug,
+  UserCheck,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Dataset, State } from "../model/lineage";
@@ -34,6 +41,15 @@ const TONES: Record<Exclude<Tone, "path">, Look> = {
   a: ["only A", Square, "violet"],
   b: ["only B", Diamond, "teal"],
   both: ["shared", Equal, "grey"],
+  tagged: ["tagged", Tag, "violet"],
+  sensitive: ["reached", ShieldAlert, "violet"],
+  pseudonymous: ["pseudonymous", Hash, "teal"],
+  maybe: ["may reach", CircleHelp, "amber"],
+  masked: ["masked", EyeOff, "green"],
+  violates: ["fails", ShieldX, "red"],
+  complies: ["passes", ShieldCheck, "green"],
+  blind: ["blind spot", Unplug, "amber"],
+  found: ["has rows", UserCheck, "blue"],
 };
 
 const STATES: Record<State, Look> = {
@@ -68,7 +84,9 @@ const badgeOf = ([label, icon, hue]: Look) => (
   </Badge>
 );
 
-export const ToneBadge = ({ tone }: { tone: keyof typeof TONES }) => badgeOf(TONES[tone]);
+export type NamedTone = keyof typeof TONES;
+
+export const ToneBadge = ({ tone }: { tone: NamedTone }) => badgeOf(TONES[tone]);
 
 export const StateBadge = ({ state }: { state: State }) => badgeOf(STATES[state]);
 

@@ -1,13 +1,16 @@
 import {
+  Bot,
   Box,
   Boxes,
   Brain,
   ChartColumn,
   Columns3,
+  DatabaseZap,
   Eye,
   FileText,
   Gauge,
   Globe,
+  Layers,
   LayoutDashboard,
   type LucideIcon,
   Megaphone,
@@ -29,6 +32,9 @@ const ICONS: Record<string, LucideIcon> = {
   chart: ChartColumn,
   dashboard: LayoutDashboard,
   ml_model: Brain,
+  feature_set: Layers,
+  vector_index: DatabaseZap,
+  agent: Bot,
 };
 
 export function KindIcon({ kind }: { kind: string }) {

@@ -15,11 +15,11 @@ export function ViewLink({ change, ...rest }: { change: View } & ComponentProps<
 
 export const traceOf = (ref: Ref): View => ({ ...focusOn(ref), view: undefined });
 
-/** A name that leads to its trace. */
-export function RefLink({ to }: { to: Ref }) {
+/** A name that leads to its trace, or with `here` puts it in focus in this view. */
+export function RefLink({ to, here }: { to: Ref; here?: boolean }) {
   const { leaf } = splitName(to.dataset);
   return (
-    <ViewLink className="ref" change={traceOf(to)} title={fullName(to)}>
+    <ViewLink className="ref" change={here ? focusOn(to) : traceOf(to)} title={fullName(to)}>
       {to.column ? <span>{leaf}.</span> : leaf}
       <wbr />
       {shortName(to).slice(leaf.length + 1)}

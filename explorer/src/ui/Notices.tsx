@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { ApiError } from "../api/client";
+import { ApiError, locked } from "../api/client";
 import type { Paged } from "../model/lineage";
 import { fullName, keyOf } from "../model/names";
 import { focusOn } from "../model/view";
@@ -34,6 +34,9 @@ export function Caution({ children }: { children: ReactNode }) {
   );
 }
 
+export const Warnings = ({ of }: { of: string[] }) =>
+  of.map((warning) => <Caution key={warning}>{warning}</Caution>);
+
 export function Failure({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
@@ -45,6 +48,11 @@ export function Failure({ error }: { error: Error | null }) {
             {fullName(ref)} <small>{ref.namespace}</small>
           </ViewLink>
         ))}
+      {error instanceof ApiError && error.status === 403 && (
+        <button type="button" className="link candidate" onClick={() => locked.set("missing")}>
+          Use another token
+        </button>
+      )}
     </Caution>
   );
 }

@@ -1,10 +1,25 @@
 import { Unplug } from "lucide-react";
-import type { Gap } from "../model/lineage";
+import type { Gap, Note } from "../model/lineage";
 import { words } from "../model/wording";
 import { Badge } from "../ui/Badge";
 import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
+import { Caution } from "../ui/Notices";
 import { List } from "../ui/Section";
+
+/** Why an answer is incomplete. */
+export function Unknowns({ notes }: { notes: Note[] }) {
+  return (
+    <List title="Not known" items={notes}>
+      {({ message, dataset }) => (
+        <>
+          <Caution>{message}</Caution>
+          <Footnote facts={[dataset && !message.includes(dataset) ? dataset : null]} />
+        </>
+      )}
+    </List>
+  );
+}
 
 export function Gaps({ gaps }: { gaps: Gap[] }) {
   return (

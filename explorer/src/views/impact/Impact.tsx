@@ -2,11 +2,12 @@ import { Zap } from "lucide-react";
 import { useMemo } from "react";
 import { ALL, useAnswer, useFocus, usePaths } from "../../api/questions";
 import { usePaint } from "../../graph/scene";
+import { groupBy } from "../../model/grouping";
 import { go, useView } from "../../model/location";
-import { fullName, shortName } from "../../model/names";
+import { fullName, idOf, keyOf, shortName } from "../../model/names";
 import { NO_PAINT } from "../../model/paint";
 import { subjectOf } from "../../model/view";
-import { InferredBadge, ToneBadge } from "../../ui/Badge";
+import { InferredBadge } from "../../ui/Badge";
 import { Choice } from "../../ui/Choice";
 import { Copyable } from "../../ui/Code";
 import { Entry } from "../../ui/Entry";
@@ -14,8 +15,9 @@ import { Footnote } from "../../ui/Footnote";
 import { RefLink } from "../../ui/Links";
 import { Answer, Empty } from "../../ui/Notices";
 import { List, Section } from "../../ui/Section";
+import { cellOf, Tally } from "../../ui/Tally";
 import { Focus } from "../Focus";
-import { EFFECTS, type Impact, paintImpact } from "./reach";
+import { type Affected, EFFECTS, type Impact, paintImpact } from "./reach";
 
 const CHANGES = { drop: "Drop", rename: "Rename", type: "Retype", logic: "New logic" };
 
@@ -68,35 +70,22 @@ export function ImpactPanel() {
 }
 
 function Effects({ impact }: { impact: Impact }) {
-  const { affected, blocked, selection, counts } = impact;
+  const { affected, blocked, selection } = impact;
+  const hit = EFFECTS.map(([effect, title]) => {
+    const items = affected.filter((item) => item.effect === effect);
+    return { effect, title, items, datasets: [...groupBy(items, idOf).values()] };
+  });
   return (
     <>
-      <div className="tally">
-        {EFFECTS.map(([effect]) => (
-          <div key={effect} data-tone={effect} data-none={!counts[effect] || undefined}>
-            <b>{counts[effect].toLocaleString("en")}</b>
-            <ToneBadge tone={effect} />
-          </div>
-        ))}
-      </div>
-      {affected.length > 0 && <small>Each column counts, and each dataset that is hit as a whole.</small>}
+      <Tally cells={hit.map(({ effect, items }) => cellOf(effect, items))} />
       {!affected.length && (
         <p className="muted">
           Nothing in the graph uses it. Ad-hoc queries and systems that were not scanned are not seen.
         </p>
       )}
-      {EFFECTS.map(([effect, title]) => (
-        <List key={effect} title={title} items={affected.filter((item) => item.effect === effect)}>
-          {(item) => (
-            <>
-              <div className="item-head">
-                <RefLink to={item} />
-                {item.inferred && <InferredBadge />}
-              </div>
-              <p>{item.reason.replace(fullName(item.via), () => shortName(item.via))}</p>
-              <Footnote place={item.place} facts={item.owners} />
-            </>
-          )}
+      {hit.map(({ effect, title, datasets }) => (
+        <List key={effect} title={title} items={datasets}>
+          {(items) => items.map((item) => <Hit key={keyOf(item)} item={item} />)}
         </List>
       ))}
       <List title="Blocked" items={blocked}>
@@ -116,6 +105,19 @@ function Effects({ impact }: { impact: Impact }) {
           {selection.dbt && <Copyable label="dbt selector" text={selection.dbt} />}
         </Section>
       )}
+    </>
+  );
+}
+
+function Hit({ item }: { item: Affected }) {
+  return (
+    <>
+      <div className="item-head">
+        <RefLink to={item} />
+        {item.inferred && <InferredBadge />}
+      </div>
+      <p>{item.reason.replace(fullName(item.via), () => shortName(item.via))}</p>
+      <Footnote place={item.place} facts={item.owners} />
     </>
   );
 }

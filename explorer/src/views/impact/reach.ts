@@ -15,7 +15,7 @@ interface Reached extends Ref {
   owners: string[];
 }
 
-interface Affected extends Reached {
+export interface Affected extends Reached {
   effect: Effect;
   reason: string;
   inferred: boolean;
@@ -27,7 +27,6 @@ export interface Impact {
   affected: Affected[];
   blocked: Reached[];
   selection: { dagster: string; dbt: string };
-  counts: Record<Effect, number>;
 }
 
 /** The impact gives one way to each item, with no kind. The `hops` downstream give the kinds, and the other ways. */

@@ -7,6 +7,7 @@ import {
   TriangleAlert,
   Unplug,
 } from "lucide-react";
+import { useState } from "react";
 import { groupBy } from "../../model/grouping";
 import type { Definition, Details } from "../../model/lineage";
 import { placeText } from "../../model/names";
@@ -89,10 +90,14 @@ export function Tests({ node }: { node: Details }) {
   );
 }
 
+const FIRST_COLUMNS = 30;
+
 export function Columns({ node }: { node: Details }) {
+  const [all, setAll] = useState(false);
+  const shown = all ? node.columns : node.columns.slice(0, FIRST_COLUMNS);
   return (
     <Section title="Columns" total={node.columns.length}>
-      {node.columns.map((column) => (
+      {shown.map((column) => (
         <ViewLink
           key={column.name}
           className="entry"
@@ -108,6 +113,11 @@ export function Columns({ node }: { node: Details }) {
           <small className="clip">{column.type?.toLowerCase()}</small>
         </ViewLink>
       ))}
+      {shown.length < node.columns.length && (
+        <button type="button" className="link" onClick={() => setAll(true)}>
+          Show all
+        </button>
+      )}
       {!node.complete && <p className="muted">Its full schema is not known, so it may have other columns.</p>}
     </Section>
   );

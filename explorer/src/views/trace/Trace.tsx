@@ -11,6 +11,7 @@ import { Answer } from "../../ui/Notices";
 import { Focus } from "../Focus";
 import { Gaps } from "../Gaps";
 import { usePaintOf } from "../painting";
+import { Documents } from "./Documents";
 import { Columns, Definitions, Facts, Tests } from "./Facts";
 import { Hops } from "./Hops";
 import { Overview } from "./Overview";
@@ -81,6 +82,7 @@ function ColumnTrace() {
         }}
       </Answer>
       {node && <Tests node={node} />}
+      {node && <Documents subject={node.subject} />}
     </>
   );
 }
@@ -103,6 +105,7 @@ function DatasetTrace() {
             <Columns node={node} />
             <Hops title="Rows" hops={node.hops} />
             <Tests node={node} />
+            <Documents subject={node.subject} />
             <Definitions definitions={node.definitions} lit={[]} />
           </div>
         )}
