@@ -11,6 +11,7 @@ from lineage_assets.server.access import ROWS
 from lineage_assets.server.answers import Answer
 from lineage_assets.server.asking import Asked, ServiceDep, named
 from lineage_assets.server.limits import NAME_CHARACTERS
+from lineage_assets.server.schemas.audit import EntityPlaces, EntityStory
 from lineage_assets.sync.rows import open_rows
 
 router = APIRouter(tags=["audit"])
@@ -30,9 +31,9 @@ class Entity(Keyed):
     direction: Literal["up", "down"] = "up"
 
 
-@router.post("/entity", dependencies=[ROWS])
+@router.post("/entity", dependencies=[ROWS], response_model=EntityStory | EntityPlaces)
 def entity(asked: Asked, service: ServiceDep, body: Entity) -> Answer:
-    """Up, `{records, merges, fields, complete, gaps}`; down, `{places, complete, gaps}`. It needs a rows token."""
+    """Up, the records that a row was made from; down, the places of a person's rows. It needs a rows token."""
     audit, name = Audit(asked), named(body.name, body.column)
     with open_rows(service.project) as rows:
         found = (audit.story if body.direction == "up" else audit.places)(name, body.key, rows)

@@ -14,6 +14,8 @@ class Health(BaseModel):
 class Info(BaseModel):
     version: str
     access: Access
+    rows: bool
+    rows: bool
     revision: str | None
     datasets: int
 
