@@ -4,7 +4,7 @@ import logging
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
@@ -13,6 +13,7 @@ from lineage_assets.model.document import column_json
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
 from lineage_assets.server.answers import Answer
+from lineage_assets.server.schemas.common import Ref
 from lineage_assets.store.conversations import NotSavedError
 from lineage_assets.store.database import StoreError
 
@@ -25,10 +26,9 @@ class NotFoundError(LineageError):
     """Nothing has the id that was asked for."""
 
 
-class Problem(BaseModel):
-    """A name that is unknown or ambiguous also gives `candidates`."""
-
+class Refusal(BaseModel):
     detail: str
+    candidates: list[Ref] = Field(default=[], description="What an unknown or ambiguous name may mean.")
 
 
 def problem(status: int, detail: str, headers: dict[str, str] | None = None, **more: object) -> Response:

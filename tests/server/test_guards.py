@@ -199,3 +199,12 @@ def test_conversations_are_capped_and_readers_cannot_take_all_the_room(tmp_path,
         assert [answer.status_code for answer in made] == [201, 413, 201, 413]
         client.delete(f"conversations/{made[0].json()['id']}", headers=bearer(WRITER))
         assert client.post("conversations", headers=bearer(WRITER)).status_code == 201
+
+
+def test_a_reader_cannot_see_the_uploads_of_a_writers_conversation(tmp_path):
+    with client_of(tmp_path / "lineage.db", **TOKENS) as client:
+        for owner, expected in ((WRITER, 404), (READER, 200)):
+            own = client.post("conversations", headers=bearer(owner)).json()["id"]
+            for path in (f"search?workspace={own}", f"versions?workspace={own}"):
+                statuses = [client.get(path, headers=bearer(one)).status_code for one in (READER, WRITER)]
+                assert statuses == [expected, 200]

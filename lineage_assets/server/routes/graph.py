@@ -74,7 +74,7 @@ def node(asked: Asked, subject: Subject) -> Answer:
 
 
 @router.get("/versions", response_model=Moments)
-def versions(service: ServiceDep, page: Window, at: At = None, workspace: Workspace = None) -> Answer:
+def versions(service: ServiceDep, page: Window, workspace: Workspace, at: At = None) -> Answer:
     """`{versions}`: the moments at which the graph changed, newest first."""
     end = parse_time(at, datetime.now(UTC)) if at else None
     with service.store.read() as connection:

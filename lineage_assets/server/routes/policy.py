@@ -7,11 +7,12 @@ from fastapi import APIRouter, Query
 from lineage_assets.analysis.governance.policy import Verdict
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import Asked, OptionalSubject
+from lineage_assets.server.schemas.governance import Policy
 
 router = APIRouter(tags=["governance"])
 
 
-@router.get("/policy")
+@router.get("/policy", response_model=Policy)
 def policy(
     asked: Asked,
     subject: OptionalSubject,

@@ -7,17 +7,18 @@ from fastapi import APIRouter, Query
 from lineage_assets.model.rulebook import PII
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import Asked, OptionalSubject
+from lineage_assets.server.schemas.governance import TagReach, Tags
 
 router = APIRouter(tags=["governance"], prefix="/tags")
 
 
-@router.get("")
+@router.get("", response_model=Tags)
 def tags(asked: Asked, page: Window) -> Answer:
     """`{tags, suggestions, warnings}`: the tags in use, and likely PII that nobody has tagged."""
     return page.cut(asked.tags().to_dict())
 
 
-@router.get("/reach")
+@router.get("/reach", response_model=TagReach)
 def tag_reach(
     asked: Asked,
     subject: OptionalSubject,

@@ -147,7 +147,7 @@ class Status(Paged):
     stale: list[Stale]
 
 
-class Finding(Edit):
+class JudgedEdit(Edit):
     verdict: Verdict
     owners: list[str]
     affected: list[Affected]
@@ -155,5 +155,5 @@ class Finding(Edit):
 
 class Checked(Paged):
     verdict: Verdict
-    changes: list[Finding]
+    changes: list[JudgedEdit]
     selection: Selection
