@@ -78,7 +78,8 @@ def _out_of_date(documents: "Sequence[Linked]") -> list[str]:
     from lineage_assets.analysis.documents import Finding
 
     return [
-        f"{', '.join(filter(None, (one.document.file, mention.where)))} names {mention.name}, which is not there"
+        f"{one.document.file}, {mention.where}".removesuffix(", ")
+        + f" names {mention.name}, which is not there"
         for one in documents
         for mention in one.found(Finding.GONE)
     ]

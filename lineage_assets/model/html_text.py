@@ -1,36 +1,47 @@
 """What a reader sees of an HTML page, or of a page in Confluence's storage format."""
 
 import re
-from html import escape
-from html.parser import HTMLParser
+from html import unescape
 
-_HIDDEN = frozenset(("script", "style", "template", "noscript", "svg", "ac:parameter"))
+_HIDDEN = frozenset(("template", "noscript", "svg", "ac:parameter"))
 _CODE = frozenset(("code", "tt", "kbd", "samp"))
 _FENCED = frozenset(("pre", "ac:plain-text-body"))
 _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details div dl dt figcaption footer h1 h2 h3 h4 h5 h6 "
     "header hr li main nav ol p section summary table tr ul".split()
 )
-_SPACE = re.compile(r"[^\S\n]+")
+# html.parser takes quadratic time over unclosed tags. Here, as in a browser, one runs to the end of the file.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|<[!?][^>]*+>?"
+    r"|<(?P<raw>script|style)(?:\s[^>]*+)?(?<!/)(?:>.*?(?:</(?P=raw)\s*+>|\Z)|\Z)"
+    r"""|<(?P<closing>/?)(?P<tag>[a-z][\w:-]*+)(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+>?""",
+    re.DOTALL | re.IGNORECASE,
+)
+_SPACE = re.compile(r"\s+")
+_LONG_NUMBER = re.compile(r"&#\d{20,};?")
 _INVISIBLE = str.maketrans("", "", "\u00ad\u200b\ufeff")
 
 
 def html_text(html: str) -> tuple[str, str, dict[int, int]]:
     """The text, the title, and the line of the file on which the text from each offset on lies."""
-    page = _Page()
-    first, *rest = html.split("<![CDATA[")
-    opened = (piece.partition("]]>") for piece in rest)
-    try:
-        page.feed(first + "".join(escape(inside) + after for inside, _, after in opened))
-        page.close()
-    except AssertionError as error:
-        raise ValueError(f"its markup is damaged at line {page.getpos()[0]}: {str(error)[:100]}") from None
+    page, end = _Page(), 0
+    for markup in _MARKUP.finditer(html):
+        page.read(html[end : markup.start()], escaped=True)
+        tag, end = (markup["tag"] or "").lower(), markup.end()
+        if tag and not markup["closing"]:
+            page.open(tag)
+        if tag and (markup["closing"] or markup[0].endswith("/>")):
+            page.close(tag)
+        page.read(markup["data"] or "")
+        page.line += 0 if markup["data"] else markup[0].count("\n")
+    page.read(html[end:], escaped=True)
     return "".join(page.pieces), " ".join("".join(page.title or page.heading).split()), page.lines
 
 
-class _Page(HTMLParser):
+class _Page:
     def __init__(self) -> None:
-        super().__init__()
+        self.line = 1
+        """Of the file, at the point that has been read."""
         self.pieces: list[str] = []
         self.lines: dict[int, int] = {}
         self.title: list[str] = []
@@ -38,7 +49,7 @@ class _Page(HTMLParser):
         self._length = self._hidden = self._fenced = self._line = 0
         self._naming: list[str] | None = None
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+    def open(self, tag: str) -> None:
         if tag == "title" and not self._hidden:
             self._naming = self.title
         elif tag == "h1" and not self.heading:
@@ -47,7 +58,7 @@ class _Page(HTMLParser):
             self._put("| " if self._last() == " " else " | ")
         self._edge(tag, 1)
 
-    def handle_endtag(self, tag: str) -> None:
+    def close(self, tag: str) -> None:
         if tag in ("title", "h1"):
             self._naming = None
         self._edge(tag, -1)
@@ -63,25 +74,29 @@ class _Page(HTMLParser):
         elif tag in _BLOCKS and self._last() != "\n":
             self._put("\n")
 
-    def handle_data(self, data: str) -> None:
+    def read(self, data: str, escaped: bool = False) -> None:
+        for is_new_line, raw in enumerate(data.split("\n") if data else ()):
+            piece = (unescape(_LONG_NUMBER.sub("\ufffd", raw)) if escaped else raw).translate(_INVISIBLE)
+            if is_new_line:
+                self._words("\n")
+                self.line += 1
+            self._words(piece)
+
+    def _words(self, text: str) -> None:
         if self._naming is not None:
-            self._naming.append(data)
-            if self._naming is self.title:
-                return
-        for below, piece in enumerate(data.translate(_INVISIBLE).split("\n")):
-            if self._fenced:
-                self._put("\n" * bool(below), below - 1)
-            else:
-                piece = _SPACE.sub(" ", " " * bool(below) + piece)
-                piece = piece.lstrip() if self._last().isspace() else piece
-            self._put(piece, below)
+            self._naming.append(text)
+        if not self._fenced:
+            text = _SPACE.sub(" ", text)
+            text = text.lstrip() if self._last().isspace() else text
+        if self._naming is not self.title:
+            self._put(text)
 
     def _last(self) -> str:
         return self.pieces[-1][-1] if self.pieces else "\n"
 
-    def _put(self, text: str, below: int = 0) -> None:
+    def _put(self, text: str) -> None:
         if text and not self._hidden:
-            if (line := self.getpos()[0] + below) != self._line:
-                self.lines[self._length] = self._line = line
+            if self.line != self._line:
+                self.lines[self._length] = self._line = self.line
             self.pieces.append(text)
             self._length += len(text)

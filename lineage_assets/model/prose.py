@@ -70,7 +70,7 @@ def read_prose(data: bytes, name: str) -> Prose:
         return Prose(text, title, tuple(lines), tuple(lines.values()))
     text = _bounded(decode_text(data))
     heading = _HEADING.search(text[:2000])
-    title = "".join(heading.groups("")).strip(" \t#\"'") if heading else ""
+    title = "".join(heading.groups("")).replace("`", "").strip(" \t#\"'") if heading else ""
     starts = (0, *(end.end() for end in re.finditer("\n", text)))
     return Prose(text, title, starts, tuple(range(1, len(starts) + 1)))
 

@@ -15,7 +15,8 @@ PAGE = """<html><head><title>Café  notes</title><style>p {color: red}</style>
 <table><tr><td>a_b</td><td>c_d</td></tr></table>
 <pre>select 1
   from mart.x</pre></body></html>"""
-SEEN = "Loading\nFirst load `raw.orders`, then stg_orders & rest.\na_b | c_d\n```\nselect 1\n  from mart.x\n```\n"
+SEEN = "Loading\nFirst load `raw.orders`, then stg_orders & rest.\n"
+SEEN += "a_b | c_d\n```\nselect 1\n  from mart.x\n```\n"
 
 
 def where(prose, words):
@@ -81,11 +82,16 @@ def test_what_cannot_be_read_says_why(name, data, message):
 
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from('< > </ <![ ]]> <![CDATA[ <!-- pre code td title x &# ; " \n'.split(" "))))
-def test_broken_markup_is_read_or_refused(pieces):
+def test_broken_markup_is_read_with_lines_of_the_file(pieces):
     html = "".join(pieces)
-    try:
-        found = read_prose(html.encode(), "a.html")
-    except ValueError as error:
-        assert "damaged" in str(error)
-    else:
-        assert all(1 <= line <= html.count("\n") + 1 for line in found.numbers)
+    assert all(1 <= line <= html.count("\n") + 1 for line in read_prose(html.encode(), "a.html").numbers)
+
+
+@pytest.mark.parametrize("unclosed", ["<a ", "<a b='", "<!--", "<?", "<script>", "<style "])
+def test_unclosed_markup_hides_the_rest_and_is_read_once(unclosed):
+    assert read_prose(("a < b" + unclosed * 100_000).encode(), "a.html").text == "a < b"
+
+
+def test_attributes_and_comments_are_not_text():
+    found = read_prose(b'<p title="a > b"\n>x<!-- <p>\nold_name --><script src="a"/><svg/>y</p>', "a.html")
+    assert (found.text, found.where(1)) == ("xy\n", "line 3")

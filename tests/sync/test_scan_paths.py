@@ -79,13 +79,13 @@ def test_a_dbt_project_inside_a_folder_is_found_and_retired_when_removed(tmp_pat
     [
         ("missing", Options(), "does not exist"),
         ("docs", Options(), "nothing to scan"),
-        ("docs/notes.md", Options(), "is not SQL"),
+        ("docs/notes.png", Options(), "is not SQL"),
         (".", Options(dialect="klingon"), "unknown dialect"),
         (".", Options(namespace="postgres://me:hunter2@db"), "holds a password"),
     ],
 )
 def test_bad_input_creates_no_store(tmp_path, name, options, message):
-    put(tmp_path, {"v.sql": VIEW, "docs/notes.md": ""})
+    put(tmp_path, {"v.sql": VIEW, "docs/notes.png": ""})
     with pytest.raises(LineageError, match=message):
         scan_paths([tmp_path / name], options, str(tmp_path / "store.db"))
     assert not (tmp_path / "store.db").exists()

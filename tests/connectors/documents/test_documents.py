@@ -89,7 +89,8 @@ def test_what_a_sentence_names(text, expected):
 def company(tmp_path):
     found = Company(tmp_path / "repo", tmp_path / "store.db").write(
         {
-            "lineage.yaml": "sources: [{name: wiki, kind: documents, path: wiki}, {name: db, kind: sql, path: db}]",
+            "lineage.yaml": "sources: [{name: wiki, kind: documents, path: wiki},"
+            " {name: db, kind: sql, path: db}]",
             "db/a.sql": "create table raw.orders (id int, coupon_code text); create table raw.carts (id int)",
             "wiki/load.md": "# Loading\n\nLoad `orders`.\nIts coupon_code is optional.\n",
         }
@@ -138,7 +139,8 @@ def test_a_damaged_document_keeps_its_links_warns_each_time_and_is_no_gap(compan
 
 
 def test_no_secret_of_a_document_is_stored(company, tmp_path):
-    text = "Log in with `s3cret_word`.\nThe password is dotted.s3cret\npostgres://u:my.s3cret@db/x TOKEN=a.s3cret"
+    text = "Log in with `s3cret_word`.\nThe password is dotted.s3cret\n"
+    text += "postgres://u:my.s3cret@db/x TOKEN=a.s3cret"
     company.write({"wiki/login.txt": text}).scan()
     assert "wiki/login.txt" in linked(company)
     assert b"s3cret" not in b"".join(file.read_bytes() for file in tmp_path.glob("store.db*"))
