@@ -28,10 +28,15 @@ class Answers(Protocol):
 class Prompt:
     system: str
     """What many requests share. The API caches it."""
-    text: str
+    text: str | tuple[str, ...]
+    """Parts are redacted one by one, so that a block which one leaves open does not swallow the next."""
     max_tokens: int = 8000
     earlier: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
     """The conversation before `text`."""
+
+    @property
+    def as_sent(self) -> str:
+        return "\n\n".join(map(sendable, [self.text] if isinstance(self.text, str) else self.text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +66,7 @@ def parameters(
         output["format"] = {"type": "json_schema", "schema": schema_of(shape)}
     if options.effort:
         output["effort"] = options.effort
-    turns = [*prompt.earlier, ("user", prompt.text)]
+    turns = [*((role, sendable(text)) for role, text in prompt.earlier), ("user", prompt.as_sent)]
     tools = lookups.tools.values() if lookups else ()
     optional = {
         "output_config": output,
@@ -73,7 +78,7 @@ def parameters(
         "model": prefix + options.model,
         "max_tokens": prompt.max_tokens,
         "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
-        "messages": [{"role": role, "content": sendable(text)} for role, text in turns if text.strip()],
+        "messages": [{"role": role, "content": text} for role, text in turns if text.strip()],
         **{name: value for name, value in optional.items() if value},
     }
 

@@ -22,6 +22,7 @@ class Checkout:
 
     repository: Path
     commit: str
+    """Empty if the history is not wanted."""
     root: Path
     """The folder that holds the files: the working tree, or a copy of the commit."""
     path: Path
@@ -81,6 +82,8 @@ class Ownership:
     def _histories(self) -> dict[str, FileHistory]:
         assert self._checkout
         checkout = self._checkout
+        if not checkout.commit:
+            return {}
         try:
             within = checkout.path.relative_to(checkout.root).as_posix()
             return file_histories(checkout.repository, checkout.commit, within)
@@ -102,7 +105,7 @@ def _read(
     read: Callable[[Sequence[Dataset]], Lineage], facts: _Facts, upstream: Sequence[Dataset]
 ) -> Lineage:
     """What a unit only reads is not its own. One that reads and writes nothing describes what is."""
-    lineage = read([dataset for dataset in upstream if not _is_note(dataset)])
+    lineage = read([dataset for dataset in upstream if not is_note(dataset)])
     written = dict.fromkeys(d.dataset for d in lineage.definitions if d.dataset)
     inputs = {ref for definition in lineage.definitions for ref in definition.inputs}
     described = {dataset.ref for dataset in lineage.datasets}
@@ -116,7 +119,7 @@ def _read(
     )
 
 
-def _is_note(dataset: Dataset) -> bool:
+def is_note(dataset: Dataset) -> bool:
     """A description that only holds the facts, and must not hide a schema. Its kind yields to any other."""
     return dataset.kind is DatasetKind.ASSET and not (dataset.fields or dataset.aliases or dataset.system)
 

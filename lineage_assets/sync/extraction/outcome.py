@@ -8,8 +8,7 @@ from lineage_assets.analysis.review.item import Item
 from lineage_assets.claude.cost import Meter, Tokens
 from lineage_assets.claude.errors import Reason
 from lineage_assets.claude.options import ClaudeOptions
-from lineage_assets.claude.outgoing import sendable
-from lineage_assets.claude.request import Prompt, most_tokens, parameters
+from lineage_assets.claude.request import most_tokens, parameters
 from lineage_assets.model.document import Json
 from lineage_assets.model.findings import Finding
 from lineage_assets.sync.extraction.evidence import Fault
@@ -29,7 +28,8 @@ class Unread:
 class Request:
     files: tuple[tuple[str, str, int], ...]
     """Each one's place, why it is sent, and its bytes."""
-    prompt: Prompt
+    prefix: str
+    text: str
     tokens: Tokens
     """An estimate, with the most output that is allowed."""
 
@@ -81,11 +81,11 @@ class Extraction:
 
     def _plan(self) -> Json:
         return {
-            "prefix": self.requests[0].prompt.system if self.requests else None,
+            "prefix": self.requests[0].prefix if self.requests else None,
             "requests": [
                 {
                     "files": [{"file": file, "why": why, "bytes": size} for file, why, size in one.files],
-                    "text": one.prompt.text,
+                    "text": one.text,
                     "tokens": one.tokens.to_dict(),
                 }
                 for one in self.requests
@@ -110,11 +110,11 @@ class Extraction:
 def planned(requests: Sequence[Sequence[Piece]], prefix: str, options: ClaudeOptions) -> Iterator[Request]:
     """The first request writes the prefix to the API's cache, and the others read it."""
     for number, batch in enumerate(requests):
-        prompt = prompt_for(batch, prefix)
-        tokens = most_tokens(parameters(options, prompt, Answer))
+        request = parameters(options, prompt_for(batch, prefix), Answer)
+        tokens = most_tokens(request)
         tokens = replace(tokens, cache_write=0, cache_read=tokens.cache_write) if number else tokens
         files = tuple((one.passage.place, one.passage.why.value, one.size) for one in batch)
-        yield Request(files, replace(prompt, system=sendable(prefix), text=sendable(prompt.text)), tokens)
+        yield Request(files, request["system"][0]["text"], request["messages"][0]["content"], tokens)
 
 
 def _claim(finding: Finding) -> Json:

@@ -127,8 +127,8 @@ def prefix_for(pieces: Sequence[Piece], known: Known, conventions: str) -> str:
 
 
 def prompt_for(pieces: Sequence[Piece], prefix: str) -> Prompt:
-    text = "\n\n".join(map(_framed, pieces))
-    return Prompt(prefix, text, max_tokens=min(_MOST_OUTPUT, 8000 + 2 * estimate_tokens(text)))
+    parts = tuple(part for piece in pieces for part in _framed(piece))
+    return Prompt(prefix, parts, max_tokens=min(_MOST_OUTPUT, 8000 + 2 * sum(map(estimate_tokens, parts))))
 
 
 def _schema(dataset: Dataset) -> str:
@@ -136,7 +136,7 @@ def _schema(dataset: Dataset) -> str:
     return " ".join(f"{dataset.ref.name}({', '.join(columns)})".split())
 
 
-def _framed(piece: Piece) -> str:
+def _framed(piece: Piece) -> tuple[str, str, str]:
     passage = piece.passage
     about = {"name": passage.place, "kind": "document" if passage.why is Why.DOCUMENT else "code"}
     gaps = [
@@ -152,5 +152,4 @@ def _framed(piece: Piece) -> str:
     if piece.text != passage.text:
         about["note"] = "one part of a longer file"
     attributes = " ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in about.items())
-    # The blank lines keep the tags from being taken for the first or last row of a table.
-    return f"<file-{piece.id} {attributes}>\n\n{piece.text}\n\n</file-{piece.id}>"
+    return f"<file-{piece.id} {attributes}>", piece.text, f"</file-{piece.id}>"

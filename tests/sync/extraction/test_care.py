@@ -160,6 +160,7 @@ def test_secrets_and_rows_are_neither_sent_nor_kept(site):
         {
             "etl/daily.sql": "INSERT INTO shop.staff VALUES (7, 91234);\n-- password: SWORDFISH\nGO\n"
             + DYNAMIC,
+            "etl/load.ctl": "LOAD DATA INFILE * INTO TABLE t\nBEGINDATA\nINLINEROW",
             "etl/dump.csv": "id,salary\n1,CSVROW\n",
             "etl/run.sh": "PGPASSWORD=OPENSESAME psql\n",
             "wiki/a.md": "| region | total |\n| --- | --- |\n| NORTHROW | some |\n",
@@ -169,7 +170,8 @@ def test_secrets_and_rows_are_neither_sent_nor_kept(site):
     site.configure(SOURCES + "  - {name: py, kind: python, path: py}\n")
     done = site.scan()
     assert "vendor.load()" in site.mock.sent
-    for hidden in ("91234", "SWORDFISH", "CSVROW", "OPENSESAME", "NORTHROW", "PRINTEDROW"):
+    assert site.mock.sent.count("</file-") == 1 + done["files"] == 6
+    for hidden in ("91234", "SWORDFISH", "INLINEROW", "CSVROW", "OPENSESAME", "NORTHROW", "PRINTEDROW"):
         assert hidden not in site.mock.sent
     assert b"OPENSESAME" not in (site.folder / ".lineage/lineage.db").read_bytes()
     assert done["claims"][0]["place"]["line"] == 6

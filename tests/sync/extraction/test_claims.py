@@ -56,7 +56,7 @@ def test_a_name_that_only_the_catalog_has_is_pointed_out(site):
     site.claims["etl/daily.sql"] = [column("shop.staff.salary", "mart.daily.total", "SUM(amount)")]
     site.scan()
     [item] = site.review("inferred_edge")
-    assert item["evidence"][1]["text"] == "the file does not name staff, salary; only the catalog does"
+    assert item["evidence"][1]["text"] == "the file does not name staff, salary, total; only the catalog does"
 
 
 def test_a_planted_instruction_can_call_nothing_and_write_only_suggestions(site):
