@@ -16,7 +16,9 @@ from lineage_assets.model.document import Json
 from lineage_assets.model.names import DatasetRef, is_location
 from lineage_assets.model.source import digest_of
 
-LINEAGE = "upstreamLineage"
+LINEAGE, PROPERTIES, SCHEMA = "upstreamLineage", "datasetProperties", "schemaMetadata"
+OURS = "lineage-assets"
+"""The hash of our schemas, and the start of our custom properties. Alone, it marks properties all ours."""
 _GUESS = 0.5
 _PLATFORMS = {"postgresql": "postgres", "sqlserver": "mssql", "gs": "gcs", "awsathena": "athena"}
 _TYPES = {"STRING": "String", "NUMBER": "Number", "BOOLEAN": "Boolean", "DATE": "Date", "TIMESTAMP": "Time"}
@@ -33,9 +35,9 @@ def proposals(contents: Contents) -> Iterator[Json]:
     urns = _urns(contents.names)
     for entry in contents.entries():
         dataset, urn = entry.dataset, urns[entry.dataset.ref]
-        yield proposal(urn, "datasetProperties", _properties(entry))
+        yield proposal(urn, PROPERTIES, _properties(entry))
         if dataset.fields:
-            yield proposal(urn, "schemaMetadata", _schema(dataset))
+            yield proposal(urn, SCHEMA, _schema(dataset))
         if entry.definitions:
             yield proposal(urn, LINEAGE, _lineage(urn, entry.definitions, urns))
 
@@ -82,7 +84,8 @@ def _properties(entry: Entry) -> Json:
         **_numbered("gap", gap_sentences(entry.definitions)),
     }
     given = _given(qualifiedName=dataset.ref.name, description=dataset.description)
-    return {**given, "customProperties": _given(**facts)}
+    custom = {f"{OURS} {key}": value for key, value in facts.items() if value}
+    return {**given, "customProperties": {OURS: "described this dataset", **custom}}
 
 
 def _schema(dataset: Dataset) -> Json:
@@ -90,7 +93,7 @@ def _schema(dataset: Dataset) -> Json:
         "schemaName": dataset.ref.name,
         "platform": _platform(dataset.ref),
         "version": 0,
-        "hash": "",
+        "hash": OURS,
         "platformSchema": {"com.linkedin.schema.OtherSchema": {"rawSchema": ""}},
         "fields": [_field(field) for field in dataset.fields],
     }

@@ -100,12 +100,13 @@ class _Cutter:
         edges = self._edges(whole, hops)
         gaps = [g for g in whole.gaps if PlacedGap(g, whole.dataset, whole.job, whole.file) in self._gaps]
         wanted = self.columns[whole.dataset]
-        wanted.update(part.column for part in (*edges, *gaps))
+        kept = {edge.column for edge in edges} | {gap.column for gap in gaps}
+        wanted.update(kept)
         if ColumnRef(whole.dataset or DatasetRef("")) == self._subject:
             wanted.update(column.name for column in whole.columns)
         # A column whose edges lie off the way would pass for a constant.
         fed = {edge.column for edge in whole.edges} | {gap.column for gap in whole.gaps}
-        cut_off = fed - {part.column for part in (*edges, *gaps)}
+        cut_off = fed - kept
         columns = [column for column in whole.columns if column.name in wanted and column.name not in cut_off]
         if not (hops or gaps or columns):
             return None

@@ -30,6 +30,7 @@ class Flow(NamedTuple):
         """`DIRECT AGGREGATION, masking: SUM(fee)`"""
         edge = self.edge
         words = f"{edge.subtype.type} {edge.subtype.value}{', masking' * edge.masking}"
+        words += f" of {'.'.join(edge.source.path)}" if edge.source.path else ""
         words += f" into {'.'.join(edge.path)}" if edge.path else ""
         words += f": {self.logic}" if self.logic else ""
         return f"{INFERRED}. {words}" if self.is_inferred else words

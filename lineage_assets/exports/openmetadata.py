@@ -10,7 +10,7 @@ from uuid import NAMESPACE_URL, uuid5
 from lineage_assets.exports.column_types import family_of
 from lineage_assets.exports.contents import Contents, Entry, Exported
 from lineage_assets.exports.flows import INFERRED, Flow, flows_by_input, gaps_by_column
-from lineage_assets.exports.identity import shortened
+from lineage_assets.exports.identity import job_name, shortened
 from lineage_assets.exports.json_lists import write_lists
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.dataset import DatasetKind
@@ -96,7 +96,8 @@ def _details(target: DatasetRef, found: Sequence[Flow], definitions: Sequence[De
         if source.column is None or column is None:
             notes.append(f"{column or 'The table'}: {flow.sentence}")
         else:
-            sources[_column(target, column), flow.how][_column(source.dataset, source.column)] = None
+            how = f"{job_name(flow.definition)}: {flow.how}" if len(definitions) > 1 else flow.how
+            sources[_column(target, column), how][_column(source.dataset, source.column)] = None
     if any(flow.is_inferred for flow in found):
         notes.insert(0, f"{INFERRED}, in part or in whole.")
     queries = [one.code for one in definitions if one.code and one.dialect not in (None, "python")]

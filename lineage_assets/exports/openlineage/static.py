@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import IO
 
@@ -69,11 +70,16 @@ def _job_event(job: Job, definitions: Sequence[Definition], at: datetime) -> Jso
         "job": {"namespace": _NAMESPACE, "name": job.name, "facets": facets},
         "inputs": [identity(ref) for ref in dict.fromkeys(ref for one in definitions for ref in one.inputs)],
         "outputs": [
-            {**identity(one.dataset), "facets": known(columnLineage=column_lineage([one]))}
+            {**identity(one.dataset), "facets": known(columnLineage=column_lineage([_stated(one)]))}
             for one in definitions
             if one.dataset
         ],
     }
+
+
+def _stated(definition: Definition) -> Definition:
+    """With the edges that every other format has."""
+    return replace(definition, edges=tuple(edge for edge in definition.edges if not edge.implied))
 
 
 def _fits_column_lineage(edge: Edge) -> bool:
