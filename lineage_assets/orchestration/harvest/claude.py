@@ -61,7 +61,7 @@ def _run(
     for warning in warnings[:_MOST_WARNINGS]:
         context.log.warning(warning)
     tokens, dollars = (done.planned, done.prices[1]) if dry_run else (done.meter.tokens, done.meter.dollars)
-    metadata = {
+    metadata: dict[str, str | float] = {
         "dry_run": dry_run,
         "model": done.meter.model,
         "files": done.files,

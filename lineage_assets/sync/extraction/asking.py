@@ -10,6 +10,7 @@ from lineage_assets.claude.client import Claude
 from lineage_assets.claude.cost import Tokens
 from lineage_assets.claude.errors import ClaudeError, Reason
 from lineage_assets.claude.request import Answers, key_for, most_tokens, parameters
+from lineage_assets.model.document import Json
 from lineage_assets.sync.extraction.prompt import Answer, Claims, Piece, prompt_for
 
 Batch = Sequence[Piece]
@@ -71,7 +72,8 @@ class Asking:
 
     def _submit(self, prefix: str) -> bool:
         """As many requests as the budget has room for. False if there is no Batches API."""
-        requests, most = {}, Tokens()
+        requests: dict[str, Json] = {}
+        most = Tokens()
         for number, batch in zip(range(_MOST_IN_A_BATCH), self._queue, strict=False):
             request = parameters(self._claude.options, prompt_for(batch, prefix), Answer)
             most += most_tokens(request)

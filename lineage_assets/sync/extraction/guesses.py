@@ -54,7 +54,7 @@ def _job(source: ColumnRef, finding: Finding, passage: Passage, known: Known) ->
     if any(_has(writer, source, target.column) for writer in writers):
         return None
     gapped = next((writer for writer in writers if _is_open(writer, target.column)), None)
-    return gapped and (gapped.job or passage.place)
+    return (gapped.job or passage.place) if gapped else None
 
 
 def _has(writer: Definition, source: ColumnRef, column: str | None) -> bool:

@@ -141,7 +141,9 @@ def _framed(piece: Piece) -> tuple[str, str, str]:
     about = {"name": passage.place, "kind": "document" if passage.why is Why.DOCUMENT else "code"}
     gaps = [
         " ".join(
-            filter(None, (one.dataset and one.dataset.name, gap.column, gap.line and f"line {gap.line}"))
+            filter(
+                None, (one.dataset and one.dataset.name, gap.column, f"line {gap.line}" if gap.line else "")
+            )
         )
         + f" ({gap.kind})"
         for one in passage.gapped

@@ -12,11 +12,9 @@ from lineage_assets.sync.scan import Scanned
 def recheck(store: Store, project: Project, scanned: Collection[Scanned]) -> list[Scanned]:
     """Gives a result only if there are warnings. Where Claude was never used, nothing more is loaded."""
     with store.read() as connection:
-        read = [one.name for one in upkeep.sources(connection) if one.name.startswith(SOURCE_PREFIX)]
-    if not read:
-        return []
+        if not any(one.name.startswith(SOURCE_PREFIX) for one in upkeep.sources(connection)):
+            return []
     from lineage_assets.sync.extraction.run import replay
 
-    areas = [name.removeprefix(SOURCE_PREFIX) for name in read]
-    warnings = replay(store, project, areas, {one.source for one in scanned if not one.error})
+    warnings = replay(store, project, {one.source for one in scanned if not one.error})
     return [Scanned(project.source, warnings=tuple(warnings))] if warnings else []

@@ -81,17 +81,18 @@ def extract(
     with Claude(options) as claude:
         run = _Run(store, project, claude, progress)
         run.result.is_dry = dry_run
-        run.gather(list(dict.fromkeys(names)))
+        run.gather(names)
         run.ask(scope)
         if not dry_run:
+            run.gather([name for name in run.earlier if is_here(name) and name not in names])
             run.record()
             if (settled := run.settle()) and run.result.findings:
                 run.result.conflicts = run.conflicts(settled.aliases)
     return run.result
 
 
-def replay(store: Store, project: Project, areas: Sequence[str], scanned: Collection[str]) -> list[str]:
-    """Checks the kept answers for these areas against today's files and graph, and gives warnings."""
+def replay(store: Store, project: Project, scanned: Collection[str]) -> list[str]:
+    """Checks the kept answers against today's files and graph, and gives warnings."""
     try:
         options = claude_options(
             project.config, without=("enabled", "api_key", "base_url", "region", "budget")
@@ -101,7 +102,7 @@ def replay(store: Store, project: Project, areas: Sequence[str], scanned: Collec
     run = _Run(store, project, Claude(options), None)
     # A shared store also holds other projects' areas, whose files this one cannot see.
     own = {*scanned, *configured_paths(project.config, options), ASSETS}
-    run.gather([name for name in areas if name in own or is_here(name)])
+    run.gather([name for name in run.earlier if name in own or is_here(name)])
     run.record()
     run.settle()
     return run.result.warnings
@@ -116,13 +117,16 @@ class _Run:
             claims = [one for one in standing_claims(connection) if not one.source.startswith(SOURCE_PREFIX)]
             self._recorded = {one.name for one in upkeep.sources(connection)}
         self._known = Known(MemoryGraph(claims))
+        self.earlier = [n.removeprefix(SOURCE_PREFIX) for n in self._recorded if n.startswith(SOURCE_PREFIX)]
+        self._seen: set[Path] = set()
         self._areas: dict[str, _Gathered] = {}
         self._pieces: dict[tuple[str, str], list[Piece]] = {}
         self._wanted: list[Passage] = []
 
     def gather(self, names: Sequence[str]) -> None:
-        gapped, seen = gapped_by_source(self._known), set[Path]()
-        for name in names:
+        """A file that lies in two areas counts in one: a source's before a path's."""
+        gapped, seen = gapped_by_source(self._known), self._seen
+        for name in sorted(set(names), key=lambda name: (name.startswith(PATHS), is_here(name), name)):
             if self._has_left(name):
                 continue
             try:
@@ -182,9 +186,8 @@ class _Run:
                 retire(connection, source, gone, at)
                 now = {report.unit: Remembered(digests[report.unit], "", "") for report in said}
                 scans.remember(connection, source, now, gone)
-            for source in self._recorded:
-                if source.startswith(SOURCE_PREFIX) and self._has_left(source.removeprefix(SOURCE_PREFIX)):
-                    upkeep.forget(connection, source, datetime.now(UTC))
+            for name in filter(self._has_left, self.earlier):
+                upkeep.forget(connection, SOURCE_PREFIX + name, datetime.now(UTC))
 
     def settle(self) -> Settled | None:
         """Applies people's decisions to what was recorded. None if they cannot be read."""
@@ -205,15 +208,16 @@ class _Run:
         return list({item.id: item for item in found if item.id not in decided.by_id}.values())
 
     def _reports(self, passages: Sequence[Passage]) -> Iterator[Report]:
-        result = self.result
+        wanted = {(one.area, one.place) for one in self._wanted}
         for passage in filter(self._is_answered, passages):
             pieces = self._pieces[passage.area, passage.place]
             proven = checked(united([self._asking.claims[one.key] for one in pieces]), passage, self._known)
             found = guessed(proven, passage, self._known)
-            result.dropped += proven.dropped
-            result.parsed += found.parsed
-            result.findings += found.findings
-            result.edges += sum(len(definition.edges) for definition in found.definitions)
+            if (passage.area, passage.place) in wanted:
+                self.result.dropped += proven.dropped
+                self.result.parsed += found.parsed
+                self.result.findings += found.findings
+                self.result.edges += sum(len(definition.edges) for definition in found.definitions)
             source, lineage = SOURCE_PREFIX + passage.area, Lineage(tuple(found.definitions))
             yield Report(source, passage.place, datetime.now(UTC), lineage, findings=tuple(found.findings))
 

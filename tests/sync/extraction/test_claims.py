@@ -157,6 +157,8 @@ def test_a_path_sends_only_what_lies_under_it(site):
     assert site.asked() == []
     site.scan("other")
     assert (site.asked(), site.edges()) == ([["other/x.sh"]], ["shop.staff.id -> fin.x.id"])
+    site.scan("other/x.sh")
+    assert (site.asked(), site.edges()) == ([], ["shop.staff.id -> fin.x.id"])
     site.configure(paths=["private.sh"], exclude=["daily.sql"])
     site.scan()
     assert site.asked() == [["private.sh"]]
