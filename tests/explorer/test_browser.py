@@ -198,7 +198,7 @@ def test_a_dropped_folder_is_read_without_its_hidden_files_and_a_guess_is_marked
     files = {
         "sql/one.sql": "create view nursery.up.one as select z from nursery.up.guess",
         ".git/two.sql": "create view nursery.up.two as select z from nursery.up.one",
-        "map.csv": 'source table,source column,target table,target column\n'
+        "map.csv": "source table,source column,target table,target column\n"
         '"up.a, up.b","x, y",nursery.up.guess,z',
     }
     page.goto("/")
@@ -241,6 +241,14 @@ def test_the_graph_downloads(page):
     assert "nursery.marts.fct_orders" in {
         d["name"] for d in json.loads(saved.value.path().read_text())["datasets"]
     }
+
+
+def test_the_trace_in_focus_downloads(page):
+    page.goto("/?view=export&dataset=nursery.marts.fct_orders&column=net_revenue&direction=up")
+    with page.expect_download() as saved:
+        page.locator(".panel").get_by_role("button", name="lineage.csv").click()
+    text = saved.value.path().read_text()
+    assert "unit_price_cents" in text and "finance_daily_revenue" not in text
 
 
 def test_markup_in_a_name_stays_text(page):
