@@ -44,6 +44,7 @@ from lineage_assets.model.options import Setting
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _ADDRESS = ("database", "schema_", "schema", "account", "host", "port", "project")
 _TRANSPARENT = ("functools", "contextlib", "tenacity", "backoff", "pandera", "dagster")
+_CLOCKS = ("now", "utcnow", "today", "yesterday", "time_ns", "gmtime", "localtime", "time", "uuid1", "uuid4")
 _MOST_ITEMS = 2_000
 _DEEPEST = 6
 _CACHED_STEPS = 5_000
@@ -68,6 +69,13 @@ class Loaded(Files):
         if not file or not file.endswith(".py"):
             return False
         return Path(file).is_relative_to(self._own) or not (file.startswith(_LIBRARIES) or _is_ours(file))
+
+    def exists(self, name: str) -> bool:
+        return not self._is_hidden(name) and super().exists(name)
+
+    def _is_hidden(self, name: str) -> bool:
+        """This package is a library, even where a checkout of it is on the path."""
+        return _is_ours(str(self.root / name)) and not (self.root / name).is_relative_to(self._own)
 
     def name_for(self, file: str) -> str:
         return self.name_of(Path(file).absolute())
@@ -256,6 +264,8 @@ class LiveCode:
         self._asked.add((id(space), name))
         value = space[name]
         found = self._own(value, name, user)
+        if isinstance(found, str | int | float | PurePosixPath) and self._is_from_clock(name, space, module):
+            found = Outside(f"{SETTINGS}.{name}")  # Its value would be a change of logic each day.
         if isinstance(found, Scope):  # Other code may need more of it.
             self._asked.remove((id(space), name))
         if found is not _NOT_PLAIN:
@@ -276,6 +286,27 @@ class LiveCode:
                 self._bind(statement, space, module)
                 statements.run(self._run.machine, [statement], module)
         self._run.ledger.forget()
+
+    def _is_from_clock(self, name: str, space: Mapping[str, Any], module: Scope) -> bool:
+        """Whether the statement that set it, or one that this builds on, asks for the time or for chance."""
+        waiting, seen = [(name, space, module)], set()
+        while waiting:
+            name, space, module = waiting.pop()
+            if name not in space or (id(space), name) in seen or inspect.ismodule(space[name]):
+                continue
+            seen.add((id(space), name))
+            for node in filter(
+                None, (_binding(top, name) for top in self._run.machine.trees[module.file].body)
+            ):
+                if isinstance(node, ast.ImportFrom) and (home := self._imported_from(node, space)):
+                    waiting.append((node.names[0].name, *home))
+                for part in ast.walk(node):
+                    called = part.func if isinstance(part, ast.Call) else None
+                    if (getattr(called, "attr", None) or getattr(called, "id", None)) in _CLOCKS:
+                        return True
+                    if isinstance(part, ast.Name):
+                        waiting.append((part.id, space, module))
+        return False
 
     def _imported_from(
         self, node: ast.ImportFrom, space: Mapping[str, Any]

@@ -49,7 +49,8 @@ def keep_chunks(connection: Connection, given: Iterable[Chunk], at: datetime) ->
     statement = insert.on_conflict_do_update(
         index_elements=["key"], set_={"at": new.at, "body": new.body}, where=new.at >= chunks.c.at
     )
-    connection.execute(statement, list(rows.values()))
+    if rows:
+        connection.execute(statement, list(rows.values()))
 
 
 def drop_chunks(connection: Connection, index: str, before: datetime) -> None:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from hashlib import sha256
 from html.parser import HTMLParser
 
@@ -8,14 +9,17 @@ import pytest
 
 from lineage_assets import AiLineage, LineageError, analyze_sql
 from lineage_assets.analysis.audit.asking import Audit
+from lineage_assets.analysis.questions import Questions
 from lineage_assets.api import ask
 from lineage_assets.exports.evidence.pack import check, render
 from lineage_assets.model.dataset import CheckResult, Outcome, Run
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.report import Report
+from lineage_assets.model.rulebook import Rulebook, SignOff
 from lineage_assets.store.ai import StoredReplies
 from lineage_assets.store.database import open_store
+from lineage_assets.store.graph import open_graph
 from lineage_assets.store.record import record
 from tests.analysis.entity.warehouse import company_in
 
@@ -81,6 +85,24 @@ def test_the_chain_has_the_code_runs_and_checks_of_the_time_asked_for(store):
         ("total", "it was last built before net"),
     ]
     assert now["gaps"] == [{"dataset": "sales", "message": "nothing is known to write this table"}]
+
+
+def test_a_sign_off_shows_and_lapses_with_a_change_upstream(store):
+    [then] = ask(str(store), DAY[1]).sign_offs("total").standings
+    entry = SignOff(
+        dataset=then.dataset, hash=then.hash, by="team:finance", at=DAY[1], parts=tuple(then.parts.items())
+    )
+    with open_store(store) as opened:
+        before, after = (
+            Audit(Questions(partial(open_graph, store), at, Rulebook(sign_offs=(entry,)))).pack(
+                "total.revenue", StoredReplies(opened)
+            )
+            for at in (DAY[1], None)
+        )
+
+    assert (before["signoffs"][0]["state"], before["findings"]) == ("valid", [])
+    assert after["findings"][-1]["message"].startswith("its sign-off has lapsed, since these changed: net")
+    assert "team:financeapproved" in Page(render(after)).text
 
 
 @pytest.mark.parametrize("name", ["total.revenue", "total", "sales.fee", "forecast", "a person"])

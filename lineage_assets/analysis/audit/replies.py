@@ -47,6 +47,8 @@ class TracedReply:
         ):
             source = self.sources[ref]
             changed = source.refreshed > chunk.at if source.refreshed and chunk.at else None
+            if ref.column is None:  # An edit is seen only when the document is indexed again.
+                changed = changed or None
             shown = replace(source, refreshed=source.refreshed or modified)
             yield {**shown.to_dict(), "part": part, "changed_since_indexed": changed}
 

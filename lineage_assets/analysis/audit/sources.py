@@ -1,4 +1,4 @@
-"""A field or document that an AI system draws on: where it began, how fresh it is, and when it was checked."""
+"""A field or document that an AI system uses: where it began, how fresh it is, and when it was checked."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -74,6 +74,9 @@ def sources_at(graph: Graph, now: datetime, refs: Collection[ColumnRef]) -> dict
 
 
 def _bears_on(check: CheckResult, column: str | None) -> bool:
+    """The checks that this package adds judge the lineage, not the data."""
+    if check.name.startswith("lineage_"):
+        return False
     return column is None or check.column is None or check.column.lower() == column.lower()
 
 

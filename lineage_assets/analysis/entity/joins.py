@@ -27,7 +27,7 @@ class Pair(NamedTuple):
 
 
 class Join(NamedTuple):
-    """A row of `here` meets those of `there` that agree on all the pairs. An OR gives a join for each side."""
+    """A row of `here` meets those of `there` that agree on all the pairs. An OR gives several joins."""
 
     here: DatasetRef
     there: DatasetRef
@@ -140,8 +140,12 @@ class _Reader:
         names = [one.alias_or_name.lower() for one in selects]
         if position is None and name.lower() in names:
             position = names.index(name.lower())
-        if scope.union_scopes:
-            return [side for one in scope.union_scopes for side in self._output(one, name, depth, position)]
+        if scope.set_operation_scopes:
+            return [
+                side
+                for one in scope.set_operation_scopes
+                for side in self._output(one, name, depth, position)
+            ]
         stars = [one for one in selects if one.is_star]
         if position is not None and position < len(selects) and not selects[position].is_star:
             return self._sides(scope, selects[position], depth)

@@ -1,4 +1,4 @@
-"""Every place where a person's data may be: their rows where those can be found, and all else that it reaches."""
+"""Where a person's data may be: their rows where those can be found, and all else that it reaches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from lineage_assets.analysis.entity.steps import Makings
 from lineage_assets.analysis.entity.upstream import Walk
 from lineage_assets.analysis.governance.reach import reach_from
 from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
+from lineage_assets.model.aliases import is_table
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
@@ -18,7 +19,7 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rows import Match, Rows
 from lineage_assets.model.rulebook import Rulebook
 
-_NO_KEY = "no key of theirs reaches it"
+_NO_KEY = "it cannot be searched by key"
 
 
 class State(StrEnum):
@@ -83,8 +84,13 @@ def places(
     holding = [ref for ref, finding in findings.items() if finding.rows or finding.problem]
     for ref in holding:
         for source in (giver for making in makings.writers(ref) for giver in making.givers):
-            if not makings.writers(source) and any(r.began and r.dataset == ref for r in walk.records):
+            if not (is_table(source) or makings.writers(source)):
                 findings.setdefault(source, Finding(f"it is loaded into {ref.name}", ref, problem=_NO_KEY))
+    for record in walk.records:
+        for parent in record.parents if record.dataset in holding else ():
+            if not (parent.certain or parent.joined):
+                how = f"some of its rows may have gone into {record.dataset.name}"
+                findings.setdefault(parent.record.dataset, Finding(how, record.dataset, problem=_NO_KEY))
     held = [ColumnRef(ref, field.name) for ref in holding for field in makings.dataset(ref).fields]
     reached: dict[DatasetRef, set[str]] = {}
     for place in reach_from(graph, book, held)[0]:

@@ -112,7 +112,8 @@ class Search:
     def _is_second_role(self, lead: _Lead) -> bool:
         """A customer's id also stands in the `referred_by` of other customers."""
         finding, column = self.findings.get(lead.dataset), lead.match.column
-        if not (finding and finding.rows) or self._searched[lead.dataset, column]:
+        others = (values for (ref, _), values in self._searched.items() if ref == lead.dataset)
+        if not finding or self._searched[lead.dataset, column] or not any(others):
             return False
         if any(cell(row, column) in lead.match.values for row in finding.rows):
             return False

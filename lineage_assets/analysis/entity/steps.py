@@ -80,7 +80,7 @@ class Making:
         return [carry for carry in self.carries if carry.target == column]
 
     def copies(self, source: DatasetRef) -> list[Pair]:
-        """Pairs of (output, input) on which every row agrees with each row of `source` that it was made from."""
+        """Pairs of (output, input) on which a row agrees with each row of `source` that went into it."""
         own = [carry for carry in self.carries if carry.dataset == source]
         targets, sources = (
             Counter(c.target for c in own),

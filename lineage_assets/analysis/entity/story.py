@@ -138,7 +138,7 @@ class _Givings:
         if value is None:
             return Giving(How.EMPTY)
         if not record.parents:
-            return Giving(How.COPIED, (), ((record, column),))
+            return Giving(How.COPIED if record.began else How.UNKNOWN, (), ((record, column),))
         makings = list(dict.fromkeys(parent.making for parent in record.parents))
         rule = tuple(code for making in makings for code in making.rule(column))
         offers = [

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 from uuid import UUID
 
@@ -36,8 +36,9 @@ class WarehouseRows:
     ) -> None:
         self._system, self._namespace, self._stack = system, namespace, stack
         self._schemas = {schema.lower() for schema in schemas}
+        self.relation_of = cache(self._relation_of)
 
-    def relation_of(self, dataset: Dataset) -> Relation | None:
+    def _relation_of(self, dataset: Dataset) -> Relation | None:
         """A name with no namespace counts only if none of the dataset's names puts it on another server."""
         names = [ref for ref in (dataset.ref, *dataset.aliases) if is_table(ref)]
         spaces = {ref.namespace for ref in names} - {None}

@@ -33,7 +33,7 @@ class Entity(Keyed):
 
 @router.post("/entity", dependencies=[ROWS], response_model=EntityStory | EntityPlaces)
 def entity(asked: Asked, service: ServiceDep, body: Entity) -> Answer:
-    """Up, the records that a row was made from; down, the places of a person's rows. It needs a rows token."""
+    """Up, the records that a row was made from; down, the places of a person's rows. Needs a rows token."""
     audit, name = Audit(asked), named(body.name, body.column)
     with open_rows(service.project) as rows:
         found = (audit.story if body.direction == "up" else audit.places)(name, body.key, rows)

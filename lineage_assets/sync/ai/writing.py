@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from sqlalchemy import Connection
 
-from lineage_assets.analysis.naming import UnclearNameError, find_name
+from lineage_assets.analysis.naming import find_name
 from lineage_assets.model.ai import Chunk, Passage, Reply, ai_ref
 from lineage_assets.model.dataset import CheckResult, Dataset, DatasetKind, Field, Outcome, Run
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
@@ -103,7 +103,9 @@ class _Writer:
         node, job = _bare(given.name, DatasetKind.VECTOR_INDEX), f"indexing of {given.name}"
         definition = _definition(node, job, [*columns, *map(ColumnRef, documents)])
         run = Run(f"{job} at {self._at.isoformat()}", node.ref, job, Outcome.SUCCESS, self._at)
-        lineage = Lineage((definition,), (node, *map(_file, documents)), runs=(run,))
+        lineage = Lineage(
+            (definition,), (node, *map(_file, documents)), runs=(run, *_edits(chunks, documents))
+        )
         return Report(SOURCE, f"index {given.name}", latest, lineage)
 
     def _answer(self, given: AnswerRecord) -> Iterator[Report]:
@@ -124,14 +126,12 @@ class _Writer:
         return ColumnRef(self._dataset(dataset), column)
 
     def _find_dataset(self, name: str) -> DatasetRef:
-        """A short name is completed if the store knows it. Another is kept, and joins its table later."""
+        """A short name is completed if it means one dataset. Another may join its table later."""
         if "/" in name:
             return asset_ref(name.split("/"))
         try:
             found = find_name(self._graph, name)
-        except UnclearNameError as error:
-            if error.ambiguous:
-                raise LineageError(str(error)) from None
+        except LineageError:
             return DatasetRef(name)
         return DatasetRef(name) if found.column or found.dataset.name == name else found.dataset
 
@@ -160,6 +160,14 @@ def _definition(node: Dataset, job: str, sources: Iterable[ColumnRef]) -> Defini
         () if edges else (unsourced,),
         basis=Basis.DECLARED,
     )
+
+
+def _edits(chunks: Iterable[Chunk], shown: Collection[DatasetRef]) -> Iterator[Run]:
+    """A document is as fresh as its last edit."""
+    edits = {(one.document, one.modified): None for chunk in chunks for one in chunk.passages}
+    for document, at in edits:
+        if at and document in shown:
+            yield Run(f"edit at {at.isoformat()}", document, None, Outcome.SUCCESS, at)
 
 
 def _bare(name: str, kind: DatasetKind) -> Dataset:
