@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from dagster import AssetKey, AssetsDefinition
 
+from lineage_assets.connectors.dbt.documentation import documented, documented_columns
 from lineage_assets.connectors.dbt.manifest import Manifest, kind_of
 from lineage_assets.connectors.dbt.profile import read_profile
 from lineage_assets.model.catalog import Table
-from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.dataset import Dataset, Field
 from lineage_assets.model.definition import Basis
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import asset_ref, dbt_ref
+from lineage_assets.model.names import DatasetRef, asset_ref, dbt_ref
 from lineage_assets.orchestration.dbt_command import Command, Traced, trace_unseen
 from lineage_assets.orchestration.tracer import Body, Materialized, Step, Tracer
 
@@ -102,10 +103,20 @@ class DbtTracer(Tracer):
             if ref != own.ref and unique_id in self._nodes.manifest.nodes:
                 key = self._nodes.key(unique_id)
                 asset, node = asset_ref(key.path), dbt_ref(unique_id)
+                tagged = self._tagged(ref, unique_id)
                 if key in self._nodes.shared_keys:
-                    yield Dataset(ref, aliases=(node,), properties=(("dagster_asset", asset.name),))
+                    yield replace(tagged, aliases=(node,), properties=(("dagster_asset", asset.name),))
                 else:
-                    yield Dataset(ref, aliases=(asset, node))
+                    yield replace(tagged, aliases=(asset, node))
+
+    def _tagged(self, ref: DatasetRef, unique_id: str) -> Dataset:
+        """A source is never built, so only its readers can tell of the tags that dbt gives it."""
+        if kind_of(unique_id) != "source":
+            return Dataset(ref)
+        manifest = self._nodes.manifest
+        columns = documented_columns(manifest, unique_id)
+        fields = tuple(Field(name, tags=tags) for name, _, _, tags in columns if tags)
+        return Dataset(ref, fields=fields, tags=documented(manifest, unique_id).tags)
 
 
 class _Nodes:

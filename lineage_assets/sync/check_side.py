@@ -1,18 +1,21 @@
 """What lineage.yaml and people's decisions mean for one side of a check, which reaches no server."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from lineage_assets.connectors.git.repository import repository_of
 from lineage_assets.model.aliases import mentions
+from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Basis, Definition
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.report import Claim, Statement
 from lineage_assets.model.rulings import doubted, guesses, ruled
-from lineage_assets.model.source import Source
+from lineage_assets.model.source import Plan, Source
 from lineage_assets.model.stated_names import aliases_for
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.decisions import load_decisions
+from lineage_assets.sync.ownership import Checkout, Ownership
 from lineage_assets.sync.paths import Options
 from lineage_assets.sync.project import Project
 from lineage_assets.sync.sources import local_path, local_setting
@@ -34,11 +37,28 @@ _RECORDS = ("query_log", "openlineage", "files")
 """The kinds that hold no code, and whose files are often not in git."""
 
 
-def listed_sources(config: Config, options: Options, is_borrowed: bool) -> tuple[list[Source], list[str]]:
+@dataclass(frozen=True)
+class _Owned:
+    inner: Source
+    ownership: Ownership
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    def plan(self, known: Catalog) -> Plan:
+        plan = self.inner.plan(known)
+        return replace(plan, units=[self.ownership.applied(unit) for unit in plan.units])
+
+
+def listed_sources(
+    config: Config, options: Options, is_borrowed: bool, owners: bool = False
+) -> tuple[list[Source], list[str]]:
     """The sources that are files of this checkout, dbt's first, and what is said of the others.
 
     Code that is missing would make all of the other side look new, and so safe. That is an error, unless
     the file is borrowed from a later revision, which may have added that code.
+    `owners` adds those of lineage.yaml and CODEOWNERS, as a scan does.
     """
     sources, others, warnings = [], [], []
     with_lineage = (entry for entry in config.sources if entry.kind != "documents")
@@ -52,7 +72,12 @@ def listed_sources(config: Config, options: Options, is_borrowed: bool) -> tuple
             given = {key: value for key, value in entry.section.value.items() if value is not None}
             keys = {key: value for key, value in given.items() if key not in _NOT_IN_A_CHECK}
             read = replace(entry.section, value=options.keys_for(entry.kind) | keys).read()
-            sources.append(read.source(replace(local_setting(config, entry, read), for_check=True)))
+            source = read.source(replace(local_setting(config, entry, read), for_check=True))
+            if owners:
+                root = repository_of(path)
+                checkout = Checkout(root, "", root, path) if root else None
+                source = _Owned(source, Ownership(read.owners, checkout))
+            sources.append(source)
     if others:
         warnings.append(f"A check reads only this checkout's files, and so leaves out {', '.join(others)}.")
     return sources, warnings

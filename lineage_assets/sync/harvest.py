@@ -16,13 +16,14 @@ from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import split_name
 from lineage_assets.model.options import Setting
-from lineage_assets.model.rulebook import Rulebook
+from lineage_assets.model.rulebook import Requirement, Rulebook
 from lineage_assets.model.source import Source
 from lineage_assets.sync.check_side import as_decided, listed_sources
 from lineage_assets.sync.config import config_in, load_config
 from lineage_assets.sync.git import checked_out
 from lineage_assets.sync.governance.rulebooks import load_rulebook, policy_in
 from lineage_assets.sync.listing import list_folder
+from lineage_assets.sync.ownership import is_note
 from lineage_assets.sync.paths import WHAT_IS_READ, Options, sources_at
 from lineage_assets.sync.project import Project, find_project
 from lineage_assets.sync.reading import Past, Progress, read_units
@@ -73,21 +74,21 @@ def graph_of_texts(files: Mapping[str, str], dialect: str | None) -> Graph:
 
 def _harvest(path: Path, config_file: Path | None, options: Options, progress: Progress | None) -> Harvest:
     """Both sides are judged under the aliases and decisions of the working directory."""
-    if config_file:
-        config = load_config(config_file)
-        here = replace(config, file=path.absolute() / config_file.name)
-        sources, skipped = listed_sources(here, options, is_borrowed=here.file != config.file)
+    config, project = load_config(config_file) if config_file else None, find_project()
+    if project.config is None and config:
+        project = Project(config.folder, config)
+    has_own = path.is_dir() and (config_in(path) or policy_in(path))
+    book = load_rulebook(Project(path, config) if has_own else project)
+    if config:
+        here = replace(config, file=path.absolute() / config.file.name)
+        owners = any(Requirement.OWNER in rule.require for rule in book.rules)
+        sources, skipped = listed_sources(here, options, is_borrowed=here.file != config.file, owners=owners)
     else:
         located = (one for one in sources_at(path, options) if one.found.kind != "documents")
         sources, skipped = [one.source for one in located if not one.found.is_empty], []
     if not sources:
         raise LineageError(" ".join((f"{path} holds nothing to read.", *(skipped or [WHAT_IS_READ]))))
     found = _read(sources, progress)
-    project = find_project()
-    if project.config is None and config_file:
-        project = Project(config_file.parent, config)
-    has_own = path.is_dir() and (config_in(path) or policy_in(path))
-    book = load_rulebook(Project(path, config if config_file else None) if has_own else project)
     return Harvest(as_decided(found.lineage, project), (*skipped, *found.warnings), book)
 
 
@@ -104,7 +105,7 @@ def _read(sources: Sequence[Source], progress: Progress | None) -> Harvest:
             gap = Gap(GapKind.UNPARSED, " ".join(("Part of the source could not be read.", *plan.warnings)))
             parts.append(Lineage((Definition(None, gaps=(gap,)),)))
         warnings += [*plan.warnings, *(one.remembered.problem for one in readings if one.remembered.problem)]
-        for dataset in sorted(found.datasets, key=step_of):
+        for dataset in sorted((one for one in found.datasets if not is_note(one)), key=step_of):
             relation = dict(dataset.properties).get("relation", dataset.ref.name)
             known.add(replace(Table.of(dataset), parts=split_name(relation)))
     return Harvest(combine(parts), tuple(warnings))

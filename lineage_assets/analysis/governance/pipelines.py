@@ -1,16 +1,19 @@
 """The pipelines of a graph, and which of them have no column lineage at all."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
-from lineage_assets.analysis.spread import is_table_level
+from lineage_assets.analysis.governance.spots import is_vague
+from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Basis, Definition
 from lineage_assets.model.graph import Graph, Link
+from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.notice import Casualty
 
 
 def pipelines(graph: Graph) -> dict[str, Casualty | None]:
     """Each job that writes something or could not be read, by name, with what its owner should hear."""
-    datasets = graph.summaries(list(graph.names()))
+    datasets = graph.datasets(list(graph.names()))
     owners = {job.name: job.owners for job in graph.jobs()}
     by_job: defaultdict[str, list[Definition]] = defaultdict(list)
     for one in graph.definitions():
@@ -18,7 +21,7 @@ def pipelines(graph: Graph) -> dict[str, Casualty | None]:
             by_job[name].append(one)
     found: dict[str, Casualty | None] = {}
     for name, definitions in by_job.items():
-        reasons, first = [_lack(one) for one in definitions], definitions[0]
+        reasons, first = [_lack(one, datasets) for one in definitions], definitions[0]
         of_outputs = (owner for one in definitions if one.dataset for owner in datasets[one.dataset].owners)
         people = owners.get(name) or tuple(dict.fromkeys(of_outputs))
         place = f"{first.file}:{first.line}" if first.file and first.line else first.file
@@ -30,7 +33,7 @@ def pipelines(graph: Graph) -> dict[str, Casualty | None]:
     return found
 
 
-def _lack(definition: Definition) -> str:
+def _lack(definition: Definition, datasets: Mapping[DatasetRef, Dataset]) -> str:
     """Empty if it traces some column, or has nothing to trace, as a table of constants has not."""
     if definition.basis is Basis.INFERRED:
         return "its lineage is only a guess, which `lineage review` can accept"
@@ -39,5 +42,5 @@ def _lack(definition: Definition) -> str:
     if definition.gaps:
         return definition.gaps[0].message
     ref, origin = definition.dataset, definition.basis.origin
-    vague = ref and any(is_table_level(Link(edge, ref, None, origin, None)) for edge in definition.edges)
+    vague = ref and any(is_vague(Link(e, ref, None, origin, None), datasets) for e in definition.edges)
     return "only the tables that it reads are known, not their columns" if vague else ""

@@ -12,7 +12,7 @@ from lineage_assets.analysis.governance.patterns import Patterns
 from lineage_assets.analysis.governance.reach import Form, Place, reach_of
 from lineage_assets.analysis.governance.scope import covered, selected
 from lineage_assets.analysis.governance.signoffs import State, standing
-from lineage_assets.analysis.governance.spots import Spot, SpotKind, Spots, upstream_of
+from lineage_assets.analysis.governance.spots import IN_LINEAGE, Spot, SpotKind, Spots, upstream_of
 from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.review.survey import listed
@@ -202,7 +202,8 @@ class _Judge:
         return Spots(self._graph, self._tags.book, refs)
 
     def _blind(self, requirement: Requirement, dataset: Dataset) -> Iterator[Fault]:
-        spots = [spot for spot in self._spots.behind(dataset.ref) if _fails(spot, requirement, dataset.ref)]
+        behind = self._spots.behind(dataset.ref, IN_LINEAGE)
+        spots = [spot for spot in behind if _fails(spot, requirement, dataset.ref)]
         if spots:
             first = min(spots, key=lambda spot: spot.dataset != dataset.ref)
             where = first.dataset.name + (f" ({listed(first.columns)})" if first.columns else "")

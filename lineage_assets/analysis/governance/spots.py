@@ -1,7 +1,7 @@
 """The blind spots of a graph, and which datasets depend on each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -9,7 +9,7 @@ from functools import cached_property
 from lineage_assets.analysis.blind import consumer_name
 from lineage_assets.analysis.governance.patterns import Patterns
 from lineage_assets.analysis.spread import is_table_level
-from lineage_assets.model.dataset import Dataset, DatasetKind
+from lineage_assets.model.dataset import AI_KINDS, Dataset, DatasetKind
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.graph import Graph, Link
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -37,6 +37,7 @@ class SpotKind(StrEnum):
 
 UNTRACED = frozenset((SpotKind.UNREADABLE_CODE, SpotKind.TABLE_LEVEL, SpotKind.INFERRED))
 """The kinds that leave column lineage incomplete."""
+IN_LINEAGE = tuple(kind for kind in SpotKind if kind is not SpotKind.NO_OWNER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,17 +76,21 @@ class Spots:
         self._origins = Patterns(book.origins)
         self._order = list(self.datasets)
         self._bit = {ref: 1 << number for number, ref in enumerate(self._order)}
-        self._masks: dict[Spot, int] = {}
 
     @cached_property
     def all(self) -> list[Spot]:
-        in_code = (spot for definition in self._definitions for spot in _in_code(definition))
+        in_code = (spot for one in self._definitions for spot in _in_code(one, self.datasets))
         found = (spot for dataset in self.datasets.values() for spot in self._in_dataset(dataset))
         return list(dict.fromkeys((*in_code, *found)))
 
-    def behind(self, ref: DatasetRef) -> list[Spot]:
+    def behind(self, ref: DatasetRef, kinds: Iterable[SpotKind] = SpotKind) -> list[Spot]:
         """Those in a dataset, and those upstream on which its values or rows depend."""
-        return [spot for spot in self.all if self.mask(spot) & self._bit.get(ref, 0)]
+        bit = self._bit.get(ref, 0)
+        return [spot for kind in kinds for spot, mask in self._by_kind[kind] if mask & bit]
+
+    @cached_property
+    def _by_kind(self) -> dict[SpotKind, list[tuple[Spot, int]]]:
+        return {kind: [(s, self.mask(s)) for s in self.all if s.kind is kind] for kind in SpotKind}
 
     def mask_of(self, refs: Iterable[DatasetRef]) -> int:
         """A set of datasets, with a bit for each: thousands of spots each reach thousands of them."""
@@ -98,10 +103,9 @@ class Spots:
 
     def mask(self, spot: Spot) -> int:
         """Its dataset and all that depends on it. A spot in some columns reaches only what uses them."""
-        if spot not in self._masks:
-            whole = self._downstream.get(spot.dataset, 0)
-            self._masks[spot] = self._users(spot.dataset, spot.columns) if spot.columns else whole
-        return self._masks[spot]
+        if spot.columns:
+            return self._users(spot.dataset, spot.columns)
+        return self._downstream.get(spot.dataset, 0)
 
     def is_origin(self, dataset: Dataset) -> bool:
         """Data may begin there: the policy says so, or it is another party's API, or a person's file."""
@@ -174,17 +178,17 @@ class Spots:
         return order
 
 
-def _in_code(definition: Definition) -> Iterator[Spot]:
+def _in_code(definition: Definition, datasets: Mapping[DatasetRef, Dataset]) -> Iterator[Spot]:
     ref = consumer_name(definition.dataset, definition.job, definition.file)
     base = Spot(SpotKind.UNREADABLE_CODE, ref, "", (), definition.job, definition.file, definition.line)
-    alike: defaultdict[tuple[str, int | None], list[str | None]] = defaultdict(list)
-    for gap in definition.gaps:
-        alike[gap.message, gap.line].append(gap.column)
-    for (message, line), columns in alike.items():
-        yield replace(base, message=message, columns=_named(columns), line=line or base.line)
+    if gaps := definition.gaps:
+        others = len({gap.message for gap in gaps}) - 1
+        message = gaps[0].message + (f" (and {others:,} more: see `lineage trace`)" if others else "")
+        columns = [gap.column for gap in gaps]
+        yield replace(base, message=message, columns=_named(columns), line=gaps[0].line or base.line)
     # Code that cannot be read is known at table level at best, which is the same spot.
     gapped = {gap.column for gap in definition.gaps}
-    vague = [link.edge for link in _links(definition) if is_table_level(link)]
+    vague = [link.edge for link in _links(definition) if is_vague(link, datasets)]
     if vague := [edge for edge in vague if gapped.isdisjoint((None, edge.column))]:
         sources = list(dict.fromkeys(edge.source.dataset.name for edge in vague))
         named = ", ".join(sources[:3]) + (f" and {len(sources) - 3} more" if sources[3:] else "")
@@ -195,6 +199,15 @@ def _in_code(definition: Definition) -> Iterator[Spot]:
         message = f"its lineage is a guess that nobody has accepted ({next(iter(guessed.values()))})"
         columns = [edge.column for edge in guessed]
         yield replace(base, kind=SpotKind.INFERRED, message=message, columns=_named(columns))
+
+
+def is_vague(link: Link, datasets: Mapping[DatasetRef, Dataset]) -> bool:
+    """A document has no columns, so to say that an AI system read the whole of it leaves nothing out."""
+    if not is_table_level(link):
+        return False
+    source = datasets[link.edge.source.dataset]
+    is_document = source.kind is DatasetKind.FILE and not source.fields
+    return not (is_document and datasets[link.dataset].kind in AI_KINDS)
 
 
 def _links(definition: Definition) -> list[Link]:

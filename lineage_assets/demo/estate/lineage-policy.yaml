@@ -1,7 +1,7 @@
 # What the nursery's governance asks of its data. `lineage policy` holds the graph against it.
 
 # The systems of record: data may begin here.
-origins: [exports/*.csv]
+origins: [exports/*.csv, care_guides/*]
 
 rules:
   - name: financial-reports
@@ -11,8 +11,8 @@ rules:
 
   - name: approved-reports
     risk: The board reads these numbers.
-    datasets: [weekly_trading_report]
-    require: [owner, sign_off]
+    datasets: [dashboard.Finance overview]
+    require: [lineage, owner, sign_off]
 
   - name: no-pii-in-reports
     risk: All staff can open these, and customers did not agree to that.
