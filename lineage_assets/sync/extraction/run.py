@@ -169,7 +169,8 @@ class _Run:
         else:
             asking.ask(requests, prefix, result.batched)
         sent = {piece.key for piece in due} if result.is_dry else set()
-        result.unread = [unread for one in self._wanted if (unread := self._unread(one, sent))]
+        in_order = sorted(self._wanted, key=lambda one: one.place)
+        result.unread = [unread for one in in_order if (unread := self._unread(one, sent))]
 
     def record(self) -> None:
         reports = {name: list(self._reports(area.passages)) for name, area in self._areas.items()}
