@@ -8,12 +8,14 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames.python.values import (
+    Doubtful,
     Function,
     Instance,
     Made,
     Native,
     Outside,
     Scope,
+    Undefined,
     Unknown,
     Unsettled,
     Value,
@@ -23,7 +25,7 @@ from lineage_assets.frames.python.values import (
     truth,
 )
 from lineage_assets.frames.values import Data, Opaque, Scalar
-from lineage_assets.sql.flow.trace import COMPUTED, HASHED
+from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, HASHED
 
 if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
@@ -67,6 +69,11 @@ _LOOKING = {
 _LOOKS = set(
     "print display info debug warning error exception add_output_metadata add_asset_metadata".split()
 )
+_ONLY_LOOK = set(
+    "plot style boxplot T transpose corr corrwith cov describe mode nunique value_counts compare equals "
+    "glimpse null_count estimated_size profile explain show_graph".split()
+)
+"""Members of a frame that a notebook calls just to see the result."""
 _WRAPPERS = {
     "dagster",
     "airflow",
@@ -85,6 +92,8 @@ _CONTAINERS = set(
 
 def foreign(value: Value) -> str | None:
     """The name of the outside call that gave this value, if it may have brought data of its own."""
+    if isinstance(value, Undefined):
+        return f"`{value.code}`, which the code does not define,"
     callee = value.callee if isinstance(value, Made) else value
     if not isinstance(callee, Outside):
         return None
@@ -104,6 +113,8 @@ def standard(run: "Run", made: Made) -> Value:
             return value
         if name in _SPECIAL and (value := _SPECIAL[name](run, made)) is not NotImplemented:
             return value
+        if run.per_row and name.startswith(("os.path.", "pathlib.")) and run.data_in(made.args):
+            return run.computed(name, made.args)
         if name.startswith("str.") and isinstance(first, str):
             return run.apply(run.machine.attribute(first, made.callee.last), *made.args[1:])
         if isinstance(first, Scalar) and made.callee.last in _CONTAINERS and (run.per_row or name != "str"):
@@ -142,7 +153,13 @@ def hold(holder: Made, data: Value) -> None:
 def unknown_method(run: "Run", made: Made) -> Value:
     """Never an identity. It changes its frame if it says so, or if its result is thrown away."""
     in_place = truth(made.kwargs.get("inplace", False)) is not False
-    return _opaque(run, f".{made.callee.last}()", [*made.args, made.kwargs], in_place or _discarded(run))
+    only_looks = not _ONLY_LOOK.isdisjoint(made.callee.name.split(".")[2:])
+    return _opaque(
+        run,
+        f".{made.callee.last}()",
+        [*made.args, made.kwargs],
+        in_place or (_discarded(run) and not only_looks),
+    )
 
 
 def _discarded(run: "Run") -> bool:
@@ -226,6 +243,15 @@ def _getter(run: "Run", made: Made) -> Value:
     return Native(get)
 
 
+def _length(run: "Run", made: Made) -> Value:
+    """Of a collection whose items are in it only if tests hold."""
+    given = made.get(0)
+    items = list(given.values()) if isinstance(given, dict) else given if isinstance(given, list) else []
+    if tests := [item.perhaps[1] for item in items if isinstance(item, Scalar) and item.perhaps]:
+        return run.computed("len", tests, CONDITIONAL)
+    return Unsettled() if any(isinstance(item, Doubtful) for item in items) else NotImplemented
+
+
 def _filter(run: "Run", made: Made) -> Value:
     function, items = made.get(0), items_of(made.get(1))
     if items is None:
@@ -276,6 +302,7 @@ _SPECIAL: dict[str, Special] = {
     "sum": _sum,
     "map": _map,
     "filter": _filter,
+    "len": _length,
     "getattr": _getattr,
     "setattr": _setattr,
     **{f"operator.{name}": _getter for name in ("itemgetter", "attrgetter", "methodcaller")},

@@ -9,7 +9,7 @@ from lineage_assets.frames.calls import SETTINGS
 from lineage_assets.frames.ends.handlers import HANDLERS
 from lineage_assets.frames.ends.ledger import Ledger, Write
 from lineage_assets.frames.ends.names import Database, Home
-from lineage_assets.frames.ends.secrets import redact_python
+from lineage_assets.frames.ends.secrets import redact_python, secrets_in
 from lineage_assets.frames.libraries import LIBRARIES
 from lineage_assets.frames.python.machine import InvalidPythonError, Trees
 from lineage_assets.frames.python.project import Project
@@ -26,6 +26,8 @@ from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.engine import collector_paused
 from lineage_assets.sql.limits import LimitError
 
+_CONTEXTS = ("context", "_context", "context_", "_")
+"""Dagster passes an argument of such a name by position, and all others by name."""
 _PLAIN_TYPES = ("str", "int", "float", "bool", "date", "datetime")
 
 
@@ -119,8 +121,11 @@ def function_at(run: Run, file: str, name: str, line: int | None) -> Function:
     return machine.defined.get(node) or machine.function(node, module)
 
 
-def enter(run: Run, function: Function, arguments: Mapping[str, Value]) -> Value:
-    """Follows a function of the file. An argument that is not given stands for anything."""
+def enter(run: Run, function: Function, arguments: Mapping[str, Value], wrapper: Value = None) -> Value:
+    """Follows a function of the file, through what its decorators made of it if that is given.
+
+    An argument that is not given stands for anything.
+    """
     node = function.node
     run.machine.at = (run.tracer.file, ast.Pass(lineno=node.lineno, end_lineno=node.lineno))
     given = {
@@ -131,7 +136,9 @@ def enter(run: Run, function: Function, arguments: Mapping[str, Value]) -> Value
             plain = arg.arg in ("context", "config") or getattr(arg.annotation, "id", "") in _PLAIN_TYPES
             given[arg.arg] = Outside(f"{SETTINGS}.{arg.arg}" if plain else arg.arg)
     run.function = None if isinstance(node, ast.Lambda) else node
-    return run.apply(function, **given)
+    first = node.args.args[0].arg if node.args.args else ""
+    context = [given.pop(first)] if wrapper and first in _CONTEXTS and first in given else []
+    return run.apply(wrapper or function, *context, **given)
 
 
 def _starts_at(node: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> bool:
@@ -195,7 +202,8 @@ class Analysis:
 def _code(run: Run) -> str:
     lines, node = run.tracer.lines(run.tracer.file), run.function
     shown = lines[node.lineno - 1 : node.end_lineno] if node else lines
-    return redact_python(textwrap.dedent("\n".join(shown)))
+    code = textwrap.dedent("\n".join(shown))
+    return redact_python(code, run.secrets | secrets_in(node or run.machine.trees[run.tracer.file], code))
 
 
 def _guarded(run: Run, work: Callable[[], object]) -> Gap | None:

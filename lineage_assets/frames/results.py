@@ -34,7 +34,7 @@ def definition(run: Run, writes: Sequence[Write], real: Sequence[str] | None = N
     reads = sorted(
         (read for read in run.tracer.reads if read.dataset not in others), key=lambda r: r.sort_key
     )
-    clean = cache(lambda code: redact_code(redact_python(code)))
+    clean = cache(lambda code: redact_code(redact_python(code, run.secrets)))
     return Definition(
         first.dataset,
         columns=tuple(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from lineage_assets.frames import calls, relations
 from lineage_assets.frames.ends.ledger import Ledger, Write
+from lineage_assets.frames.ends.secrets import secret_texts
 from lineage_assets.frames.python.machine import Machine, Trees
 from lineage_assets.frames.python.values import (
     HOLE,
@@ -70,14 +71,24 @@ class Run:
         """Frames that SQL can name, by their names in lower case."""
         self.function: ast.FunctionDef | ast.AsyncFunctionDef | None = None
         """The function being analysed, unless it is a whole script."""
+        self.secrets: set[str] = set()
+        """The texts that calls were given as passwords and the like."""
         self.per_row = 0
         """Above zero inside a function that is applied to each row or cell."""
         self._packages = {name: library for library in libraries.values() for name in library.packages}
         self._holes: dict[str, Data] = {}
         self._claims = [library.claim for library in libraries.values() if library.claim]
         self.machine.claim = self.claim
+        self.machine.entered = lambda names: self._note_secrets("", (), names)
+
+    def _note_secrets(self, callee: str, args: Sequence[Value], kwargs: Mapping[str, Value]) -> None:
+        self.secrets.update(secret_texts(callee, args, kwargs))
 
     def claim(self, value: Value, name: str) -> Value:
+        if isinstance(value, str):  # With a cell in it, it is a cell.
+            return (
+                self.computed(f".{name}", [value]) if self.per_row and self.data_in(value) else NotImplemented
+            )
         for claim in self._claims:
             if (found := claim(self, value, name)) is not NotImplemented:
                 return found
@@ -198,6 +209,7 @@ class Run:
     # What follows is what the machine asks of its world.
 
     def intercept(self, made: Made) -> Value:
+        self._note_secrets(made.callee.name, made.args, made.kwargs)
         for handler in self.handlers:
             if (value := handler(self, made)) is not NotImplemented:
                 return value
@@ -241,8 +253,8 @@ class Run:
         picked = self.computed("if", values, CHOSEN)
         deciders = [(CONDITIONAL, self.trace_of(test, picked.rows)) for test in tests if self.data_in(test)]
         picked.trace = derive("if", [(CHOSEN, picked.trace), *deciders])
-        if len(values) == 2 and values[1] is None and isinstance(values[0], (dict, *SEQUENCES)):
-            picked.perhaps = values[0], tests
+        if len(values) == 2 and len(present := [value for value in values if value is not None]) == 1:
+            picked.perhaps = present[0], tests
         return picked
 
     def _chosen_by_part(self, values: list[Value], tests: Sequence[Value]) -> Value:

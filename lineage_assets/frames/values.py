@@ -171,7 +171,7 @@ class Scalar(Data):
     """A plain Python value that comes from data: a total, or one cell of a row."""
 
     perhaps: tuple[Value, Sequence[Value]] | None = None
-    """The record that it stands for, if that is collected only where these tests hold."""
+    """The item that it stands for, if that is collected only where these tests hold."""
 
     def __init__(self, run: "Run", trace: Trace, rows: Trace | None = None) -> None:
         self.run, self.trace, self.rows = run, trace, rows

@@ -61,10 +61,17 @@ class AssetCode:
 
     @staticmethod
     def function_of(step: Step) -> FunctionType | None:
-        """None where there is no source to read, or where a decorator may change what the function gives."""
-        function = inspect.unwrap(step.function, stop=lambda wrapper: not is_transparent(wrapper))
-        is_readable = isinstance(function, FunctionType) and Path(function.__code__.co_filename).is_file()
-        return function if is_readable and not hasattr(function, "__wrapped__") else None
+        """None where there is no source to read, its decorators' included."""
+        function = inspect.unwrap(step.function)
+        if not (isinstance(function, FunctionType) and Path(function.__code__.co_filename).is_file()):
+            return None
+        files, wrapper = Loaded(function.__code__.co_filename), step.function
+        while wrapper is not function:
+            is_own = isinstance(wrapper, FunctionType) and files.holds(wrapper.__code__.co_filename)
+            if not (is_own or is_transparent(wrapper)):
+                return None
+            wrapper = wrapper.__wrapped__
+        return function
 
     def tables_named(self, name: str) -> Sequence[Table]:
         """The assets that a table's name may mean. The step's own may have just changed their columns."""
@@ -111,7 +118,8 @@ class AssetCode:
             resources = step.context.resources._asdict()
             wanted = {node.attr for node in _attributes(own.node)} & resources.keys()
             arguments[first.arg] = _context({k: live.value(resources[k], k, own.node) for k in wanted})
-        self._result = enter(run, own, arguments)
+        outer = inspect.unwrap(step.function, stop=lambda wrapper: not is_transparent(wrapper))
+        self._result = enter(run, own, arguments, None if outer is function else live.function(outer))
 
     def _values(self, key: AssetKey) -> list[Value]:
         """What the function may have given for this asset."""

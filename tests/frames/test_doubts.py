@@ -129,6 +129,15 @@ def test_a_list_of_columns_that_is_changed(change, wanted):
         ("def keep():\n    global KEPT\n    KEPT = t.a\nkeep()\nt['z'] = KEPT", "t.a"),
         ("t['z'] = 0\nsetattr(t, 'z', t.a)", "t.a"),
         ("t['z'] = getattr(np, 'log')(t.a)", "t.a T"),
+        ("t['z'] = injected.rate * t.a", "?, t.a T"),
+        ("t['z'] = t.a / len(u)", "t.a T, u.* A"),
+        ("t['z'] = f'max {t.a.max()}'.upper().replace('a', 'b')", "t.a A"),
+        ("t['z'] = t.s.map(lambda s: f'{s} x'.split(' ')[1].title())", "t.s T"),
+        ("t['z'] = t.s.map(lambda s: os.path.dirname(s))", "t.s T"),
+        ("t['z'] = t.s.map(lambda s: len([w for w in 'xy' if w in s]))", "t.s C"),
+        ("t['z'] = t.apply(lambda r: '{a}-{b}'.format(**r), axis=1)", "t.a T, t.b T"),
+        ("def f(a, b, **rest): return a * b\nt['z'] = t.apply(lambda r: f(**r), axis=1)", "t.a T, t.b T"),
+        ("def f(a, **rest): return a\nt['z'] = f(**ext(u.copy()))", "?"),
         ("t['z'] = np.load('weights.npy')", "?"),
         ("t['z'] = pd.read_html('http://example.com')[0]['rate']", "?"),
         ("t['z'] = 0\nt['z'].values[0] = t.a.sum()", "?, t.a A"),
@@ -174,3 +183,18 @@ def test_a_long_chain_of_columns_keeps_its_sources_and_its_last_steps():
     first, *steps = found.columns[-1].logic.steps
     assert first.code == "# Earlier steps are not shown."
     assert [step.code for step in steps] == links.splitlines()[-200:]
+
+
+def test_looking_at_a_frame_changes_nothing():
+    check("t.corr()\nt.boxplot()\nt.style.bar()\nt.T.head()\nreturn t", {"a": "t.a", None: ""})
+
+
+def test_frames_that_meet_by_their_index_give_the_labels_of_both():
+    check("return t.set_index('k').combine_first(u.set_index('k'))", {"k": "t.k, u.k"})
+
+
+@pytest.mark.parametrize(("library", "method"), [("polars", "with_columns"), ("pandas", "assign")])
+def test_keywords_that_are_not_known_make_no_column_of_their_own(library, method):
+    found = lineage(f"return t.{method}(**ext(u))", library)
+    assert "**" not in found
+    assert "?" in found[None]

@@ -311,3 +311,44 @@ def test_no_credential_is_kept(script):
 @pytest.mark.parametrize("code", ['df[["token", "amount"]]', 'df["password"] == "x"', "bypass = 'yes'"])
 def test_code_with_no_credential_stays_as_it_is(code):
     assert redact_python(code) == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "con = pymysql.connect('db', 'etl', 'hunter2', 'shop')",
+        "con = None; pd.read_sql('select a from t', pymysql.connect('db', 'etl', 'hunter2')).to_csv('b.csv')",
+        "word = 'hunter2'; con = psycopg2.connect(host='db', password=word)",
+        "word = 'hunter2'; con = sa.create_engine(f'postgresql://etl:{word}@db/shop')",
+        "def open_db(user, password): ...\ncon = open_db('etl', 'hunter2')",
+        "def _never_called():\n    return ftplib.FTP('files', 'etl', 'hunter2')\ncon = None",
+        "con = cx_Oracle.connect('etl/hunter2@db:1521/erp')",
+        "con = vendor.connect('db', 5000, 'etl', 'hunter2')",
+    ],
+)
+def test_a_password_is_not_kept_however_it_is_passed(script, code):
+    found = script(f"import pymysql, cx_Oracle, vendor\n{code}\npd.read_csv('a.csv').to_csv('c.csv')").lineage
+    assert "hunter2" not in repr(found)
+    assert "'a.csv'" in found.definitions[0].code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "sa.orm.Session(engine).add(Audit(id=1))",
+        "db.session.add_all(rows)",
+        "import subprocess; subprocess.run(['psql', '-f', 'load.sql'])",
+        "import os; os.system('cd out && gsutil cp a.csv gs://lake')",
+    ],
+)
+def test_data_that_moves_unread_is_a_gap(script, code):
+    assert [(gap.kind, gap.line) for d in script(code).lineage.definitions for gap in d.gaps] == [
+        ("opaque_code", 3)
+    ]
+
+
+@pytest.mark.parametrize("write", ["write_text(df.to_csv())", "open('w').write(df.to_json())"])
+def test_a_path_is_written_by_its_own_methods(script, write):
+    found = script(f"import pathlib\ndf = pd.read_csv('a.csv')[['id']]\npathlib.Path('b.csv').{write}")
+    [edge] = [edge for d in found.lineage.definitions if d.dataset.name == "b.csv" for edge in d.edges]
+    assert (str(edge.source), edge.column) == ("a.csv.id", "id")

@@ -2,6 +2,7 @@
 
 import functools
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import dagster as dg
 import duckdb
@@ -14,6 +15,8 @@ from lineage_assets import declare_lineage
 from lineage_assets.frames import engine
 from lineage_assets.model.names import DatasetRef, asset_ref
 from tests.orchestration.runs import deps_of, edges_of, gaps_of, lineage_of, metadata_of, run
+
+pytestmark = pytest.mark.integration
 
 MONEY = sorted({"tax", "amount"})
 GROSS = pl.col("amount") + pl.col("tax")
@@ -95,7 +98,7 @@ def test_a_real_column_that_was_not_predicted_is_a_gap():
     assert ("opaque_code", "surprise") in gaps_of(result, "made")
 
 
-def test_a_decorator_that_may_change_the_result_is_a_gap():
+def test_a_decorator_of_the_project_is_followed():
     def swapped(function):
         @functools.wraps(function)
         def wrapper(orders):
@@ -109,7 +112,34 @@ def test_a_decorator_that_may_change_the_result_is_a_gap():
         return orders[["id"]]
 
     result = run(orders, made)
+    [edge] = lineage_of(result, "made").definitions[0].edges
+    assert (edge.source.column, edge.column, gaps_of(result, "made")) == ("tax", "id", [])
+
+
+def test_a_decorator_that_cannot_be_read_is_a_gap():
+    def made(orders):
+        return orders[["id"]]
+
+    wrapper = functools.wraps(made)(eval("lambda orders: made(orders)", {"made": made}))
+    result = run(orders, dg.asset(wrapper))
     assert (gaps_of(result, "made"), deps_of(result, "made")) == ([("opaque_code", None)], {})
+
+
+LOADED_ON = datetime.now(UTC).date()
+STAMP = f"day {LOADED_ON}"
+
+
+def test_a_constant_from_the_clock_is_no_change_of_logic(monkeypatch):
+    @dg.asset
+    def made(orders):
+        return orders.assign(day=STAMP)[["id", "day"]]
+
+    def fingerprint():
+        return lineage_of(run(orders, made), "made").definitions[0].columns[1].logic.fingerprint
+
+    first = fingerprint()
+    monkeypatch.setitem(globals(), "STAMP", "another day")
+    assert fingerprint() == first
 
 
 @pytest.mark.parametrize("style", ["tuple", "outputs", "results"])

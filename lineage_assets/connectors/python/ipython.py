@@ -5,11 +5,17 @@ import re
 from lineage_assets.frames.ends.connections import database_of, spark_session
 from lineage_assets.frames.ends.databases import query_result
 from lineage_assets.frames.ends.names import Database
+from lineage_assets.frames.ends.unread import note_unread
 from lineage_assets.frames.python.values import Class, Instance, Made, Native, Outside, Value, as_text
 from lineage_assets.frames.run import Run
 from lineage_assets.model.definition import Gap, GapKind
 
 _RUNS_CODE = ("bash", "sh", "script", "scala", "r", "R", "perl", "ruby", "run")
+_HARMLESS = re.compile(
+    r"\s*(?:(?:\S*python\S*|\{sys.executable\}) -m )?(?:pip3?|uv|conda|mamba|apt|apt-get|git|jupyter"
+    r"|nvidia-smi|ls|dir|pwd|cd|mkdir|echo|cat|head|tail|wc|du|df|which|date)\b(?:\"[^\"]*\"|'[^']*'|>=|[^;|&>\"'])*+"
+)
+"""Commands that install or look, with nothing chained to them and no output sent on."""
 _SPARK = (None, "", "spark", "databricks")
 
 
@@ -55,6 +61,7 @@ class _Magics:
             message = "This cell is not valid Python, and was left out. Correct it."
             run.ledger.gaps.add(Gap(GapKind.UNPARSED, message, line=line))
         elif name in _RUNS_CODE:
-            message = f"What %{name} does with the data is not read. Declare it in a mapping."
-            run.ledger.gaps.add(Gap(GapKind.OPAQUE_CODE, message, line=line))
+            note_unread(run, f"%{name}")
+        elif name in ("system", "sx") and not _HARMLESS.fullmatch(as_text(text)):
+            note_unread(run, "this command")
         return Outside(f"%{name}")

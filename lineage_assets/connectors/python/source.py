@@ -14,7 +14,6 @@ from lineage_assets.connectors.python.scripts import Script, read_script, trace_
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.catalog import Catalog
-from lineage_assets.model.definition import GapKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import DatasetRef, is_location
@@ -26,7 +25,6 @@ from lineage_assets.sql import known_dialect
 # Their lineage comes from their own connector, or from their runs.
 _ORCHESTRATED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(?:airflow|dagster|alembic)\b", re.MULTILINE)
 _MOVES_DATA = re.compile(r"\bread|\bscan|\bto_|write|sink|exec|sql|query|table|open|load|send|produce", re.I)
-_DOUBTS = (GapKind.UNPARSED, GapKind.DYNAMIC_SQL, GapKind.LIMIT, GapKind.UNSUPPORTED)
 
 
 class _Code(Files):
@@ -113,10 +111,9 @@ def _imports(script: Script) -> Iterator[str]:
 
 
 def _is_data_code(lineage: Lineage) -> bool:
-    """It names a dataset, or it may: it cannot be parsed, or it writes to somewhere that is not known."""
+    """It names a dataset, or it may: it has a gap, or it writes to somewhere that is not known."""
     return any(
-        each.dataset or each.inputs or each.rows.fingerprint or any(g.kind in _DOUBTS for g in each.gaps)
-        for each in lineage.definitions
+        each.dataset or each.inputs or each.rows.fingerprint or each.gaps for each in lineage.definitions
     )
 
 

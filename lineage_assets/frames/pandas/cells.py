@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.columns.expressions import row_count
 from lineage_assets.frames.pandas.labels import labels
 from lineage_assets.frames.pandas.sheet import (
     Sheet,
@@ -23,6 +24,7 @@ from lineage_assets.frames.pandas.table import (
     Table,
     across,
     attribute,
+    common_index,
     method,
     protocol,
 )
@@ -76,11 +78,20 @@ def operate(table: Table, sign: str, other: Value, reflected: bool) -> Value:
     return _combined(table, f"r{sign}" if reflected else sign, [other])
 
 
+def _has_other_labels(table: Table, other: Table) -> bool:
+    own, others = ([level.name for level in each.state.index] for each in (table, other))
+    return (
+        any(own) and own == others and table.state.labels != other.state.labels and not isinstance(other, Row)
+    )
+
+
 def _combined(table: Table, label: str, given: Sequence[Value]) -> Value:
     other, sheet = given[0] if given else None, computed(table, label, given)
+    if isinstance(other, Table) and _has_other_labels(table, other):  # The result has the labels of both.
+        sheet = sheet.indexed(common_index([sheet, other.state]))
     if isinstance(table, Series):
         differs = isinstance(other, Series) and other.name != table.name
-        return table.series(sheet.trace) if differs else sheet
+        return sheet.holding([Output("", sheet.trace)]) if differs else sheet
     if isinstance(other, DataFrame) and not (other.state.index and table.state.index):
         raise UnfollowedError
     if isinstance(other, Table) and not isinstance(other, Series):
@@ -212,12 +223,14 @@ def _case_when(table: Table, made: Made) -> Value:
     return table.each(lambda _, trace: derive("case", [(CHOSEN, trace), *inputs]))
 
 
-@method("pipe", DataFrame, Series, Row)
 def pipe(subject: Data, made: Made) -> Value:
     function, rest = made.get(0, "func"), made.args[1:]
     if isinstance(function, tuple) and len(function) == 2 and isinstance(function[1], str):
         return subject.run.apply(function[0], *rest, **made.kwargs, **{function[1]: subject})
     return subject.run.apply(function, subject, *rest, **made.kwargs)
+
+
+method("pipe", DataFrame, Series, Row)(pipe)
 
 
 def _extras(made: Made) -> tuple[Sequence[Value], dict[str, Value]]:
@@ -343,19 +356,19 @@ def _shown(table: Table, made: Made) -> Value:
 
 @attribute("shape")
 def _shape(table: Table) -> Value:
-    return (table.size(), Unknown()) if isinstance(table, DataFrame) else (table.size(),)
+    return (_length(table), Unknown()) if isinstance(table, DataFrame) else (_length(table),)
 
 
 @attribute("size")
-def _size(table: Table) -> Value:
-    return table.size()
+def _length(table: Table) -> Value:
+    return table.scalar(row_count(table.state.relation))
 
 
 @protocol
 def builtin(table: Table, made: Made) -> Value:
     name, run = made.callee.last, table.run
     if name == "len":
-        return table.size() if not isinstance(table, Row) else Unknown()
+        return _length(table) if not isinstance(table, Row) else Unknown()
     if name in ("abs", "round"):
         return computed(table, name, made.args[1:])
     if name in ("copy", "deepcopy"):

@@ -143,6 +143,12 @@ class Table(Frame):
             return self.run.opaque(what, [self, *given], touches)
         return self.like(result) if isinstance(result, Sheet) else result
 
+    def keywords(self) -> dict[str, Value] | None:
+        relation = self.state.relation
+        if isinstance(self, Series) or relation.unlisted or self.state.doubtful:
+            return None
+        return {name: self.item(name) for name in relations.names(relation)}
+
     def _pay(self) -> None:
         """An operation takes longer on a wider frame."""
         self.run.machine.budget.spend(1 + len(self.state.relation.entries) // 100)

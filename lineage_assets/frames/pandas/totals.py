@@ -147,8 +147,8 @@ def _only(table: Table, made: Made) -> Value:
 
 @method("squeeze", DataFrame)
 def _squeeze(table: Table, made: Made) -> Value:
-    [entry, *others] = table.state.relation.entries or [None]
-    if others or not isinstance(entry, Output):
+    entries = table.state.relation.entries
+    if len(entries) != 1 or not isinstance(entry := entries[0], Output):
         raise UnfollowedError
     return table.series(entry.trace, entry.name)
 

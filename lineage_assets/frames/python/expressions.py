@@ -11,6 +11,7 @@ from lineage_assets.frames.python.library import FAULTS
 from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.frames.python.values import (
     SEQUENCES,
+    SPREAD,
     Doubtful,
     Made,
     Modelled,
@@ -18,6 +19,7 @@ from lineage_assets.frames.python.values import (
     Place,
     Scope,
     Text,
+    Undefined,
     Unknown,
     Unsettled,
     Value,
@@ -117,7 +119,7 @@ def _name(machine: "Machine", node: ast.Name, scope: Scope) -> Value:
         return scope.file.removesuffix(".py").rpartition("/")[2]
     if hasattr(builtins, node.id):
         return Outside(f"builtins.{node.id}")
-    return Outside(f"{each.stars[-1]}.{node.id}") if each.stars else Unknown()
+    return Outside(f"{each.stars[-1]}.{node.id}") if each.stars else Undefined()
 
 
 def _joined(machine: "Machine", node: ast.JoinedStr, scope: Scope) -> Value:
@@ -152,8 +154,15 @@ def _dict(machine: "Machine", node: ast.Dict, scope: Scope) -> Value:
         if key is not None:
             found[key_of(machine, evaluate(machine, key, scope))] = value
         else:
+            value = _spread(machine, value)
             found.update(value if isinstance(value, dict) else {Unknown(): Unknown()})
     return found
+
+
+def _spread(machine: "Machine", value: Value) -> Value:
+    if not isinstance(value, Modelled):
+        return value
+    return value.keywords() or {Unknown(): machine.world.vague([value], Unknown())}
 
 
 def key_of(machine: "Machine", value: Value) -> Value:
@@ -216,6 +225,13 @@ def _call(machine: "Machine", node: ast.Call, scope: Scope) -> Value:
         if keyword.arg:
             made.kwargs[keyword.arg] = value
             continue
+        value = _spread(machine, value)
+        if (
+            not isinstance(callee, Modelled)
+            and isinstance(value, dict)
+            and (rest := [v for k, v in value.items() if not isinstance(k, str) and isinstance(v, Modelled)])
+        ):
+            made.kwargs[SPREAD] = machine.world.vague(rest, Unknown())
         known = (
             {key: item for key, item in value.items() if isinstance(key, str)}
             if isinstance(value, dict)

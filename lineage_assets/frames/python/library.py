@@ -18,8 +18,10 @@ import yaml
 
 from lineage_assets.frames.python.project import MOUNT, Project
 from lineage_assets.frames.python.values import (
+    HOLE,
     SCALARS,
     SEQUENCES,
+    SPREAD,
     Budget,
     Function,
     Made,
@@ -31,6 +33,7 @@ from lineage_assets.frames.python.values import (
     Value,
     as_text,
     has_hole,
+    hole,
     items_of,
     truth,
 )
@@ -40,7 +43,7 @@ FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, O
 """What the real operation raises for arguments that it does not take. Its result is then unknown."""
 
 _READABLE = (".sql", ".hql", ".j2", ".jinja", ".jinja2", ".json", ".yaml", ".yml", ".txt")
-_ON_ANY_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "split"}
+_ON_ANY_TEXT = {"strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "split"}
 _ON_KNOWN_TEXT = {"title", "capitalize", "startswith", "endswith", "rsplit", "partition", "rpartition"}
 _ON_KNOWN_TEXT |= {"splitlines", "isdigit", "isupper", "islower", "isalpha", "casefold", "find", "count"}
 _ON_LISTS = {"append", "insert", "pop", "copy", "reverse", "clear", "index", "remove"}
@@ -221,7 +224,10 @@ class Library:
         if name == "replace":
             old, new = as_text(made.args[0]), as_text(made.args[1])
             self._budget.allow(len(text) + text.count(old) * len(new))
-            return Unknown(name) if has_hole(old) else _from(text, text.replace(old, new, *made.args[2:]))
+            changed = _around_holes(text, lambda piece: piece.replace(old, new, *made.args[2:]))
+            return Unknown(name) if has_hole(old) else changed
+        if name in ("lower", "upper"):
+            return _around_holes(text, getattr(str, name))
         if name in _ON_ANY_TEXT or (name in _ON_KNOWN_TEXT and not has_hole(text)):
             self._budget.allow(len(text))
             if self._budget.is_known(made.args):
@@ -232,8 +238,8 @@ class Library:
     def _on_path(self, path: PurePosixPath, name: str, made: Made) -> Value:
         if name in ("resolve", "absolute", "expanduser"):
             return PurePosixPath(posixpath.normpath(path))
-        if name in ("read_text", "open"):
-            return self._open(path).text if name == "read_text" else self._open(path, *made.args[:1])
+        if name == "read_text":
+            return self._open(path).text
         if name in ("glob", "iterdir"):
             return self._glob(path, made.get(0, "pattern") or "*")
         return getattr(path, name)(*map(as_text, made.args)) if name in _ON_PATHS else Unknown(name)
@@ -310,7 +316,7 @@ class _Formatter(string.Formatter):
 
     def get_field(self, field_name: str, args: Sequence[Value], kwargs: Mapping[str, Value]) -> Value:
         first, *keys = re.split(r"[.\[]", field_name.replace("]", ""))
-        value = args[int(first)] if first.isdigit() else kwargs.get(first, Unknown(first))
+        value = args[int(first)] if first.isdigit() else kwargs.get(first, kwargs.get(SPREAD, Unknown(first)))
         for key in keys:
             value = value.get(key, Unknown(field_name)) if isinstance(value, dict) else Unknown(field_name)
         return value, first
@@ -331,6 +337,12 @@ def _from(origin: Value, text: str) -> str:
         return text
     lost = _blank_lines(origin) - _blank_lines(text)
     return Text.at(text, origin.place._replace(line=origin.place.line + max(lost, 0)))
+
+
+def _around_holes(text: str, change: Callable[[str], str]) -> str:
+    """A hole keeps its name, by which its value is found."""
+    pieces = HOLE.split(text)
+    return _from(text, "".join(hole(piece) if n % 2 else change(piece) for n, piece in enumerate(pieces)))
 
 
 def _wrapper(wrapped: Value, made: Made) -> Value:

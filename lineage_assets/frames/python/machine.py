@@ -20,6 +20,7 @@ from lineage_assets.frames.python.project import Project
 from lineage_assets.frames.python.statements import run
 from lineage_assets.frames.python.values import (
     SEQUENCES,
+    SPREAD,
     Budget,
     Class,
     Function,
@@ -37,6 +38,7 @@ from lineage_assets.frames.python.values import (
     Value,
     doubted,
     either,
+    has_hole,
     is_unsettled,
     items_of,
 )
@@ -114,6 +116,8 @@ class Machine:
         self.heap = Heap()
         self.claim: Callable[[Value, str], Value] = lambda value, name: NotImplemented
         """May answer for an attribute of an outside or unknown value."""
+        self.entered: Callable[[dict[str, Value]], None] = lambda names: None
+        """Told the arguments of each function that is followed, by name."""
         self.stretches: list[Stretch] = []
         self.at: tuple[str, ast.AST] = ("", ast.Pass(lineno=1, end_lineno=1))
         """The file and the node of the operation in hand."""
@@ -236,6 +240,7 @@ class Machine:
 
     def _enter(self, function: Function, made: Made) -> Value:
         scope = Scope(function.scope.file, function.scope, _bound(function, made))
+        self.entered(scope.names)
         if function.owner and function.args:
             scope.names["super()"] = _Super(function.args[0], function.owner)
         self.callers.append(self.at)
@@ -277,10 +282,8 @@ class Machine:
     def attribute(self, value: Value, name: str) -> Value:
         if isinstance(value, Modelled):
             return value.attribute(name)
-        if (
-            isinstance(value, Outside | Made | Unknown)
-            and (own := self.claim(value, name)) is not NotImplemented
-        ):
+        is_open = isinstance(value, Outside | Made | Unknown) or (isinstance(value, str) and has_hole(value))
+        if is_open and (own := self.claim(value, name)) is not NotImplemented:
             return own
         if isinstance(value, Outside):
             return Outside(f"{value.name}.{name}", value.owner)
@@ -309,10 +312,18 @@ class Machine:
             return either([self.attribute(option, name) for option in value.options])
         if isinstance(value, str) and name == "value":  # A member of an Enum.
             return value
+        if isinstance(value, PurePosixPath) and name in ("write_text", "write_bytes", "open"):
+            return Native(partial(self._on_file, value, name))
         if isinstance(value, (str, dict, PurePosixPath, Opened, *SEQUENCES)):
             found = self.library.attribute(value, name)
             return Native(partial(self._method, value, name, found)) if isinstance(found, Native) else found
         return self.world.attribute(value, name)
+
+    def _on_file(self, path: PurePosixPath, name: str, made: Made) -> Value:
+        """As the same work with `open`."""
+        mode = (made.get(0, "mode") or "r") if name == "open" else "w"
+        file = self.call(Outside("builtins.open"), replace(made, args=[path, mode], kwargs={}))
+        return file if name == "open" else self.call(self.attribute(file, "write"), made)
 
     def _member(self, value: Instance | Class, ancestry: list[Value], name: str) -> Value:
         for owner in ancestry:
@@ -408,7 +419,7 @@ def _bound(function: Function, made: Made) -> dict[str, Value]:
     names = dict(zip(positional, args, strict=False))
     for name in (*positional[len(args) :], *(arg.arg for arg in spec.kwonlyargs)):
         default = Unknown(name) if made.spread else function.defaults.get(name, Unknown(name))
-        names[name] = kwargs.pop(name, default)
+        names[name] = kwargs.pop(name, kwargs.get(SPREAD, default))
     if spec.vararg:
         names[spec.vararg.arg] = tuple(args[len(positional) :])
     if spec.kwarg:

@@ -19,6 +19,8 @@ HOLE = re.compile("\ue000([^\ue001]*)\ue001")
 """Stands in a text for a piece that is not known, and holds the code that would give it."""
 SCALARS = (str, int, float, type(None), PurePosixPath, timedelta)
 SEQUENCES = (list, tuple)
+SPREAD = "**"
+"""The keyword under which a call gets data that was spread over keywords that are not known."""
 
 
 class Place(NamedTuple):
@@ -78,6 +80,10 @@ class Modelled:
         """What a loop over it goes through, if that is known."""
         return None
 
+    def keywords(self) -> dict[str, Value] | None:
+        """What `**` makes of it, if that is known."""
+        return None
+
     def element(self) -> Value:
         """Stands for each item of a loop over it, where they cannot be listed."""
         raise NotImplementedError
@@ -95,6 +101,10 @@ class Unknown:
     code: str = "unknown"
     options: tuple[Value, ...] = ()
     """It is one of these, if there are any."""
+
+
+class Undefined(Unknown):
+    """A variable that no code was seen to set."""
 
 
 class Unsettled(Unknown):

@@ -37,6 +37,7 @@ def test_a_script_knows_the_columns_of_a_file_that_another_writes(tmp_path):
     assert found.gaps == ()
 
 
+@pytest.mark.integration
 def test_a_change_to_a_helper_rescans_its_users_and_fails_a_check(tmp_path, lineage):
     for side in ("old", "new"):
         write(tmp_path / side, PROJECT | {"other.py": COPY})
@@ -134,3 +135,12 @@ def test_a_databricks_notebook(tmp_path):
     )
     found = Read("python", tmp_path, {"work.py": "\n\n# COMMAND ----------\n\n".join(cells)})
     assert (found.edges, found.gaps) == ({"raw.t.a > mart.u.b"}, [])
+
+
+def test_a_shell_line_is_a_gap_unless_it_only_installs_or_looks(tmp_path):
+    def gaps(line):
+        found = Read("python", tmp_path, {"n.ipynb": json.dumps(notebook(line, COPY))}).lineage
+        return [gap.kind for each in found.definitions for gap in each.gaps]
+
+    assert gaps("!pip install 'pandas>=2'") == gaps("!head in.csv") == []
+    assert gaps("!./export.sh") == gaps("!cat a.csv > in.csv") == ["opaque_code"]
