@@ -137,5 +137,6 @@ def _place_rows(found: Places) -> Rows:
     yield "dataset", "state", "certain", "how", "row", "column", "value"
     for one in found.places:
         head = one.dataset.ref.name, one.state, one.to_dict()["certain"], one.how
+        cells: list[tuple[object, ...]]
         cells = [(n, *cell) for n, row in enumerate(one.finding.rows, 1) for cell in row.items()]
         yield from ((*head, *cell) for cell in cells or [(None, None, None)])

@@ -16,7 +16,7 @@ from lineage_assets.sync.project import Project
 
 @contextmanager
 def open_rows(project: Project) -> Iterator[Rows]:
-    section = project.config and project.config.section(EntityOptions)
+    section = project.config.section(EntityOptions) if project.config else None
     if section is None or not (listed := section.read().entities):
         raise LineageError(
             "No warehouse may be asked for rows. Name one in lineage.yaml:\n"

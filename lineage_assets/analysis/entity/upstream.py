@@ -128,8 +128,8 @@ class _Search:
             found = self._found
             if join := next((j for j in making.joins if found.get(j.here) and self._is_open(j.there)), None):
                 self._attempt(join.there, self._by_join(join.there), settles=True)
-            elif source := next(filter(self._is_open, by_copies), None):
-                self._attempt(source, self._by_copies(source), settles=True)
+            elif left := next(filter(self._is_open, by_copies), None):
+                self._attempt(left, self._by_copies(left), settles=True)
             else:
                 break
         for join in making.joins:
