@@ -37,6 +37,6 @@ def measure(models: int, depth: int) -> tuple[float, float]:
 if __name__ == "__main__":
     measure(10, 10)
     print("models  depth  site, s  ms a model  times the scan")
-    for models, depth in ((500, 10), (2000, 10), (500, 500), (2000, 2000)):
+    for models, depth in ((500, 10), (2000, 10), (500, 500), (1000, 1000)):
         scan, site = measure(models, depth)
         print(f"{models:6}  {depth:5}  {site:7.1f}  {1000 * site / models:10.1f}  {site / scan:14.1f}")

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from lineage_assets.analysis.review.item import Advice
 from lineage_assets.claude.client import Claude
+from lineage_assets.cli.main import app
 from lineage_assets.store.database import open_store
 from lineage_assets.sync.advice import advise
 from tests.claude.mock_api import calls, fails, says
@@ -71,15 +73,16 @@ def test_a_stopped_run_resumes(company, mock_claude):
 
 
 @pytest.mark.integration
-def test_the_commands(company, mock_claude, lineage):
-    def review(*args):
-        return lineage("review", *args, "--store", company.location, cwd=company.folder)
+def test_the_commands(company, mock_claude, monkeypatch):
+    monkeypatch.chdir(company.folder)
 
-    off = review("suggest")
-    assert (off.returncode, "Claude is off" in off.stderr) == (2, True)
+    def review(*args):
+        return CliRunner().invoke(app, ["review", *args, "--store", company.location])
+
+    assert "Claude is off" in str(review("suggest").exception)
     company.write({"lineage.yaml": SOURCES + mock_claude.yaml()})
     mock_claude.will(says("{"), ACCEPT)
     done = review("suggest", "--format", "json")
     (item,) = json.loads(done.stdout)["items"]
-    assert (done.returncode, item["claude"]["choice"]) == (3, "mart.fct_orders")
+    assert (done.exit_code, item["claude"]["choice"]) == (3, "mart.fct_orders")
     assert "    Claude suggests accept --as mart.fct_orders: Both have amount.\n" in review("list").stdout

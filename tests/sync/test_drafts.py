@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from lineage_assets.claude.client import Claude
+from lineage_assets.cli.main import app
 from lineage_assets.exports.site.pages import pages
 from lineage_assets.model.dataset import Dataset, Field
 from lineage_assets.model.names import DatasetRef
@@ -69,11 +71,12 @@ def test_after_a_refusal_an_outage_or_a_spent_budget_what_was_drafted_stays(draf
 
 
 @pytest.mark.integration
-def test_the_command_drafts_and_leaves_the_graph_alone(mock_claude, lineage, tmp_path):
+def test_the_command_drafts_and_leaves_the_graph_alone(mock_claude, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     mock_claude.respond = describe_all
     config = "sources: [{name: db, kind: sql, path: a.sql}]\n" + mock_claude.yaml()
     company = Company(tmp_path, tmp_path / "s.db").write({"lineage.yaml": config, "a.sql": SQL})
     company.scan()
-    assert "5 drafts. Claude: 2 requests" in lineage("docs", "--store", "s.db").stdout
+    assert "5 drafts. Claude: 2 requests" in CliRunner().invoke(app, "docs --store s.db").stdout
     assert "About v." in (tmp_path / "lineage-docs/datasets/v.md").read_text()
     assert company.datasets()["v"].description is None

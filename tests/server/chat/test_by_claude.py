@@ -1,7 +1,8 @@
-
 import pytest
+from typer.testing import CliRunner
 
 from lineage_assets.analysis.tools import TOOLS
+from lineage_assets.cli.main import app
 from lineage_assets.server.chat.parts import Download, Nodes, Progress, Text
 from tests.claude.mock_api import calls, fails, says
 from tests.server.chat.library import CONFIG, items_in, problem_in, view_in
@@ -113,10 +114,11 @@ def test_scans_and_exports_stay_with_the_rules(claude, talk):
 
 
 @pytest.mark.integration
-def test_lineage_ask(claude, folder, lineage):
+def test_lineage_ask(claude, folder, monkeypatch):
+    monkeypatch.chdir(folder)
     claude.will(calls("describe", name="raw.loans"), says("It holds loans."))
-    done = lineage("ask", "--store", "lineage.db", "why keep loans?", cwd=folder)
-    assert done.returncode == 0 and "Looking up: describe raw.loans" in done.stderr
+    done = CliRunner().invoke(app, ["ask", "--store", "lineage.db", "why keep loans?"])
+    assert done.exit_code == 0 and "Looking up: describe raw.loans" in done.stderr
     assert done.stdout.startswith(
         "It holds loans.\n\nBased on\n  raw.loans\n\nAnswered by claude-opus-4-7; 2 req"
     )
