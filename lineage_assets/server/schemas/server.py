@@ -15,7 +15,6 @@ class Info(BaseModel):
     version: str
     access: Access
     rows: bool
-    rows: bool
     revision: str | None
     datasets: int
 
