@@ -1,6 +1,5 @@
-"""A small retrieval index, and an agent that answers from it. It matches words, so it needs no model."""
+"""A small retrieval index, and an agent that answers from it. It matches words in memory, with no model."""
 
-import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,7 +10,7 @@ import dagster as dg
 import duckdb
 
 from lineage_assets import AiLineage, declare_lineage
-from lineage_assets.demo.places import FOLDER, WAREHOUSE
+from lineage_assets.demo.places import WAREHOUSE
 
 _GUIDES = Path(__file__).parent / "care_guides"
 _COLUMNS = [f"marts/dim_products.{name}" for name in ("product_name", "category", "list_price")]
@@ -28,7 +27,6 @@ _QUESTION = "What does English lavender cost, and when do I prune it?"
 def plant_guide() -> None:
     """The catalogue and the care guides, cut into the chunks that the shop's plant advisor searches."""
     chunks = [*_products(), *_sections()]
-    (FOLDER / "plant_guide.json").write_text(json.dumps({one["id"]: one["text"] for one in chunks}))
 
     ai = AiLineage()
     ai.declare("plant_guide", "vector_index", asset="advisor/plant_guide")
