@@ -7,8 +7,8 @@ from itertools import cycle, islice
 import dagster as dg
 import numpy as np
 import pandas as pd
-from bench_sql import best_of, cpu
 
+from benchmarks.bench_sql import best_of, cpu
 from lineage_assets import with_lineage
 from lineage_assets.frames.engine import Input, Request, analyze_function
 from lineage_assets.frames.python.project import MemoryProject
@@ -101,6 +101,15 @@ def materializing(rows):
     return sum(spent[-2:])
 
 
+def chained():
+    def seconds(count):
+        links = "".join(f"    df['c{n + 1}'] = df['c{n}'] + 1\n" for n in range(count))
+        return cpu(lambda: analyze(f"def asset(df):\n    df['c0'] = df['qty']\n{links}    return df"))
+
+    few, many = seconds(750), seconds(1500)
+    print(f"chained columns: {few:.2f} s for 750, {many:.2f} s for 1,500, ratio {many / few:.1f}")
+
+
 def refusals():
     for name, body in {
         "a syntax error": "return df[",
@@ -121,4 +130,5 @@ if __name__ == "__main__":
         f"tracing an asset: {few * 1e3:.1f} ms at 10 rows, {many * 1e3:.1f} ms at 5,000,000, "
         f"ratio {many / few:.2f}"
     )
+    chained()
     refusals()

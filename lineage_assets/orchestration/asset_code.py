@@ -70,7 +70,7 @@ class AssetCode:
             is_own = isinstance(wrapper, FunctionType) and files.holds(wrapper.__code__.co_filename)
             if not (is_own or is_transparent(wrapper)):
                 return None
-            wrapper = wrapper.__wrapped__
+            wrapper = vars(wrapper)["__wrapped__"]
         return function
 
     def tables_named(self, name: str) -> Sequence[Table]:
