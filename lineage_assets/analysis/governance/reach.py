@@ -86,7 +86,8 @@ class TagReach:
 
     @property
     def complete(self) -> bool:
-        return all(place.certain for place in self.places)
+        """If nothing is tagged, an empty list proves nothing."""
+        return bool(self.tagged) and all(place.certain for place in self.places)
 
     def owners(self, ref: DatasetRef) -> tuple[str, ...]:
         return self.tags.datasets[ref].owners if ref in self.tags.datasets else ()

@@ -141,6 +141,7 @@ def test_a_datasets_tag_is_on_all_its_columns_and_a_lost_name_is_reported():
         "there: `aw.orders` is tagged sox, but names nothing in the graph"
     ]
     assert "nothing to follow" in tag_reach(graph, book, "pii").warnings[-1]
+    assert (tag_reach(graph, book, "sox").complete, tag_reach(graph, book, "pii").complete) == (True, False)
 
 
 def test_the_spellings_of_a_tag():
