@@ -9,28 +9,51 @@ WITHHELD = "[rows withheld]"
 # A quote is escaped by doubling, or in some dialects by a backslash. In dynamic SQL every quote is doubled.
 _STRING = r"(?:''(?=[^'\s,)])(?:[^']|'{4})*+''|'(?:\\'(?!\s*[,)])|[^']|'')*+')"
 _ROW = rf"\((?:{_STRING}|[^()']|\((?:{_STRING}|[^()'])*+\))*+\)"
-_VALUES = re.compile(rf"\bvalues\s*+{_ROW}(?:\s*+,\s*+{_ROW})*+", re.IGNORECASE)
+_SPACE = r"(?:\s|--[^\n]*+|/\*[^*]{0,500}\*/)*+"
+_CONSTANT = (
+    rf"(?:(?:date|timestamp|n)\s?)?(?:{_STRING}|-?\d[\d.]*+|null|true|false)(?:::\w+)?(?:\s+as\s+\w+)?"
+)
+_VALUES = re.compile(
+    rf"(?:\bvalues|(?<=[\w)]\s)value(?=\s*\(\s*['\d])){_SPACE}(?:row)?{_ROW}(?:{_SPACE},{_SPACE}(?:row)?{_ROW})*+"
+    rf"|\bselect\s++{_CONSTANT}(?:\s*+,\s*+{_CONSTANT})++(?=\s*+(?:union\b|from\s+dual\b|[;)\"]|\Z))",
+    re.IGNORECASE,
+)
 # A string that holds nothing but a variable is code.
 _LITERAL = re.compile(
-    rf"""(?P<code>'(?:[$&:%]?\{{\w*\}}|[$&:%][A-Za-z_]\w*\.?)'|'"[^"\n]{{0,80}}"')|{_STRING}"""
-    r"""|(?<![.\w])"[^"\n]*+"(?=\s*[,)])|(?<![\w$:@%{])\d[\d.]*"""
+    rf"""(?P<code>--[^\n]*+|'(?:[$&:%]?\{{\w*\}}|[$&:%][A-Za-z_]\w*\.?)'|'"[^"\n]{{0,80}}"')|{_STRING}"""
+    r"""|\$\$[^$]*+\$\$|(?<![.\w])"[^"\n]*+"(?=\s*[,)])|(?<![\w$:@%{])\d[\d.]*"""
 )
 # Two or more tuples, lists or objects of nothing but literals, as Python, Scala and JSON write rows.
 _TEXT = r"""(?:"[^"\n]*+"|'[^'\n]*+')"""
-_CELL = rf"(?:(?:{_TEXT}|\w++)\s*+[:=]\s*+)?+(?:{_TEXT}|-?\d[\d.]*+L?|(?i:none|null|true|false))"
+_PLAIN = rf"(?:{_TEXT}|-?\d[\d.]*+L?|(?i:none|null|true|false|na\b))"
+_TYPED = rf"(?:\w++\.)?(?i:date|datetime|decimal|timestamp)\({_PLAIN}(?:,\s*+{_PLAIN})*+\)"
+_CELL = rf"(?:(?:{_TEXT}|\w++)\s*+[:=]\s*+)?+(?:{_PLAIN}|{_TYPED})"
 _RECORD = rf"(?:Row)?[(\[{{]\s*+{_CELL}(?:\s*+,\s*+{_CELL})++[\s,]*+[)\]}}]"
 _RECORDS = re.compile(rf"{_RECORD}(?:\s*+[,\n]?\s*+{_RECORD})++")
+# A dataframe that is written out column by column.
+_SERIES = rf"(?:{_TEXT}\s*+:|\w++\s*+=)\s*+(?:\[|c\()(?:\s*+(?:{_PLAIN}|{_TYPED})\s*+,?)++\s*+[\])]"
+_FRAME = re.compile(
+    rf"(?:DataFrame|from_dict|data\.frame|data\.table|tibble)\(\s*+(?:data\s*+=\s*+)?\{{?(?:\s*+{_SERIES}\s*+,?)++"
+)
 _RECORD_VALUE = re.compile(rf"(?P<code>{_TEXT}(?=\s*:))|{_TEXT}|(?<!\w)\d[\d.]*")
 _BLOCK = re.compile(
-    r"(?:\bfrom[ \t]+stdin\b[^;\n]{0,200};[ \t]*\n)(?P<copy>[\s\S]*?)(?=^\\\.|\Z)"
-    r"|(?:^[ \t]*(?:datalines|cards)4?[ \t]*;[ \t]*\n)(?P<sas>[\s\S]*?)(?=^[ \t]*;|\Z)"
-    r"|(?:^(?:begindata|__DATA__)[ \t]*\n)(?P<rest>[\s\S]*)",
+    r"(?:\bfrom[ \t]+stdin\b[^;\n]{0,200};[ \t\r]*\n)(?P<copy>[\s\S]*?)(?=^\\\.|\Z)"
+    r"|(?:^[ \t]*(?:datalines|cards)4?[ \t]*;[ \t\r]*\n)(?P<sas>[\s\S]*?)(?=^[ \t]*;|\Z)"
+    r"|(?:^(?:begindata|__DATA__)[ \t\r]*\n)(?P<rest>[\s\S]*)"
+    r"|(?:^-\[ RECORD \d+ \][-+]*\n)(?P<record>(?:[^\n|]*+\|[^\n]*+\n?)++)",
     re.IGNORECASE | re.MULTILINE,
+)
+# Tables that only spaces divide: as SQL*Plus and sqlcmd print them, and as pandas does, with its index.
+_ALIGNED = re.compile(
+    r"^(?P<header>[^\n]*+)\n(?:[ \t]*+-{2,}+(?:[ \t]++-{2,}+)++[ \t\r]*+\n|(?=0 {2,}\S[^\n]*+\n1 {2,}\S))"
+    r"(?P<rows>(?:[ \t]*+\S[^\n]*+\n?)++)",
+    re.MULTILINE,
 )
 _DATUM = re.compile(
     r"[-+$€£(]?\d[\d,.:/ ()TZ+-]*%?|[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|[A-Z]{1,4}-?\d{3,}[\dA-Z-]*"
 )
-_RULE = re.compile(r"[\s|:+=-]*")
+_RULE = re.compile(r"[\s|:+=\u2500-\u257f-]*")
+_BARS = re.compile("[\u2502\u2503\u2506\u2551]")
 _SEPARATORS = "|\t,;"
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -43,7 +66,9 @@ def without_rows(text: str, is_header: IsHeader | None = None) -> str:
     """
     text = _VALUES.sub(lambda values: _LITERAL.sub(_placeholder, values[0]), text)
     text = _RECORDS.sub(_without_values, text)
+    text = _FRAME.sub(lambda frame: _RECORD_VALUE.sub(_placeholder, frame[0]), text)
     text = _BLOCK.sub(_emptied, text)
+    text = _ALIGNED.sub(lambda table: _aligned(table, is_header), text)
     runs = groupby(text.split("\n"), _separator)
     return "\n".join(line for mark, run in runs for line in _table(list(run), mark, is_header))
 
@@ -59,17 +84,22 @@ def _without_values(records: re.Match[str]) -> str:
 
 
 def _emptied(block: re.Match[str]) -> str:
-    rows = block["copy"] or block["sas"] or block["rest"] or ""
+    rows = block[block.lastgroup or 0]
     return block[0].removesuffix(rows) + (WITHHELD if rows else "") + "\n" * rows.count("\n")
 
 
+def _aligned(table: re.Match[str], is_header: IsHeader | None) -> str:
+    header, rows = table["header"].split(), [row.split() for row in table["rows"].splitlines()]
+    return _emptied(table) if (is_header and is_header(header)) or _holds_data(header, rows) else table[0]
+
+
 def _separator(line: str) -> str:
-    if "-+-" in line and _RULE.fullmatch(line):
+    line = _BARS.sub("|", line)
+    if ("-+-" in line or not line.isascii()) and _RULE.fullmatch(line):
         return "|"
-    # A line that ends in a comma goes on in the next, as a list of columns does.
-    inside = (
-        "" if line.rstrip().endswith(",") and "|" not in line else line.replace("||", "").strip().rstrip(";")
-    )
+    # A line that ends in a comma goes on in the next, as a list of columns does, unless it starts as a row.
+    goes_on = line.rstrip().endswith(",") and "|" not in line and not re.match(r"\d+,\S", line)
+    inside = "" if goes_on else line.replace("||", "").strip().rstrip(";")
     return next((mark for mark in _SEPARATORS if mark in inside), "")
 
 
@@ -80,7 +110,10 @@ def _table(lines: list[str], mark: str, is_header: IsHeader | None) -> list[str]
     header, *rows = (_cells(lines[number], mark) for number in filled)
     # Commas are everywhere in code and prose, so there the lines must be as regular as a file's.
     if mark != "|" and any(len(row) != len(header) or any(map(_is_code, row)) for row in (header, *rows)):
-        return lines
+        parts = [list(part) for _, part in groupby(lines, lambda line: len(_cells(line, mark)))]
+        if len(parts) == 1:
+            return lines
+        return [one for part in parts for one in (_table(part, mark, is_header) if len(part) > 2 else part)]
     named = bool(is_header and is_header(header) and not any(map(is_header, rows)))
     if not (named or _holds_data(header, rows)):
         return lines
@@ -90,7 +123,7 @@ def _table(lines: list[str], mark: str, is_header: IsHeader | None) -> list[str]
 
 
 def _cells(line: str, mark: str) -> list[str]:
-    inside = line.strip().strip("|")
+    inside = _BARS.sub("|", line).strip().strip("|")
     if mark == ",":
         inside = re.sub(r'"[^"]*"', lambda quoted: quoted[0].replace(",", ""), inside)
     return [cell.strip(" \t`\"'*") for cell in inside.split(mark)]
@@ -100,14 +133,20 @@ def _is_code(cell: str) -> bool:
     return "=" in cell or cell.count("(") != cell.count(")")
 
 
-_ABOUT_LINEAGE = re.compile(
-    r"\b(table|column|field|source|target|dataset|job|step|feed|owner|team|sla|schedule|report)s?\b",
-    re.IGNORECASE,
+_ABOUT_LINEAGE = re.compile(r"\b(table|column|field|dataset|sla)s?\b", re.IGNORECASE)
+# Tables of staff, leads and sales have such columns too.
+_PERHAPS_ABOUT_LINEAGE = re.compile(
+    r"\b(source|target|job|step|feed|owner|team|schedule|report)s?\b", re.IGNORECASE
 )
+_QUALIFIED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+")
 
 
 def _holds_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """A table of owners or schedules also has addresses and times, but its header says what it is about."""
     if any(_ABOUT_LINEAGE.search(cell) for cell in header):
+        return False
+    hinted = [at for at, cell in enumerate(header) if _PERHAPS_ABOUT_LINEAGE.search(cell)]
+    named = sum(any(_QUALIFIED.fullmatch(row[at]) for at in hinted if at < len(row)) for row in rows)
+    if 2 * len(hinted) > len(header) or 2 * named > len(rows):
         return False
     return 2 * sum(any(map(_DATUM.fullmatch, row)) for row in rows) > len(rows)
