@@ -67,7 +67,9 @@ def command(
     ] = None,
     dry_run: Annotated[
         bool,
-        typer.Option("--dry-run", help="With Claude: scan, but only show what would be sent and its price."),
+        typer.Option(
+            "--dry-run", help="Record the scan as usual, but only show what Claude would get, and its price."
+        ),
     ] = False,
     store: StoreOption = None,
     format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,

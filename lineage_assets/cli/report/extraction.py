@@ -30,6 +30,7 @@ def unread_lines(unread: Sequence[Unread]) -> Iterator[str]:
 
 def _plan(done: Extraction) -> Iterator[str]:
     yield f"Claude, dry run: files {done.files:,}, already answered {done.unchanged:,}. Nothing was sent."
+    yield "  What the parsers found was recorded, as in any scan."
     for number, request in enumerate(done.requests, 1):
         yield f"  request {number}: about {request.tokens.sent:,} tokens"
         yield from (f"    {file}  ({why}, {size:,} bytes)" for file, why, size in request.files)

@@ -19,6 +19,9 @@ _Submitted = dict[str, dict[str, list[str]]]
 """For each message batch, the keys of the pieces in each of its requests."""
 _MOST_IN_A_BATCH = 500
 """The API takes 256 MB."""
+_MOST_TRIES = 2
+"""For a piece that is itself at fault, since each try is paid for."""
+_OWN_FAULTS = (Reason.REFUSED, Reason.CUT_OFF, Reason.INVALID)
 
 
 class Asking:
@@ -29,10 +32,20 @@ class Asking:
         self._total = 0
         self.claims: dict[str, Claims] = {}
         self.failures: dict[str, ClaudeError] = {}
+        self._tries: dict[str, int] = {}
 
     def recall(self, pieces: Sequence[Piece]) -> None:
         kept = self._answers.get([piece.key for piece in pieces])
         self.claims |= {key: Claims.model_validate_json(text) for key, text in kept.items()}
+
+    def recall_failures(self, pieces: Sequence[Piece]) -> None:
+        """Gives up on those that have had their tries."""
+        keys = {self._failure_key(piece.key): piece.key for piece in pieces if piece.key not in self.claims}
+        for name, text in self._answers.get(list(keys)).items():
+            self._tries[keys[name]], reason, message = json.loads(text)
+            if self._tries[keys[name]] >= _MOST_TRIES:
+                given_up = f"{message} on {_MOST_TRIES} runs, and it is not sent again until it changes"
+                self.failures[keys[name]] = ClaudeError(Reason(reason), given_up)
 
     def unanswered(self, pieces: Sequence[Piece]) -> list[Piece]:
         """One of each content, and none that a message batch holds."""
@@ -115,12 +128,22 @@ class Asking:
             self._answers.put({key: claims.model_dump_json() for key, claims in found.items()})
             self.claims |= found
             omitted = ClaudeError(Reason.INVALID, "Claude's answer left this file out")
-            self.failures |= {key: omitted for key in keys if key not in found}
+            self._blame([key for key in keys if key not in found], omitted)
         elif len(batch) > 1 and outcome.reason in (Reason.REFUSED, Reason.CUT_OFF):
             # One file must not cost the others their answers.
             self._queue.extend((batch[: len(batch) // 2], batch[len(batch) // 2 :]))
+        elif len(keys) == 1 and outcome.reason in _OWN_FAULTS:
+            self._blame(keys, outcome)
         else:
             self.failures |= dict.fromkeys(keys, outcome)
+
+    def _blame(self, keys: Sequence[str], error: ClaudeError) -> None:
+        self.failures |= dict.fromkeys(keys, error)
+        notes = {key: [self._tries.get(key, 0) + 1, error.reason.value, str(error)] for key in keys}
+        self._answers.put({self._failure_key(key): json.dumps(note) for key, note in notes.items()})
+
+    def _failure_key(self, key: str) -> str:
+        return key_for(self._claude.options, "failure", key)
 
     def _submitted(self) -> _Submitted:
         found: _Submitted = json.loads(self._answers.get([self._ledger]).get(self._ledger, "{}"))

@@ -158,6 +158,7 @@ class _Run:
         pieces = [piece for one in self._wanted for piece in self._pieces.get((one.area, one.place), ())]
         result.files = len(self._wanted)
         result.unchanged = result.meter.remembered = sum(map(self._is_answered, self._wanted))
+        asking.recall_failures(pieces)
         if not result.is_dry:
             asking.resume()
         due = asking.unanswered(pieces)

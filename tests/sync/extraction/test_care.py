@@ -122,6 +122,21 @@ def test_one_refused_file_does_not_cost_the_others_their_answers(site):
     assert site.edges() == INFERRED
 
 
+@pytest.mark.parametrize(
+    ("reply", "reason"), [(says("", stop="refusal"), "refused"), (says({"files": []}), "invalid")]
+)
+def test_a_file_that_always_fails_is_paid_for_twice_and_keeps_its_reason(site, reply, reason):
+    site.mock.will(reply, reply)
+    for _ in range(3):
+        assert [one["reason"] for one in site.scan()["unread"]] == [reason]
+    assert len(site.asked()) == 2
+    plan = site.run("scan", "--dry-run")
+    assert "not sent again until it changes: etl/daily.sql" in plan
+    assert "What the parsers found was recorded" in plan
+    site.write({"etl/daily.sql": DYNAMIC + "-- edited"})
+    assert site.scan()["inferred_edges"] == 1
+
+
 def test_a_full_scan_is_a_message_batch_that_a_later_run_collects(site, three_requests):
     site.configure(batch_wait=0)
     site.mock.batches_end = False
