@@ -93,6 +93,8 @@ def validated(document: YamlText, model: type[M]) -> M:
 
 def load_policy(file: Path) -> Rulebook:
     document = read_yaml(file)
+    if not document.value:  # It would pass everything.
+        raise LineageError(f"{document.file}:1: it is empty. Give it `rules:`, or delete it")
     policy = validated(document, _File)
     rules: dict[str, Rule] = {}
     for number, rule in enumerate(policy.rules):

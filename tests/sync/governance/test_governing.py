@@ -77,6 +77,7 @@ def test_a_damaged_policy_leaves_the_last_one_in_force(shop, run):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("# to do", ":1: it is empty"),
         ("- a", ":1: it must hold keys"),
         ("rules:\n- {name: a, require: owner}", ":2: .*needs `datasets`"),
         ("rules:\n- {name: a, datasets: b}", ":2: .*needs `require`"),
