@@ -25,6 +25,9 @@ class BuiltDemo:
 
     def copy_to(self, home):
         shutil.copytree(self.home / "nursery", home / "nursery")
+        # A DuckDB table is named by its file, so the rows stay where they are.
+        config = home / "nursery" / "estate" / "lineage.yaml"
+        config.write_text(config.read_text().replace("duckdb:///..", f"duckdb:///{self.home}/nursery"))
         with (
             closing(sqlite3.connect(self.home / "lineage.db")) as store,
             closing(sqlite3.connect(home / "lineage.db")) as copy,

@@ -1,4 +1,4 @@
-"""Chromium, on a copy of the demo. The tests share one store, and each undoes what it changes."""
+"""Chromium, on a copy of the demo. The tests of a file share one store."""
 
 import re
 import shutil
@@ -10,7 +10,7 @@ from tests.explorer.site import ESTATE, add_team_reports
 from tests.server.serving import served
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def store(built_demo, tmp_path_factory):
     home = built_demo.copy_to(tmp_path_factory.mktemp("explorer"))
     add_team_reports(home)

@@ -1,4 +1,4 @@
-"""The demo's store with what the demo lacks: a past, a gap, a failure, a doubtful name and hostile text."""
+"""The demo's store with what it lacks: a past, gaps, a failure, a doubtful name, a hash and hostile text."""
 
 import subprocess
 import sys
@@ -22,6 +22,9 @@ BEFORE = {
     "mailing": "create view nursery.team.mailing as select * from nursery.marts.win_back_list, crm.opt_ins",
     "rollup": "insert into nursery.team.rollup select * from crm.opt_ins, crm.visits",
     "consent": "create view nursery.team.consent as select o.consent from crm.opt_ins o",
+    "contacts": "create view nursery.staging.contacts as\n"
+    "select md5(email) as email_key, count(email) over () as emails from nursery.marts.dim_customers",
+    "calls": "create view nursery.team.calls as pivot nursery.marts.win_back_list on full_name",
     "typo": "create view nursery.team.typo as select net_revenue from nursery.marts.fact_orders",
     "markup": f'create view nursery.team.markup as select 1 + net_revenue "{MARKUP}" from nursery.team.typo',
 }

@@ -31,6 +31,10 @@ export function useFocus() {
 export const usePaths = (asked: Params | null) =>
   useAnswer<Paged & { subject: Ref; hops: Hop[]; gaps: Gap[] }>("paths", asked && { ...asked, limit: ALL });
 
+/** The times at which the shared graph changed, newest first. */
+export const useVersions = () =>
+  useAnswer<{ versions: { at: string }[] }>("versions", { at: undefined, workspace: undefined, limit: ALL });
+
 export const useInfo = () =>
   useQuery({
     queryKey: ["info"],

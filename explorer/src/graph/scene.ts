@@ -56,9 +56,10 @@ export function useScene() {
 
 function planOf(view: View, paint: Paint) {
   const subject = subjectOf(view);
+  const around = paint.around === "focus" ? subject.name || !paint.marks.length : paint.around;
   return {
     scope: scopeOf(view),
-    around: paint.around ? { name: subject.name, direction: view.direction, depth: view.depth } : null,
+    around: around ? { name: subject.name, direction: view.direction, depth: view.depth } : null,
     ids: paintedIds(paint),
     expand: view.expand ?? [],
     links: Boolean(view.open?.length),

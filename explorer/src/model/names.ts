@@ -1,3 +1,5 @@
+import { words } from "./wording";
+
 export interface DatasetRef {
   dataset: string;
   namespace: string | null;
@@ -39,9 +41,13 @@ export const fullName = (ref: Ref) => join(ref.dataset, ref);
 
 export const shortName = (ref: Ref) => join(splitName(ref.dataset).leaf, ref);
 
-/** The system that reported a dataset, or else the kind of system that its namespace names. */
+export const AI_NAMESPACE = "ai";
+
+/** The system that reported a dataset, or else the kind of system that its namespace names. For AI, its kind. */
 export const systemOf = (node: DatasetRef & { system: string | null; kind: string }) =>
-  node.system ?? node.namespace?.split(":")[0] ?? node.kind;
+  node.namespace === AI_NAMESPACE
+    ? words(node.kind)
+    : (node.system ?? node.namespace?.split(":")[0] ?? node.kind);
 
 export const placeText = (place: Place) =>
   place.file ? [place.file, place.line].filter(Boolean).join(":") : place.line ? `line ${place.line}` : "";

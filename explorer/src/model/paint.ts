@@ -42,8 +42,8 @@ export interface Stroke {
 export interface Paint {
   marks: Mark[];
   strokes: Stroke[];
-  /** Draw the neighbourhood of the focus too, and not only what is painted. */
-  around?: boolean;
+  /** Draw the neighbourhood of the focus too, or with none the whole graph. "focus" spares the whole graph. */
+  around?: boolean | "focus";
   /** Also draw the datasets and edges that are gone since this time, and mark the new edges. */
   since?: string;
 }

@@ -6,6 +6,7 @@ import type { Paged } from "../model/lineage";
 import { fullName, keyOf } from "../model/names";
 import { focusOn } from "../model/view";
 import { ViewLink } from "./Links";
+import { Worded } from "./Worded";
 
 export function Empty({
   icon: Icon,
@@ -35,13 +36,17 @@ export function Caution({ children }: { children: ReactNode }) {
 }
 
 export const Warnings = ({ of }: { of: string[] }) =>
-  of.map((warning) => <Caution key={warning}>{warning}</Caution>);
+  of.map((warning) => (
+    <Caution key={warning}>
+      <Worded text={warning} />
+    </Caution>
+  ));
 
 export function Failure({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
     <Caution>
-      {error.message}
+      <Worded text={error.message} />
       {error instanceof ApiError &&
         error.candidates.map((ref) => (
           <ViewLink key={keyOf(ref)} className="candidate" change={focusOn(ref)}>

@@ -6,6 +6,7 @@ import { Footnote } from "../ui/Footnote";
 import { RefLink } from "../ui/Links";
 import { Caution } from "../ui/Notices";
 import { List } from "../ui/Section";
+import { Worded } from "../ui/Worded";
 
 /** Why an answer is incomplete. */
 export function Unknowns({ notes }: { notes: Note[] }) {
@@ -13,7 +14,9 @@ export function Unknowns({ notes }: { notes: Note[] }) {
     <List title="Not known" items={notes}>
       {({ message, dataset }) => (
         <>
-          <Caution>{message}</Caution>
+          <Caution>
+            <Worded text={message} />
+          </Caution>
           <Footnote facts={[dataset && !message.includes(dataset) ? dataset : null]} />
         </>
       )}
@@ -32,7 +35,9 @@ export function Gaps({ gaps }: { gaps: Gap[] }) {
               {words(gap.kind)}
             </Badge>
           </div>
-          <p>{gap.message}</p>
+          <p>
+            <Worded text={gap.message} />
+          </p>
           <Footnote place={gap.place} />
         </>
       )}

@@ -1,10 +1,10 @@
 import { Bot } from "lucide-react";
 import { useCallback } from "react";
-import { ALL, useAnswer, useFocus } from "../../api/questions";
-import type { Note } from "../../model/lineage";
+import { ALL, useAnswer, useFocus, usePaths } from "../../api/questions";
+import type { Hop, Note } from "../../model/lineage";
 import { go, useView } from "../../model/location";
-import { type DatasetRef, keyOf, type Ref, whole } from "../../model/names";
-import { NO_PAINT, type Paint } from "../../model/paint";
+import { AI_NAMESPACE, type DatasetRef, idOf, keyOf, type Ref, whole } from "../../model/names";
+import { type Paint, paintHops, strokesAlong } from "../../model/paint";
 import { subjectOf } from "../../model/view";
 import { timeText, words } from "../../model/wording";
 import { Badge } from "../../ui/Badge";
@@ -56,6 +56,9 @@ interface Given {
 
 const lit = (refs: Ref[]): Paint => ({ marks: refs.map((ref) => ({ ref, tone: "path" })), strokes: [] });
 
+const feeding = (sources: Ref[], system: DatasetRef) =>
+  sources.flatMap((source) => strokesAlong([source, whole(system)], "path"));
+
 export function AiPanel() {
   const { answer } = useView();
   const focus = useFocus();
@@ -79,7 +82,7 @@ export function AiPanel() {
   );
 }
 
-const paintSystems = ({ systems }: { systems: System[] }): Paint => ({ ...lit(systems), around: true });
+const paintSystems = ({ systems }: { systems: System[] }): Paint => ({ ...lit(systems), around: "focus" });
 
 function Systems() {
   const all = useAnswer<{ systems: System[] }>("ai", { limit: ALL });
@@ -111,11 +114,31 @@ function Systems() {
   );
 }
 
-const paintSources = ({ subject, systems, sources }: Provenance) => lit([subject, ...systems, ...sources]);
+function paintSources({ subject, systems, sources }: Provenance, hops: Hop[]): Paint {
+  const ids = new Set([subject, ...systems].map(idOf));
+  const paint = paintHops(
+    subject,
+    hops.filter(({ target }) => ids.has(idOf(target))),
+    "path",
+  );
+  return { ...paint, marks: [...paint.marks, ...lit([...systems, ...sources]).marks] };
+}
+
+function paintGiven({ agent, chunks }: Given): Paint {
+  const node = (dataset: string) => ({ dataset, namespace: AI_NAMESPACE });
+  const strokes = chunks.flatMap(({ index, sources }) => [
+    ...feeding(sources, node(index)),
+    ...feeding([node(index)], node(agent)),
+  ]);
+  return { ...lit([node(agent), ...strokes.map(({ source }) => source)]), strokes };
+}
 
 function Sources() {
-  const provenance = useAnswer<Provenance>("ai/system", { name: subjectOf(useView()).name, limit: ALL });
-  usePaintOf(provenance, paintSources);
+  const { name } = subjectOf(useView());
+  const provenance = useAnswer<Provenance>("ai/system", { name, limit: ALL });
+  const hops = usePaths({ name, direction: "up" }).data?.hops;
+  const paint = useCallback((found: Provenance) => paintSources(found, hops ?? []), [hops]);
+  usePaintOf(provenance, paint);
   return (
     <Answer to={provenance}>
       {({ sources, answers, gaps }) => (
@@ -144,21 +167,14 @@ function AnswerTrace({ id }: { id: string }) {
     id,
     agent: node?.kind === "agent" ? node.dataset : undefined,
   });
-  const paint = useCallback(({ agent, chunks }: Given) => {
-    const systems = [agent, ...chunks.map(({ index }) => index)].map((dataset) => ({
-      dataset,
-      namespace: "ai",
-    }));
-    return chunks.length ? lit([...systems, ...chunks.flatMap(({ sources }) => sources)]) : NO_PAINT;
-  }, []);
-  usePaintOf(given, paint);
+  usePaintOf(given, paintGiven);
   return (
     <Answer to={given}>
       {({ agent, model, at, chunks, gaps }) => (
         <>
           <p className="muted">
             Given by {agent}
-            {model && ` with ${model}`}, at {timeText(at)}.
+            {model && ` with ${model}`}, at {timeText(at)}. Each source is shown as it stood then.
           </p>
           <Unknowns notes={gaps} />
           <List title="Chunks used" items={chunks} none="None is recorded.">

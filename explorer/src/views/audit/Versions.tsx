@@ -4,7 +4,7 @@ import { NO_PAINT, type Paint, strokesAlong } from "../../model/paint";
 import { count } from "../../model/wording";
 import { Badge } from "../../ui/Badge";
 import { Snippet } from "../../ui/Code";
-import { Footnote } from "../../ui/Footnote";
+import { Footnote, shortPlace } from "../../ui/Footnote";
 import { RefLink } from "../../ui/Links";
 import { List } from "../../ui/Section";
 import { Unknowns } from "../Gaps";
@@ -94,8 +94,8 @@ function Record({ record }: { record: Version }) {
         <span>
           <span className="muted">#{record.id}</span> <RefLink to={whole(record)} />
         </span>
-        {record.began && <Badge hue="blue">{record.began}</Badge>}
       </div>
+      {record.began && <p>in {shortPlace({ file: record.began, line: null })}</p>}
       {record.parents.map(({ record, how, certain }) => (
         <p key={record}>
           {certain ? "from" : <span className="warn">perhaps from</span>} #{record}: {how}

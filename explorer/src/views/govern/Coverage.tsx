@@ -1,4 +1,4 @@
-import { ALL, useAnswer } from "../../api/questions";
+import { ALL, useAnswer, useVersions } from "../../api/questions";
 import { useView } from "../../model/location";
 import { count, percent, timeText } from "../../model/wording";
 import { ViewLink } from "../../ui/Links";
@@ -15,17 +15,12 @@ export interface Covered {
 type Point = Covered & { at: string };
 
 export function Coverage({ now }: { now: Covered }) {
-  const history = useAnswer<{ points: Point[] }>("coverage", { limit: ALL });
-  const whole = !useView().dataset;
+  const whole = !useView().dataset && now.datasets > 0;
   return (
     <section className="coverage" aria-label="Coverage">
       <Share part={now.traced} of={now.columns} noun="column" being="traced" />
       <Share part={now.owned} of={now.datasets} noun="dataset" being="owned" />
-      {whole && (
-        <Answer to={history}>
-          {({ points }) => <Trend points={points.filter(({ columns }) => columns > 0)} />}
-        </Answer>
-      )}
+      {whole && <OverTime />}
     </section>
   );
 }
@@ -43,6 +38,20 @@ function Share({ part, of, noun, being }: { part: number; of: number; noun: stri
   );
 }
 
+/** From the time that History compares with, or else from the graph's first version. */
+function OverTime() {
+  const first = useVersions().data?.versions.at(-1)?.at;
+  const since = useView().since ?? first;
+  const history = useAnswer<{ points: Point[] }>("coverage", since ? { since, limit: ALL } : null);
+  return (
+    since && (
+      <Answer to={history}>
+        {({ points }) => <Trend points={points.filter(({ columns }) => columns > 0)} />}
+      </Answer>
+    )
+  );
+}
+
 /** One bar for each moment, on a scale from none to all. */
 function Trend({ points }: { points: Point[] }) {
   const [first, last] = [points[0], points.at(-1)];
@@ -55,16 +64,14 @@ function Trend({ points }: { points: Point[] }) {
           const label = `${timeText(at)}: ${percent(traced, columns)} traced, ${count(spots, "blind spot")}`;
           return (
             <ViewLink key={at} change={{ at }} title={label} aria-label={label}>
-              <i style={{ height: `${(100 * traced) / columns}%` }} />
+              <i style={{ height: `${(100 * traced) / columns}%` }}>{percent(traced, columns)}</i>
             </ViewLink>
           );
         })}
       </div>
       <div className="item-head">
-        {[first, last].map(({ at, traced, columns }) => (
-          <small key={at}>
-            {percent(traced, columns)} on {timeText(at).slice(0, 10)}
-          </small>
+        {[first, last].map(({ at }) => (
+          <small key={at}>{timeText(at).slice(0, 16)}</small>
         ))}
       </div>
     </figure>

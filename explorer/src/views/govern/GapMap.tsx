@@ -11,6 +11,7 @@ import { RefLink } from "../../ui/Links";
 import { Answer } from "../../ui/Notices";
 import { List } from "../../ui/Section";
 import { Select } from "../../ui/Select";
+import { Worded } from "../../ui/Worded";
 import { Focus } from "../Focus";
 import { usePaintOf } from "../painting";
 import { Coverage, type Covered } from "./Coverage";
@@ -95,12 +96,18 @@ function BlindSpot({ spot }: { spot: Spot }) {
         )}
         <Badge hue="amber">{KINDS[spot.kind] ?? spot.kind}</Badge>
       </div>
-      <p>{spot.message}</p>
+      <p>
+        <Worded text={spot.message} />
+      </p>
       <dl className="pairs">
         <dt>Risk</dt>
-        <dd>{spot.risk}</dd>
+        <dd>
+          <Worded text={spot.risk} />
+        </dd>
         <dt>To close it</dt>
-        <dd>{spot.fix}</dd>
+        <dd>
+          <Worded text={spot.fix} />
+        </dd>
       </dl>
       {spot.report_count > 0 && (
         <details>

@@ -11,6 +11,7 @@ import { RefLink } from "../../ui/Links";
 import { Answer, Empty, Warnings } from "../../ui/Notices";
 import { List } from "../../ui/Section";
 import { Tally } from "../../ui/Tally";
+import { Worded } from "../../ui/Worded";
 import { Focus } from "../Focus";
 import { usePaintOf } from "../painting";
 import { SignOffs } from "./SignOffs";
@@ -53,7 +54,7 @@ function paintJudgement({ results }: Judgement): Paint {
   return {
     marks: [...judged, ...paths.flatMap(({ route }) => route.map((ref) => ({ ref, tone: "path" as const })))],
     strokes: paths.flatMap(({ route, verdict }) => strokesAlong(route, TONES[verdict])),
-    around: !judged.length,
+    around: "focus",
   };
 }
 
@@ -82,7 +83,7 @@ export function PolicyPanel() {
             <Results title="Fails" results={results.filter((result) => result.verdict === "fail")} />
             <Results title="Cannot tell" results={results.filter((result) => result.verdict === "unknown")} />
             <SignOffs />
-            <Rules rules={rules} />
+            <Rules rules={view.dataset ? rules.filter(({ datasets }) => datasets > 0) : rules} />
             {view.dataset && (
               <Results title="Passes" results={results.filter((result) => result.verdict === "pass")} />
             )}
@@ -105,7 +106,9 @@ function Results({ title, results }: { title: string; results: Result[] }) {
               {result.severity === "warn" && result.verdict !== "pass" && <Badge hue="amber">warning</Badge>}
               <Badge>{words(result.requirement)}</Badge>
             </div>
-            <p>{result.message}</p>
+            <p>
+              <Worded text={result.message} />
+            </p>
             <Way path={result.route} />
             <Footnote place={result.place} facts={[result.rule, ...result.owners]} />
           </>

@@ -50,7 +50,7 @@ function paintQueue({ items }: Queue): Paint {
   const refs = items
     .flatMap((item) => item.datasets)
     .map(({ name, namespace }) => ({ dataset: name, namespace }));
-  return { marks: refs.map((ref) => ({ ref, tone: "path" })), strokes: [], around: true };
+  return { marks: refs.map((ref) => ({ ref, tone: "path" })), strokes: [], around: "focus" };
 }
 
 export function ReviewPanel() {

@@ -63,6 +63,9 @@ function Places({ spread, narrowed }: { spread: Spread; narrowed: boolean }) {
   return (
     <>
       <Warnings of={warnings} />
+      {narrowed && tagged.length > 0 && (
+        <small>The tagged fields that get here, everywhere that they go, and every gap.</small>
+      )}
       {tagged.length ? (
         <Tally cells={[cellOf("tagged", tagged), cellOf("sensitive", certain), cellOf("maybe", doubtful)]} />
       ) : (

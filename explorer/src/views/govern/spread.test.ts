@@ -40,15 +40,21 @@ const steps = (focus: ReturnType<typeof ref>) =>
     ({ source, target, tone }) => `${source.dataset} ${tone} ${target.dataset}`,
   );
 
-test("a path is certain up to its gap, and any column behind the gap may be reached", () => {
-  expect(steps(ref("opaque", "note"))).toEqual(["raw sensitive staged", "staged maybe opaque"]);
+test("a focus shows its field before and after it, certain up to a gap and stopped by a mask", () => {
+  for (const focus of [raw, staged, counted, ref("opaque", "note")]) {
+    expect(steps(focus)).toEqual(["raw sensitive staged", "staged maybe opaque", "staged masked counted"]);
+  }
 });
 
-test("a masked column shows the way to its mask", () => {
-  expect(steps(counted)).toEqual(["raw sensitive staged", "staged masked counted"]);
+test("a gap that is listed under another field is not hidden", () => {
+  const { tagged, places, stops } = spreadAt(spread, other);
+  expect([tagged, places, stops].map((refs) => refs.map(({ dataset }) => dataset))).toEqual([
+    ["other"],
+    ["other", "opaque"],
+    [],
+  ]);
 });
 
-test("a focus keeps only its own tagged fields", () => {
-  expect(spreadAt(spread, staged).tagged.map(({ dataset }) => dataset)).toEqual(["raw"]);
+test("a column that nothing reaches has no places", () => {
   expect(spreadAt(spread, ref("staged", "city")).places).toEqual([]);
 });

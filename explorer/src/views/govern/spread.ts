@@ -20,14 +20,23 @@ export interface Spread {
   warnings: string[];
 }
 
-/** What starts at the focus, and what arrives there. */
+/**
+ * The tagged fields that get to the focus, and everywhere else that they go. What lies behind a gap is listed
+ * under its nearest source only, so all of it stays: it may hold these fields too.
+ */
 export function spreadAt(spread: Spread, focus: Ref | undefined): Spread {
   if (!focus) return spread;
-  const mine = (item: Ref & { source: Ref }) => meets(item.source, focus) || meets(item, focus);
-  const [places, stops] = [spread.places.filter(mine), spread.stops.filter(mine)];
-  const sources = [...places, ...stops].map(({ source }) => source);
-  const tagged = spread.tagged.filter((ref) => sources.some((source) => meets(source, ref)));
-  return { ...spread, tagged, places, stops };
+  const arriving = [...spread.places, ...spread.stops].filter((item) => meets(item, focus));
+  const sources = new Set(arriving.map(({ source }) => keyOf(source)));
+  const mine = ({ source }: { source: Ref }) => sources.has(keyOf(source));
+  return {
+    ...spread,
+    tagged: spread.tagged.filter((source) => mine({ source })),
+    places: spread.places.filter(
+      (place) => mine(place) || (sources.size > 0 && place.certainty === "may_reach"),
+    ),
+    stops: spread.stops.filter(mine),
+  };
 }
 
 const WORST_FIRST = ["tagged", "sensitive", "pseudonymous", "maybe"] as const;

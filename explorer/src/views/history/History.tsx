@@ -1,5 +1,5 @@
 import { useMemo } from "react";
-import { ALL, useAnswer } from "../../api/questions";
+import { ALL, useAnswer, useVersions } from "../../api/questions";
 import { groupBy } from "../../model/grouping";
 import { useView } from "../../model/location";
 import { type DatasetRef, idOf, type Place, type Ref, whole } from "../../model/names";
@@ -35,7 +35,7 @@ interface History {
 
 export function HistoryPanel() {
   const view = useView();
-  const versions = useAnswer<{ versions: { at: string }[] }>("versions", { at: undefined, limit: ALL });
+  const versions = useVersions();
   const moments = useMemo(
     () => versions.data?.versions.map(({ at }) => at).toReversed() ?? [],
     [versions.data],

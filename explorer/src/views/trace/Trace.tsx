@@ -102,10 +102,10 @@ function DatasetTrace() {
           <div key={node.id}>
             <Facts node={node} />
             <Gaps gaps={node.gap_list} />
+            <Documents subject={node.subject} />
             <Columns node={node} />
             <Hops title="Rows" hops={node.hops} />
             <Tests node={node} />
-            <Documents subject={node.subject} />
             <Definitions definitions={node.definitions} lit={[]} />
           </div>
         )}
