@@ -13,7 +13,7 @@ tables:
     rider_id: [10, 11, 12, 14]
     name: [Ana Ruiz, Bo Lind, Cy Rao, Di Berg]
     email: [a@example.com, b@example.org, null, d@example.com]
-    city: [oslo, lima, pune, oslo]
+    city: [lima, oslo, pune, oslo]
     tags: ["new,promo", vip, "vip,promo", new]
   rates:
     city: [oslo, lima, pune]
