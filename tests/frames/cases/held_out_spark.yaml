@@ -10,10 +10,10 @@ tables:
     tip: [1.0, null, 2.0, null, 6.0, 0.0]
     status: [done, done, void, done, done, open]
   riders:
-    rider_id: [10, 11, 12, 14]
+    rider_id: [10, 11, 12, 13]
     name: [Ana Ruiz, Bo Lind, Cy Rao, Di Berg]
     email: [a@example.com, b@example.org, null, d@example.com]
-    city: [lima, oslo, pune, oslo]
+    city: [oslo, lima, pune, oslo]
     tags: ["new,promo", vip, "vip,promo", new]
   rates:
     city: [oslo, lima, pune]
