@@ -198,3 +198,11 @@ def test_keywords_that_are_not_known_make_no_column_of_their_own(library, method
     found = lineage(f"return t.{method}(**ext(u))", library)
     assert "**" not in found
     assert "?" in found[None]
+
+
+def test_an_argument_that_is_a_function_on_one_branch_only_is_still_called():
+    check("f = (lambda d: d.a) if os.getenv('X') else 0\nreturn t.assign(z=f)", {"z": "t.a"})
+    check(
+        "f = os.getenv('X') and (lambda d: d.a) or (lambda d: d.b)\nreturn t.assign(z=f)", {"z": "t.a, t.b"}
+    )
+    check("f = (lambda d: d.a > 0) if os.getenv('X') else slice(None)\nreturn t.loc[f]", {None: "t.a F"})

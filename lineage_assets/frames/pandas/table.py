@@ -242,6 +242,8 @@ class Table(Frame):
         """Where pandas takes a value or a function of the frame."""
         if isinstance(value, Deferred):
             return value.on(self)
+        if any(map(is_function, options := options_of(value))) and len(options) > 1:
+            return self.run.choose([self.called(option) for option in options], ())
         return self.run.apply(value, self) if is_function(value) else value
 
 
@@ -415,9 +417,8 @@ def protocol(function: Callable[..., Value]) -> Callable[..., Value]:
 
 def is_function(value: Value) -> bool:
     """An outside name may be a function or a constant, such as `np.nan`. It is taken for a constant."""
-    return all(
-        isinstance(each, Function | Partial | Native) or (isinstance(each, Instance) and each.is_callable)
-        for each in options_of(value)
+    return isinstance(value, Function | Partial | Native) or (
+        isinstance(value, Instance) and value.is_callable
     )
 
 
