@@ -148,6 +148,8 @@ def test_an_answer_drives_the_graph_and_the_conversation_is_saved(page):
         "which downstream models and reporting views are impacted?",
     )
     expect(card(page, "marts.win_back_list")).to_contain_text("will fail")
+    expect(page.get_by_role("button", name="Show in the graph")).to_be_visible()
+    page.get_by_role("log").get_by_role("button", name=re.compile(r"Show \d+ more")).first.click()
     expect(page.get_by_role("log")).to_contain_text("win_back_list")
     said = re.search(r"(\d+ datasets) will fail", page.get_by_role("log").inner_text())
     expect(page.locator('.tally [data-tone="fails"]')).to_contain_text(said[1])
