@@ -1,10 +1,8 @@
 """Claude's suggestions for the review queue. They are kept beside it, and decide nothing."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import partial
 from typing import Literal
 
@@ -17,11 +15,10 @@ from lineage_assets.claude.errors import ClaudeError, Reason
 from lineage_assets.claude.outgoing import sendable, sendable_json
 from lineage_assets.claude.request import Lookups, Prompt
 from lineage_assets.model.codec import decode, encode
-from lineage_assets.model.graph import Graph
 from lineage_assets.model.source import digest_of
 from lineage_assets.store.answers import StoredAnswers
 from lineage_assets.store.database import Store
-from lineage_assets.store.graph import graph_of
+from lineage_assets.store.graph import snapshot
 
 MEANINGS = {
     Kind.NEAR_MATCH: "Accept if the two names are one table; `choice` is the name to keep.",
@@ -82,7 +79,7 @@ def advise(claude: Claude, store: Store, items: Sequence[Item]) -> Advised:
 def _ask(claude: Claude, store: Store, item: Item) -> Advice:
     asked = {key: value for key, value in item.to_dict().items() if key not in ("id", "claude")}
     text = json.dumps(sendable_json(asked | {"question": MEANINGS[item.kind]}), ensure_ascii=False, indent=1)
-    said = claude.ask_afresh(Prompt(_SYSTEM, text, 4000), _Suggested, Lookups(partial(_graph, store)))
+    said = claude.ask_afresh(Prompt(_SYSTEM, text, 4000), _Suggested, Lookups(partial(snapshot, store)))
     choice = said.choice if said.answer == "accept" and item.choices else None
     if said.answer == "accept" and item.choices and choice not in item.choices:
         raise ClaudeError(Reason.INVALID, "Claude chose a name that is not among the choices")
@@ -90,12 +87,6 @@ def _ask(claude: Claude, store: Store, item: Item) -> Advice:
     if not reason:
         raise ClaudeError(Reason.INVALID, "Claude gave no reason")
     return Advice(said.answer, reason, claude.options.model, choice)
-
-
-@contextmanager
-def _graph(store: Store, at: datetime | None) -> Iterator[Graph]:
-    with store.read() as connection:
-        yield graph_of(connection, at)
 
 
 def _key(item: Item) -> str:

@@ -2,15 +2,11 @@
 
 import json
 import os
-import signal
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
-
-from tests.environments import installed
+from tests.environments import installed, started
 from tests.postgres import free_port
 
 PINS = Path(__file__).with_name("airflow.txt")
@@ -76,25 +72,6 @@ class Airflow:
         """The URL of its REST API, which USER may read with PASSWORD."""
         port = free_port()
         command = [self._programs / "airflow", "api-server", "-H", "127.0.0.1", "-p", str(port), "-w", "1"]
-        with (self.home / "api.log").open("w") as log:
-            server = subprocess.Popen(
-                command, env=self._variables, stdout=log, stderr=log, start_new_session=True
-            )
-        try:
-            url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 300
-            while not _answers(url):
-                assert server.poll() is None, (self.home / "api.log").read_text()
-                assert time.monotonic() < deadline, "Airflow's API did not start"
-                time.sleep(0.5)
+        url = f"http://127.0.0.1:{port}"
+        with started(command, f"{url}/api/v2/version", self.home / "api.log", env=self._variables):
             yield url
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(server.pid, signal.SIGKILL)
-            server.wait()
-
-
-def _answers(url):
-    try:
-        return httpx.get(f"{url}/api/v2/version", trust_env=False).is_success
-    except httpx.TransportError:
-        return False

@@ -1,18 +1,15 @@
 """A real Superset on PostgreSQL, in an environment of its own under .cache/."""
 
 import os
-import signal
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 import jwt
 
 from lineage_assets.connectors.superset.options import SupersetOptions
-from tests.environments import installed
+from tests.environments import installed, started
 from tests.postgres import free_port
 
 PINS = Path(__file__).with_name("superset.txt")
@@ -82,30 +79,6 @@ def running(postgres, home):
     )
     assert done.returncode == 0, done.stderr[-6000:]
     command = [programs / "gunicorn", "-b", f"127.0.0.1:{port}", "--threads", "4", "--timeout", "300"]
-    with (home / "server.log").open("w") as log:
-        server = subprocess.Popen(
-            [*command, "superset.app:create_app()"],
-            env=variables,
-            cwd=home,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    try:
-        url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 300
-        while not _answers(url):
-            assert server.poll() is None, (home / "server.log").read_text()
-            assert time.monotonic() < deadline, "Superset did not start"
-            time.sleep(0.5)
+    command, url = [*command, "superset.app:create_app()"], f"http://127.0.0.1:{port}"
+    with started(command, f"{url}/health", home / "server.log", env=variables, cwd=home):
         yield Superset(url, postgres.new_database())
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
-
-
-def _answers(url):
-    try:
-        return httpx.get(f"{url}/health", trust_env=False).is_success
-    except httpx.TransportError:
-        return False
