@@ -82,9 +82,11 @@ def _without_secret_cells(text: str) -> str:
     lines, secret = text.split("\n"), list[int]()
     for number, line in enumerate(lines):
         cells = line.split("|")
-        if number == 0 or "|" not in lines[number - 1]:
+        if len(cells) == 1:
+            secret = secret if line.startswith("+-") else []
+        elif not secret and (number == 0 or "|" not in lines[number - 1]):
             secret = [at for at, cell in enumerate(cells) if _SECRET_HEADING.fullmatch(cell.strip(" \t*`"))]
-        elif secret and len(cells) > 1:
+        elif secret:
             hidden = {at for at in secret if at < len(cells) and cells[at].strip(" \t:-")}
             lines[number] = "|".join(f" {MASK} " if at in hidden else cell for at, cell in enumerate(cells))
     return "\n".join(lines)

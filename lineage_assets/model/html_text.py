@@ -10,6 +10,8 @@ _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details div dl dt figcaption footer h1 h2 h3 h4 h5 h6 "
     "header hr li main nav ol p section summary table tr ul".split()
 )
+# Confluence and Word wrap the text of each cell in these, and a row must stay one line.
+_IN_CELLS = frozenset(("p", "div", "br", "ul", "ol", "li"))
 # html.parser takes quadratic time over unclosed tags. Here, as in a browser, one runs to the end of the file.
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|<[!?][^>]*+>?"
@@ -48,14 +50,17 @@ class _Page:
         self.heading: list[str] = []
         self._length = self._hidden = self._fenced = self._line = 0
         self._naming: list[str] | None = None
+        self._in_row = False
 
     def open(self, tag: str) -> None:
         if tag == "title" and not self._hidden:
             self._naming = self.title
         elif tag == "h1" and not self.heading:
             self._naming = self.heading
-        elif tag in ("td", "th") and self._last() != "\n":
-            self._put("| " if self._last() == " " else " | ")
+        elif tag in ("td", "th"):
+            if self._in_row or self._last() != "\n":
+                self._put("| " if self._last().isspace() else " | ")
+            self._in_row = True
         self._edge(tag, 1)
 
     def close(self, tag: str) -> None:
@@ -71,8 +76,11 @@ class _Page:
             self._put("```\n" if self._last() == "\n" else "\n```\n")
         elif tag in _CODE and not self._fenced:
             self._put("`")
-        elif tag in _BLOCKS and self._last() != "\n":
-            self._put("\n")
+        elif tag in _IN_CELLS and self._in_row and not self._fenced:
+            self._put("" if self._last().isspace() else " ")
+        elif tag in _BLOCKS:
+            self._in_row = False
+            self._put("" if self._last() == "\n" else "\n")
 
     def read(self, data: str, escaped: bool = False) -> None:
         for is_new_line, raw in enumerate(data.split("\n") if data else ()):

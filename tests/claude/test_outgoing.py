@@ -1,6 +1,7 @@
 import pytest
 
 from lineage_assets.claude.outgoing import sendable
+from lineage_assets.model.prose import read_prose
 
 HIDDEN = [
     "postgresql://app:XSECRETX@db/shop",
@@ -70,6 +71,7 @@ HIDDEN = [
     'new NetworkCredential("app", "XSECRETX")',
     '<DTS:Password DTS:Name="Password" Sensitive="1">XSECRETX</DTS:Password>',
     "| System | User | Password |\n| --- | --- | --- |\n| ERP | app | XSECRETX |",
+    "+------+----------+\n| User | Password |\n+------+----------+\n| app | XSECRETX |",
     "| name | salary | team |\n| --- | --- | --- |\n| XSECRETX | 91000 | ops |",
     "INSERT INTO t SELECT 1, 'XSECRETX' UNION ALL SELECT 2, 'XSECRETX';",
     "INSERT INTO t VALUES -- it's the seed\n(1, 'XSECRETX'), -- first\n(2, 'XSECRETX')",
@@ -119,3 +121,22 @@ def test_secrets_and_rows_go_and_lines_stay(text):
 @pytest.mark.parametrize("text", KEPT)
 def test_lineage_is_left_as_it_is(text):
     assert sendable(text) == text
+
+
+@pytest.mark.parametrize("cell", ["{}", "<p>{}</p>", "\n <div><p>{}<br/></p></div>\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("name", "paid"), ("XSECRETX", "12")],
+        [("System", "User", "Password"), ("", "app", "XSECRETX")],
+        [("Host", "db"), ("Password", "XSECRETX")],
+    ],
+)
+def test_a_table_of_a_wiki_page_is_a_table_however_its_cells_are_wrapped(cell, rows):
+    body = "".join(
+        "<tr>" + "".join(f"<td>{cell.format(text)}</td>" for text in row) + "</tr>" for row in rows
+    )
+    sent = sendable(read_prose(f"<table>{body}</table><p>One</p><p>Two</p>".encode(), "page.html").text)
+    assert "XSECRETX" not in sent
+    assert sent.startswith(f"{rows[0][0]} | {rows[0][1]}")
+    assert sent.endswith("\nOne\nTwo\n")
