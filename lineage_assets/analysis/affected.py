@@ -32,6 +32,7 @@ class Affected(NamedTuple):
     file: str | None = None
     line: int | None = None
     inferred: bool = False
+    """Its path from the change holds a guess that nobody has accepted."""
     spreads: bool = True
     """Its data is hit, and so is whatever uses it. Otherwise only its code or its schema is."""
 
@@ -45,7 +46,7 @@ class Reach:
 
     @classmethod
     def of(cls, graph: Graph, affected: Iterable[Affected], also: Collection[DatasetRef] = ()) -> "Reach":
-        found = tuple(affected)
+        found = tuple(_after_guesses(affected))
         return cls(found, graph.summaries({*also, *(item.ref.dataset for item in found)}))
 
     def owners(self, ref: DatasetRef) -> tuple[str, ...]:
@@ -79,3 +80,13 @@ class Reach:
             "job": item.job,
             "place": place_json(item.file, item.line),
         }
+
+
+def _after_guesses(affected: Iterable[Affected]) -> Iterator[Affected]:
+    guessed: set[ColumnRef] = set()
+    for item in affected:
+        if item.inferred or (guessed and item.via in guessed):
+            guessed.add(item.ref)
+            yield item._replace(inferred=True)
+        else:
+            yield item

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from lineage_assets.analysis.shapes import WHOLE, gap_json
 from lineage_assets.analysis.spread import is_table_level, overlaps
-from lineage_assets.analysis.trace import Hop, Trace, hop_of, trace
+from lineage_assets.analysis.trace import Hop, Trace, hop_of, table_hop, trace
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -85,5 +85,4 @@ def _hops_from(graph: Graph, level: Sequence[ColumnRef], subject: ColumnRef) -> 
             continue
         elif source[:2] != subject[:2] or overlaps(source.path, subject.path):
             yield hop_of(link, link.target, link.edge.subtype)
-    for found in graph.dependents(wholes) if wholes else ():
-        yield Hop(ColumnRef(found.source), ColumnRef(found.dataset), None, found.job, found.file)
+    yield from map(table_hop, graph.dependents(wholes) if wholes else ())

@@ -10,7 +10,7 @@ from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
 from lineage_assets.analysis.changes import Difference, Kind, new_faults, uses_of
 from lineage_assets.analysis.spread import behind, is_table_level, table_level, through
-from lineage_assets.model.definition import Definition, Edge, Gap, GapKind, Subtype
+from lineage_assets.model.definition import Basis, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.graph import Link, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
@@ -46,8 +46,16 @@ class Consumer:
     def hit(
         self, column: str | None, effect: Effect, reason: str, via: ColumnRef, line: int | None
     ) -> Affected:
-        ref = ColumnRef(self.name, column)
-        return Affected(ref, effect, reason, via, self.after.job, self.after.file, line, spreads=False)
+        ref, after = ColumnRef(self.name, column), self.after
+        return Affected(
+            ref, effect, reason, via, after.job, after.file, line, self._guesses(via), spreads=False
+        )
+
+    def _guesses(self, via: ColumnRef) -> bool:
+        """Whether only guesses say that it uses this column or dataset."""
+        edges = [edge for edge in self.after.edges if edge.source.dataset == via.dataset]
+        uses = [edge for edge in edges if via.column is None or _is(edge.source, via.dataset, via.column)]
+        return self.after.basis is Basis.INFERRED or (bool(uses) and all(edge.inferred for edge in uses))
 
 
 class Reshape:

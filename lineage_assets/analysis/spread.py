@@ -34,6 +34,7 @@ class Spread:
         self._followed: set[ColumnRef] = set()
         self._probed: set[DatasetRef] = set()
         self._doubts: list[Affected] = []
+        self._guesses: list[Affected] = []
 
     def of_data(self, starts: Sequence[ColumnRef], effect: Effect = Effect.CHANGES) -> list[Affected]:
         """What changes when these columns' values do. With no column, a dataset's rows."""
@@ -45,7 +46,7 @@ class Spread:
         """The seeds, which a change to `start` causes directly, and all that follows from them."""
         self._followed.add(start)
         for effect in (Effect.FAILS, Effect.UNKNOWN, Effect.CHANGES):
-            for seed in seeds:
+            for seed in sorted(seeds, key=lambda seed: seed.inferred):
                 if seed.effect is effect and seed.ref != start:
                     self._found.setdefault(seed.ref, seed)
         self._found = {seed.ref: self._found[seed.ref] for seed in seeds if seed.ref != start}
@@ -61,21 +62,32 @@ class Spread:
         return list(self._found.values())
 
     def _walk(self, level: Sequence[ColumnRef], effect: Effect) -> None:
+        """Guesses are followed last, so that what is also reached without one is not put down to one."""
         reached: list[ColumnRef] = []
-        while level:
+        while level or self._guesses:
+            if not level:
+                guesses, self._guesses = self._guesses, []
+                level = self._admit(guesses, guessing=True)
             reached += level
             columns = [ref for ref in level if ref.column is not None]
             wholes = [ref for ref in level if ref.column is None]
             level = self._admit([*self._users(columns, effect), *self._readers(wholes, effect)])
         self._doubts += self._hidden_users(reached)
 
-    def _admit(self, items: Iterable[Affected]) -> list[ColumnRef]:
+    def _admit(self, items: Iterable[Affected], guessing: bool = False) -> list[ColumnRef]:
         level = []
         for item in items:
-            if item.ref not in self._followed:
-                self._followed.add(item.ref)
-                self._found.setdefault(item.ref, item)
-                level.append(item.ref)
+            if item.ref in self._followed:
+                continue
+            if item.inferred and not guessing:
+                self._guesses.append(item)
+                continue
+            self._followed.add(item.ref)
+            seed = self._found.setdefault(item.ref, item)
+            if seed.inferred and not item.inferred and seed.effect is item.effect:
+                del self._found[item.ref]  # It must come after the hop before it.
+                self._found[item.ref] = item
+            level.append(item.ref)
         return level
 
     def _users(self, columns: Sequence[ColumnRef], effect: Effect) -> Iterator[Affected]:
@@ -98,8 +110,8 @@ class Spread:
             return
         for found in self._graph.dependents([ref.dataset for ref in wholes]):
             reason = f"reads the rows of {found.source.name}"
-            via = ColumnRef(found.source)
-            yield Affected(ColumnRef(found.dataset), effect, reason, via, found.job, found.file)
+            ref, via = ColumnRef(found.dataset), ColumnRef(found.source)
+            yield Affected(ref, effect, reason, via, found.job, found.file, inferred=found.inferred)
         for link in self._graph.links_from(wholes):
             if link.edge.column is not None:
                 counts = link.edge.subtype is Subtype.AGGREGATION

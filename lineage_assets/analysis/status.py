@@ -182,7 +182,7 @@ def _stale(graph: Graph, roots: Collection[DatasetRef], scope: Collection[Datase
     level = list(roots)
     while level:
         grown = {}
-        for source, dataset, _, _ in graph.dependents(level):
+        for source, dataset, *_ in graph.dependents(level):
             if dataset == source or dataset not in scope:
                 continue
             known = causes.setdefault(dataset, [])

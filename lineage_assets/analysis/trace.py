@@ -9,7 +9,7 @@ from lineage_assets.analysis.shapes import WHOLE, gap_json, place_json, steps_js
 from lineage_assets.analysis.spread import overlaps
 from lineage_assets.model.definition import EdgeKind, Logic, Origin, Step, Subtype
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
-from lineage_assets.model.graph import Graph, Link, PlacedGap
+from lineage_assets.model.graph import Dependency, Graph, Link, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
 
@@ -147,8 +147,12 @@ class _Walk:
                 if (column, link.job) not in parsed:
                     yield hop_of(link, column, None)
         wholes = [ref.dataset for ref in level if ref.column is None]
-        for found in self._graph.dependencies(wholes) if wholes else ():
-            yield Hop(ColumnRef(found.source), ColumnRef(found.dataset), None, found.job, found.file)
+        yield from map(table_hop, self._graph.dependencies(wholes) if wholes else ())
+
+
+def table_hop(found: Dependency) -> Hop:
+    origin = Origin.INFERRED if found.inferred else None
+    return Hop(ColumnRef(found.source), ColumnRef(found.dataset), None, found.job, found.file, origin=origin)
 
 
 def hop_of(link: Link, target: ColumnRef, subtype: Subtype | None) -> Hop:

@@ -72,6 +72,7 @@ def command(
     old, new = _read("--base", base, dialect, compile), _read("--head", head, dialect, compile)
     found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
     show(found, form, _blocks, _rows)
+    _warn_of_unseen(found.check, old[0])
     verdict = found.policy and found.policy.new.verdict
     codes = _exit_code(found.check, fail_on), EXIT_CODES[verdict] if verdict else ExitCode.FINE
     raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
@@ -87,6 +88,18 @@ def _read(option: str, side: str, dialect: str | None, compile: bool) -> tuple[G
     for warning in found.warnings:
         warn(f"warning: {option}: {warning}")
     return MemoryGraph.of(found.lineage), found.rulebook
+
+
+def _warn_of_unseen(found: Check, base: Graph) -> None:
+    """What Claude inferred is in the store alone, but the file of decisions tells what was accepted."""
+    from lineage_assets.analysis.review import inferred, item
+    from lineage_assets.sync.decisions import load_decisions
+    from lineage_assets.sync.project import find_project
+
+    accepted = load_decisions(find_project().decisions_file).accepted(item.Kind.INFERRED_EDGE)
+    reached = {ref for finding in found.findings for ref in (finding.edit.dataset, *finding.reach.datasets)}
+    for edge in inferred.not_in(base, [one.summary for one in accepted], reached):
+        warn(f"warning: the accepted edge {edge} was not checked. Declare it in a `mappings` source")
 
 
 def _exit_code(found: Check, fail_on: FailOn) -> ExitCode:

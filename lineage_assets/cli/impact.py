@@ -73,22 +73,22 @@ def _blocks(found: Impact) -> Iterator[Block]:
 
 
 def _by_dataset(found: Impact) -> Table:
-    groups: dict[tuple[Effect, DatasetRef], list[str]] = {}
-    for item in sorted(found.affected, key=lambda item: list(Effect).index(item.effect)):
-        names = groups.setdefault((item.effect, item.ref.dataset), [])
+    groups: dict[tuple[str, DatasetRef], list[str]] = {}
+    for item in sorted(found.affected, key=lambda item: (list(Effect).index(item.effect), item.inferred)):
+        names = groups.setdefault((WORDS[item.effect] + " (inferred)" * item.inferred, item.ref.dataset), [])
         if item.ref.column:
             names.append(item.ref.column)
         elif item.spreads:
             names.insert(0, "(rows)" if item.effect is not Effect.UNKNOWN else "(any)")
     rows = [
-        (WORDS[effect], Name(ref.name), ", ".join(found.reach.owners(ref)), few(names))
+        (effect, Name(ref.name), ", ".join(found.reach.owners(ref)), few(names))
         for (effect, ref), names in groups.items()
     ]
     return Table(("Effect", "Dataset", "Owners", "Columns"), rows)
 
 
 def _rows(found: Impact) -> Rows:
-    yield "effect", "dataset", "column", "reason", "owners", "path", "job", "file", "line"
+    yield "effect", "dataset", "column", "reason", "owners", "path", "job", "file", "line", "inferred"
     for item in found.affected:
         owners, path = "; ".join(found.reach.owners(item.ref.dataset)), " > ".join(found.reach.path(item))
         yield (
@@ -101,6 +101,7 @@ def _rows(found: Impact) -> Rows:
             item.job,
             item.file,
             item.line,
+            str(item.inferred).lower(),
         )
     for ref, via in found.blocked.items():
         yield (
@@ -109,7 +110,7 @@ def _rows(found: Impact) -> Rows:
             None,
             f"comes after {via.name}",
             "; ".join(found.reach.owners(ref)),
-            *[None] * 4,
+            *[None] * 5,
         )
 
 

@@ -54,19 +54,21 @@ def _blocks(found: Trace) -> Iterator[Block]:
 
 
 def _dataset_tree(found: Trace) -> Listing:
-    inputs: dict[DatasetRef, dict[DatasetRef, None]] = {}
+    inputs: dict[DatasetRef, dict[DatasetRef, bool]] = {}  # With whether each is only inferred.
     files: dict[DatasetRef, dict[str, None]] = {}
     for hop in found.hops:
-        inputs.setdefault(hop.target.dataset, {})[hop.source.dataset] = None
+        guessed, source = inputs.setdefault(hop.target.dataset, {}), hop.source.dataset
+        guessed[source] = guessed.get(source, True) and hop.origin is Origin.INFERRED
         files.setdefault(hop.target.dataset, {})[hop.file or hop.job or ""] = None
     gaps = {placed.dataset for placed in found.gaps}
 
-    def branch(ref: DatasetRef) -> Branch:
-        return Branch(
-            Line(joined(ref.name, "[gap]" if ref in gaps else ""), note=joined(*files.get(ref, ()))), ref
-        )
+    def branch(ref: DatasetRef, is_guess: bool = False) -> Branch:
+        text = joined(ref.name, "[inferred]" * is_guess, "[gap]" * (ref in gaps))
+        return Branch(Line(text, note=joined(*files.get(ref, ()))), ref)
 
-    return tree(branch(found.subject.dataset), lambda ref: [branch(source) for source in inputs.get(ref, ())])
+    return tree(
+        branch(found.subject.dataset), lambda ref: [branch(*one) for one in inputs.get(ref, {}).items()]
+    )
 
 
 class _ColumnTree:

@@ -52,6 +52,8 @@ class Dependency(NamedTuple):
     dataset: DatasetRef
     job: str | None
     file: str | None
+    inferred: bool = False
+    """The whole definition is a guess."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from lineage_assets.model.canonical import (
     respelled,
 )
 from lineage_assets.model.dataset import CheckResult, Dataset, Job, Run
-from lineage_assets.model.definition import Definition, Logic
+from lineage_assets.model.definition import Basis, Definition, Logic
 from lineage_assets.model.graph import Dependency, Disagreement, Link, PlacedGap, Read, Version
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -249,4 +249,9 @@ def _columns(columns: Iterable[ColumnRef]) -> list[_Column]:
 
 
 def _dependencies(definitions: Iterable[Definition]) -> list[Dependency]:
-    return [Dependency(ref, d.dataset, d.job, d.file) for d in definitions if d.dataset for ref in d.inputs]
+    return [
+        Dependency(ref, d.dataset, d.job, d.file, d.basis is Basis.INFERRED)
+        for d in definitions
+        if d.dataset
+        for ref in d.inputs
+    ]

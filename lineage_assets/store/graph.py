@@ -56,7 +56,7 @@ _LINKS = _with_definition(
     *(_edge.position, _definition.origin, _dataset.name, _dataset.namespace, _edge.source_column),
     *(_edge.target_column, _edge.subtype, _edge.line, _edge.rest),
 ).join(now_datasets, _dataset.key == _edge.source_dataset_key)
-_INPUTS = _with_definition(schema.now_inputs, _dataset.name, _dataset.namespace).join(
+_INPUTS = _with_definition(schema.now_inputs, _dataset.name, _dataset.namespace, _definition.origin).join(
     now_datasets, _dataset.key == _input.dataset_key
 )
 _GAPS = _with_definition(schema.now_gaps, _gap.position, _gap.body, _gap.definition_key)
@@ -280,8 +280,10 @@ def _definition_of(row: Any) -> Definition:
 
 def _dependencies(rows: Iterable[Any]) -> list[Dependency]:
     return [
-        Dependency(DatasetRef(source, source_namespace), DatasetRef(name, namespace), job, file)
-        for name, namespace, job, _, file, source, source_namespace in sorted(
+        Dependency(
+            DatasetRef(source, within), DatasetRef(name, namespace), job, file, origin == Origin.INFERRED
+        )
+        for name, namespace, job, _, file, source, within, origin in sorted(
             rows, key=lambda row: (_place(row), row[5], row[6] or "")
         )
         if name is not None

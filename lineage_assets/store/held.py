@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from lineage_assets.model.dataset import Dataset
-from lineage_assets.model.definition import Definition, Logic
+from lineage_assets.model.definition import Definition, Logic, Origin
 from lineage_assets.model.graph import Dependency, Link, PlacedGap, Read
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.store import bulk, index
@@ -57,8 +57,9 @@ class _Written:
         ref, job, file = definition.dataset and names[definition.dataset], definition.job, definition.file
         self.order: _Order = (*(ref.sort_key if ref else ("", "")), job or "", stamp[0])
         inputs = [names[source] for source in definition.inputs]
-        self.inputs = [Dependency(source, ref, job, file) for source in inputs] if ref else []
         origin = definition.basis.origin
+        is_guess = origin is Origin.INFERRED
+        self.inputs = [Dependency(source, ref, job, file, is_guess) for source in inputs] if ref else []
         self.head = ref, job, origin, file
         self.links = [Link(edge, ref, job, origin, file) for edge in definition.edges] if ref else []
         self.into: dict[str | None, tuple[int, ...]] = {}

@@ -179,3 +179,27 @@ def test_unused_columns():
         "a.id": False,
         "b.n": True,
     }
+
+
+@pytest.mark.parametrize("change", [Change.DROP, Change.LOGIC])
+def test_all_that_only_a_guess_reaches_is_marked_as_inferred(change):
+    def guess(name, source):
+        edge = Edge(ColumnRef(DatasetRef(source), "phone"), "phone", Subtype.TRANSFORMATION)
+        return Definition(DatasetRef(name), "script", (Column("phone"),), (edge,), basis=Basis.INFERRED)
+
+    models = {
+        **SHOP,
+        "calls": "select phone from guessed",
+        "both": "select g.phone || c.phone as phone from guessed g, contacts c",
+    }
+    raw = {"raw.customers": "id name phone country", "guessed": "phone", "by_rows": "phone"}
+    guesses = (
+        guess("guessed", "raw.customers"),
+        guess("contacts", "raw.customers"),
+        guess("by_rows", "tally"),
+    )
+    found = ask(impact, graph_of(models, raw, definitions=guesses), "raw.customers.phone", change)
+    marked = {str(item.ref) for item in found.affected if item.inferred and item.ref.column}
+    assert marked == {"guessed.phone", "calls.phone"}
+    wholes = {item.ref.dataset.name: item.inferred for item in found.affected if item.ref.column is None}
+    assert (wholes["callable"], wholes["by_rows"], wholes.get("guessed", True)) == (False, True, True)

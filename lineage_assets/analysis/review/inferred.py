@@ -1,13 +1,17 @@
 """Lineage that was guessed, and waits for a person."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lineage_assets.analysis.review.item import Evidence, Item, Kind
 from lineage_assets.analysis.review.survey import Survey, at_most, by, listed, quoted
+from lineage_assets.model.aliases import last_part
 from lineage_assets.model.definition import Definition, Edge
 from lineage_assets.model.findings import Finding
+from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulings import Verdicts, guesses, whole_id
+
+_INFERRED = "Inferred: "
 
 
 def inferred_items(survey: Survey, verdicts: Verdicts) -> Iterator[Item]:
@@ -27,6 +31,22 @@ def inferred_items(survey: Survey, verdicts: Verdicts) -> Iterator[Item]:
 def said_of(edge: Edge, dataset: DatasetRef) -> str:
     target = ColumnRef(dataset, edge.column, edge.path)
     return f"{edge.source} -> {target} ({edge.subtype.lower().replace('_', ' ')})"
+
+
+def not_in(graph: Graph, summaries: Collection[str], after: Collection[DatasetRef]) -> list[str]:
+    """Of these summaries of edges, those that start at one of the datasets and that the graph lacks."""
+    names = {last_part(ref.name) for ref in after}
+    edges = (summary.removeprefix(_INFERRED) for summary in summaries)
+    if not (near := [edge for edge in edges if names.intersection(_ends(edge)[0])]):
+        return []
+    writers = graph.definitions()
+    held = [_ends(said_of(edge, one.dataset)) for one in writers if one.dataset for edge in one.edges]
+    return [edge for edge in near if _ends(edge) not in held]
+
+
+def _ends(said: str) -> list[list[str]]:
+    """A scan and a check may complete a name differently, so only its last two parts count."""
+    return [side.lower().split(".")[-2:] for side in said.rsplit(" (", 1)[0].split(" -> ")]
 
 
 def steps_of(definition: Definition, edge: Edge) -> list[Evidence]:
@@ -56,7 +76,7 @@ def _edge(
         has = source.column.lower() in survey.columns(source.dataset)
         evidence.append(Evidence(f"{source.dataset.name} has {'a' if has else 'no'} column {source.column}"))
         suggestion = suggestion if has else "Reject, since its source does not exist."
-    summary = f"Inferred: {said_of(edge, dataset)}"
+    summary = _INFERRED + said_of(edge, dataset)
     return Item(id_, Kind.INFERRED_EDGE, summary, tuple(evidence), suggestion, (dataset, source.dataset))
 
 

@@ -4,6 +4,9 @@ import os
 import subprocess
 from datetime import timedelta
 
+from typer.testing import CliRunner
+
+from lineage_assets.cli.main import app
 from lineage_assets.model.names import DatasetRef
 from tests.claude.mock_api import calls
 from tests.model.pdfs import pdf
@@ -209,3 +212,38 @@ def test_a_declared_owner_is_trusted_over_a_document_unless_they_agree(site):
     site.claims["etl/daily.sql"] = [TOTAL]
     [conflict] = site.scan()["conflicts"]
     assert conflict["choices"] == ["team-finance", "team-web"]
+
+
+def test_a_guess_is_marked_wherever_it_shows_until_it_is_accepted(site):
+    site.write({"etl/copy.sh": "psql -c 'INSERT INTO hr.pay (gross) SELECT salary FROM shop.staff'"})
+    site.claims["etl/copy.sh"] = [column("shop.staff.salary", "hr.pay.gross", "SELECT salary")]
+    site.scan()
+    questions = [
+        ("trace", "hr.pay"),
+        ("impact", "shop.staff", "--change", "logic"),
+        ("ask", "what if I drop shop.staff.salary"),
+    ]
+    site.configure(enabled=False)
+    assert ["inferred" in site.run(*question) for question in questions] == [True] * 3
+    assert "will fail (inferred)" in site.run("impact", "shop.staff.salary")
+    rows = site.run("impact", "shop.staff.salary", "--format", "csv").splitlines()
+    assert {row.rpartition(",")[2] for row in rows if ",hr.pay," in row} == {"true"}
+    site.run("review", "accept", *(item["id"] for item in site.review("inferred_edge")))
+    assert "(inferred)" not in site.run("impact", "shop.staff.salary")
+
+
+def test_a_check_names_the_accepted_edges_that_it_cannot_follow(site):
+    site.write({"etl/copy.sh": "psql -c 'INSERT INTO hr.pay (gross) SELECT salary FROM shop.staff'"})
+    site.claims["etl/copy.sh"] = [column("shop.staff.salary", "hr.pay.gross", "SELECT salary")]
+    site.scan()
+    site.run("review", "accept", *(item["id"] for item in site.review("inferred_edge")))
+    staff = "CREATE TABLE shop.staff (id int, salary int);"
+    site.write({"old/t.sql": staff, "new/t.sql": staff.replace(", salary int", "")})
+
+    def warnings():
+        return CliRunner().invoke(app, ["check", "--base", "old", "--head", "new"]).stderr
+
+    assert warnings().count("was not checked") == 1
+    assert "shop.staff.salary -> hr.pay.gross" in warnings()
+    site.write({"old/pay.sql": "INSERT INTO hr.pay (gross) SELECT salary FROM shop.staff"})
+    assert "was not checked" not in warnings()

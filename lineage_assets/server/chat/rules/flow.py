@@ -94,6 +94,8 @@ def impacted(request: Request, subject: ColumnRef) -> Iterator[Part]:
         _SUPPOSED[change].format(subject) + (f" to `{to}`" if to else "") + ",",
         f"{joined(outcomes) or 'nothing in the graph is affected'}.",
     ]
+    if any(one.inferred for one in found.affected):
+        sentences.append("Some of this is inferred, and not confirmed.")
     if owners := [owner for one in found.affected for owner in found.reach.owners(one.ref.dataset)]:
         sentences.append(f"Tell {joined(owners)}.")
     if change is Change.TYPE:
