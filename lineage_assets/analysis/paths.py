@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from lineage_assets.analysis.guessed_inputs import with_guesses_marked
 from lineage_assets.analysis.shapes import WHOLE, gap_json
 from lineage_assets.analysis.spread import is_table_level, overlaps
 from lineage_assets.analysis.trace import Hop, Trace, hop_of, table_hop, trace
@@ -85,4 +86,4 @@ def _hops_from(graph: Graph, level: Sequence[ColumnRef], subject: ColumnRef) -> 
             continue
         elif source[:2] != subject[:2] or overlaps(source.path, subject.path):
             yield hop_of(link, link.target, link.edge.subtype)
-    yield from map(table_hop, graph.dependents(wholes) if wholes else ())
+    yield from map(table_hop, with_guesses_marked(graph, graph.dependents(wholes) if wholes else ()))

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.blind import BlindSpots, consumer_name
+from lineage_assets.analysis.guessed_inputs import with_guesses_marked
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import EdgeKind, Gap, Origin, Subtype
 from lineage_assets.model.graph import Graph, Link, PlacedGap
@@ -108,7 +109,8 @@ class Spread:
         """Other rows in a dataset may give other rows in each of its readers, whichever columns they use."""
         if not wholes:
             return
-        for found in self._graph.dependents([ref.dataset for ref in wholes]):
+        readers = self._graph.dependents([ref.dataset for ref in wholes])
+        for found in with_guesses_marked(self._graph, readers):
             reason = f"reads the rows of {found.source.name}"
             ref, via = ColumnRef(found.dataset), ColumnRef(found.source)
             yield Affected(ref, effect, reason, via, found.job, found.file, inferred=found.inferred)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lineage_assets.analysis.guessed_inputs import with_guesses_marked
 from lineage_assets.analysis.paging import Paged, paged_by
 from lineage_assets.analysis.shapes import WHOLE, gap_json, place_json, steps_json
 from lineage_assets.analysis.spread import overlaps
@@ -147,7 +148,9 @@ class _Walk:
                 if (column, link.job) not in parsed:
                     yield hop_of(link, column, None)
         wholes = [ref.dataset for ref in level if ref.column is None]
-        yield from map(table_hop, self._graph.dependencies(wholes) if wholes else ())
+        yield from map(
+            table_hop, with_guesses_marked(self._graph, self._graph.dependencies(wholes) if wholes else ())
+        )
 
 
 def table_hop(found: Dependency) -> Hop:

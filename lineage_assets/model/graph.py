@@ -53,7 +53,7 @@ class Dependency(NamedTuple):
     job: str | None
     file: str | None
     inferred: bool = False
-    """The whole definition is a guess."""
+    """A graph sets it where the whole definition is a guess."""
 
 
 @dataclass(frozen=True, slots=True)

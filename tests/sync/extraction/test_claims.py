@@ -1,5 +1,6 @@
 """What becomes of Claude's claims, from a scan to the review queue."""
 
+import json
 import os
 import subprocess
 from datetime import timedelta
@@ -225,6 +226,9 @@ def test_a_guess_is_marked_wherever_it_shows_until_it_is_accepted(site):
     ]
     site.configure(enabled=False)
     assert ["inferred" in site.run(*question) for question in questions] == [True] * 3
+    assert "shop.orders  [inferred]" in site.run("trace", "mart.daily")
+    changed = json.loads(site.run("impact", "shop.orders", "--change", "logic", "--format", "json"))
+    assert [one["inferred"] for one in changed["affected"] if one["effect"] == "changes"] == [False, True]
     assert "will fail (inferred)" in site.run("impact", "shop.staff.salary")
     rows = site.run("impact", "shop.staff.salary", "--format", "csv").splitlines()
     assert {row.rpartition(",")[2] for row in rows if ",hr.pay," in row} == {"true"}
