@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
@@ -126,7 +127,11 @@ class Questions:
             return drawing(graph, with_ids(graph, ids), self._now(), links=links)
 
     def rulebook(self, graph: Graph) -> Rulebook:
-        return merged(graph.rulebooks(), self._own)
+        """Today's rules may be tried on the past, but a sign-off counts only from when it was given."""
+        own, at = self._own, self._at
+        if own and at:
+            own = replace(own, sign_offs=tuple(one for one in own.sign_offs if one.at <= at))
+        return merged(graph.rulebooks(), own)
 
     def tags(self) -> TagSummary:
         with self.graph() as graph:

@@ -100,6 +100,8 @@ def _reach_blocks(found: TagReach) -> Iterator[Block]:
     yield from section("It stops at", Table(("Column", "From", "Why"), stops))
     if unsure:
         yield Paragraph("The list is incomplete until those gaps are closed: see `lineage gaps`.")
+    elif sure and not found.complete:
+        yield Paragraph("The list may be incomplete, since a tagged name is not in the graph.")
     elif sure:
         yield Paragraph("No gap lies on its way.")
 

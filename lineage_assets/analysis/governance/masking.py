@@ -19,8 +19,12 @@ _HASH = re.compile(
     r"\b(?:\w*(?:hash|hmac|crypt|checksum|fingerprint|digest|md5|crc32)\w*|sha\d*(?:_\w+)?|hll\w*)\s*\(",
     re.IGNORECASE,
 )
+_REVERSIBLE = re.compile(r"encrypt\w*\s*\(", re.IGNORECASE)
+"""A later step may decrypt it, and a tag that has become pseudonymous stays so."""
 _COUNT = re.compile(
-    r"\b(?:(?:approx_?|regr_)?count\w*|approx_distinct|n_?unique|uniq\w*|size|len)\b", re.IGNORECASE
+    r"\b(?:(?:approx_?|regr_|null_)?count(?:_?(?:if|big|distinct))?|approx_distinct|(?:approx_)?n_?unique"
+    r"|uniq(?:exact|combined\d*|theta)?(?:if)?|size|len)\b",
+    re.IGNORECASE,
 )
 
 
@@ -45,11 +49,12 @@ class Masking:
         edge, code = link.edge, " ".join(step.code for step in logic.steps) if logic else ""
         if edge.inferred or link.origin is Origin.INFERRED:
             return Passage.OPEN
-        if edge.masking and _HASH.search(code):
+        masks = edge.masking and not _REVERSIBLE.search(code)
+        if masks and _HASH.search(code):
             return Passage.HASHED
         if edge.column and self._columns.cover(self._datasets[link.dataset], edge.column):
             return Passage.ACCEPTED_COLUMN
-        if edge.masking:
+        if masks:
             counted = self._counts and edge.subtype is Subtype.AGGREGATION and _COUNT.search(code)
             return Passage.COUNTED if counted else Passage.HASHED
         called = any(name in code.upper() for name in self._functions)

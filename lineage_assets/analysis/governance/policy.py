@@ -17,7 +17,8 @@ from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.review.survey import listed
 from lineage_assets.analysis.shapes import place_json
-from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.aliases import is_table
+from lineage_assets.model.dataset import AI_KINDS, Dataset
 from lineage_assets.model.definition import Basis, GapKind
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
@@ -145,6 +146,8 @@ class _Judge:
             for message in self._misses(rule, chosen) if self._only is None else ():
                 fault = Fault(message, Verdict.UNKNOWN, None, (), rule.file, rule.line, frozenset([message]))
                 yield Result(rule, "selection", None, fault)
+            for fault in self._lost_tags(rule) if self._only is None else ():
+                yield Result(rule, "selection", None, fault)
             for ref in refs:
                 dataset = self._tags.datasets[ref]
                 for requirement, faults in self._tests(rule, dataset, chosen):
@@ -158,6 +161,12 @@ class _Judge:
         yield from (f"`{name}` names nothing in the graph" for name in lost)
         if not chosen and not lost:
             yield "it selects nothing in the graph"
+
+    def _lost_tags(self, rule: Rule) -> Iterator[Fault]:
+        """Nor must a renamed column slip out of its tag. The line that states the tag may move."""
+        for message in (message for tag in rule.forbid for message in self._tags.lost(tag)):
+            causes = frozenset([message.partition("`")[2]])
+            yield Fault(message, Verdict.UNKNOWN, None, (), rule.file, rule.line, causes)
 
     def _tests(
         self, rule: Rule, dataset: Dataset, chosen: Collection[DatasetRef]
@@ -224,8 +233,25 @@ class _Judge:
             if place.form is Form.PLAIN or not rule.allow_pseudonymous:
                 by_column[place.column.column].append(place)
         yield from (_holding(tag, column, places) for column, places in by_column.items())
-        if not by_column and self._is_unexplained(dataset):
+        if not by_column:
+            yield from self._unseen(tag, dataset)
+
+    def _unseen(self, tag: str, dataset: Dataset) -> Iterator[Fault]:
+        """The ways in that no tag can be followed along."""
+        if self._is_unexplained(dataset):
             yield Fault(f"nothing is known to write it, so it may hold {tag}", Verdict.UNKNOWN)
+        for writer in self._spots.writers[dataset.ref]:
+            doubts = [gap.message for gap in writer.gaps if not gap.sources and gap.kind in _CALLS_OUT]
+            # A pipeline types these names, and one that is short or mistyped joins no table.
+            named = (self._tags.datasets[ref] for ref in writer.inputs if dataset.kind in AI_KINDS)
+            doubts += [
+                f"nothing is known of {one.ref.name}, which it reads"
+                for one in named
+                if is_table(one.ref) and not one.complete and self._is_unexplained(one)
+            ]
+            if doubts:
+                message = f"it may hold {tag}: {doubts[0]}"
+                yield Fault(message, Verdict.UNKNOWN, None, (), writer.file, writer.line)
 
     def _is_unexplained(self, dataset: Dataset) -> bool:
         return not self._spots.writers[dataset.ref] and not self._spots.is_origin(dataset)
@@ -251,6 +277,8 @@ class _Judge:
 
 _NO_COLUMNS = Fault("its columns are not known", Verdict.UNKNOWN)
 _HIDES_INPUTS = (GapKind.DYNAMIC_SQL, GapKind.OPAQUE_CODE, GapKind.UNPARSED, GapKind.LIMIT)
+_CALLS_OUT = (GapKind.UNSUPPORTED, GapKind.OPAQUE_CODE)
+"""What such code calls may read a table that the code itself never names."""
 
 
 def _fails(spot: Spot, requirement: Requirement, subject: DatasetRef) -> bool:

@@ -86,8 +86,9 @@ class TagReach:
 
     @property
     def complete(self) -> bool:
-        """If nothing is tagged, an empty list proves nothing."""
-        return bool(self.tagged) and all(place.certain for place in self.places)
+        """If nothing is tagged, or a tag has lost its column, an empty list proves nothing."""
+        is_sure = all(place.certain for place in self.places)
+        return bool(self.tagged) and is_sure and not self.tags.lost(self.tag)
 
     def owners(self, ref: DatasetRef) -> tuple[str, ...]:
         return self.tags.datasets[ref].owners if ref in self.tags.datasets else ()

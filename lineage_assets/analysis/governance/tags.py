@@ -51,7 +51,7 @@ class Tags:
             for column in _all_of(dataset) if whole else ():
                 found.setdefault(column, "its dataset's tag")
         for stated, hits in self._stated:
-            for hit in hits if has_tag([stated.tag], tag) else ():
+            for hit in (hits or self._presumed(stated.pattern)) if has_tag([stated.tag], tag) else ():
                 for column in [hit] if hit.column else _all_of(self.datasets[hit.dataset]):
                     found.setdefault(column, stated.by)
         return [Tagged(column, found[column]) for column in sorted(found, key=lambda ref: ref.sort_key)]
@@ -61,10 +61,19 @@ class Tags:
         return {tagged.column.dataset for tag in tags for tagged in self.columns(tag)}
 
     def warnings(self) -> list[str]:
+        return [_missed(stated) for stated, hits in self._stated if not hits]
+
+    def lost(self, tag: str) -> list[str]:
+        """What was tagged by its very name and is not there: it may have been renamed, and still flow."""
+        missed = (stated for stated, hits in self._stated if not hits and "*" not in stated.pattern)
+        return [_missed(stated) for stated in missed if has_tag([stated.tag], tag)]
+
+    def _presumed(self, pattern: str) -> list[ColumnRef]:
+        """A table whose schema is not known may have the column, and a `SELECT *` may pass it on."""
+        name, _, column = pattern.strip().rpartition(".")
+        tables = Patterns([name] if name and "*" not in pattern else [])
         return [
-            f"{stated.by}: `{stated.pattern}` is tagged {stated.tag}, but names nothing in the graph"
-            for stated, hits in self._stated
-            if not hits
+            ColumnRef(ref, column) for ref, d in self.datasets.items() if not d.complete and tables.cover(d)
         ]
 
     @cached_property
@@ -81,6 +90,10 @@ class Tags:
         patterns, end = Patterns([pattern]), _end(pattern)
         for refs in by_end.values() if "*" in end else [by_end.get(end, ())]:
             yield from (ref for ref in refs if patterns.cover(self.datasets[ref.dataset], ref.column))
+
+
+def _missed(stated: StatedTag) -> str:
+    return f"{stated.by}: `{stated.pattern}` is tagged {stated.tag}, but names nothing in the graph"
 
 
 def _all_of(dataset: Dataset) -> list[ColumnRef]:

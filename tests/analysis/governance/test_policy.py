@@ -1,15 +1,18 @@
+from contextlib import nullcontext
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from lineage_assets.analysis.governance.gaps import gap_map
 from lineage_assets.analysis.governance.policy import judge
 from lineage_assets.analysis.governance.signoffs import lineage_hash
+from lineage_assets.analysis.questions import Questions
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
-from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, StatedTag
-from tests.analysis.graphs import RAW, graph_of
+from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, SignOff, StatedTag
+from tests.analysis.graphs import NOW, RAW, graph_of
 
 ORDERS, CUSTOMERS = DatasetRef("raw.orders"), DatasetRef("raw.customers")
 PY, BOARD, INDEX, AGENT = map(DatasetRef, ("py", "board", "index", "agent"))
@@ -182,3 +185,34 @@ def test_the_gap_map_counts_each_dataset_of_a_cycle():
     loop = (writes(PY, copy(ORDERS, "fee"), copy(BOARD, "x")), writes(BOARD, copy(PY, "fee", "x")))
     found = gap_map(graph_of({}, {}, definitions=loop), Rulebook(), kinds=["no_owner"]).spots
     assert {one.spot.dataset.name: one.dependents for one in found} == {"raw.orders": 2, "py": 1, "board": 1}
+
+
+def test_a_renamed_column_does_not_slip_out_of_its_tag():
+    graph = graph_of({"out": "select name from raw.customers"})
+    tags = (*PII, StatedTag("pii", "customers.full_name", "lineage.yaml:3"))
+    book = Rulebook(file="p", tags=tags, rules=(Rule("r", ("out",), forbid=("pii",)),))
+
+    assert judge(graph, replace(book, tags=PII)).verdict == "pass"
+    assert judge(graph, book).verdict == "unknown"
+
+
+def test_code_that_calls_what_is_not_known_may_bring_in_anything():
+    graph = graph_of({"out": "select * from everyone()"})
+    assert verdicts(graph, Rule("r", ("out",), forbid=("pii",))) == {("out", "forbid"): "unknown"}
+
+
+def test_a_sign_off_does_not_count_before_it_was_given():
+    graph, fees = estate(), DatasetRef("fees")
+    signed = SignOff(fees, lineage_hash(graph, fees)[0], "controller@example.com", NOW)
+    book = Rulebook(
+        file="p", rules=(Rule("r", ("fees",), require=(Requirement.SIGN_OFF,)),), sign_offs=(signed,)
+    )
+    for at, verdict in ((NOW - timedelta(days=1), "fail"), (NOW, "pass"), (None, "pass")):
+        assert Questions(lambda _: nullcontext(graph), at, book).policy(None).verdict == verdict
+
+
+def test_an_index_of_a_table_that_nobody_knows_may_hold_anything():
+    kinds, rule = (Dataset(INDEX, DatasetKind.VECTOR_INDEX),), Rule("r", kinds=("ai",), forbid=("pii",))
+    for table, verdict in ((ORDERS, "pass"), (DatasetRef("custmers"), "unknown")):
+        graph = graph_of({}, definitions=(writes(INDEX, copy(table, "status", "text")),), datasets=kinds)
+        assert verdicts(graph, rule) == {("index", "forbid"): verdict}

@@ -8,7 +8,17 @@ from lineage_assets.analysis.governance.reach import tag_reach
 from lineage_assets.analysis.governance.suggestions import suggestions
 from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.model.dataset import Dataset, Field
-from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
+from lineage_assets.model.definition import (
+    Basis,
+    Column,
+    Definition,
+    Edge,
+    Gap,
+    GapKind,
+    Logic,
+    Step,
+    Subtype,
+)
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import Rulebook, StatedTag
 from tests.analysis.graphs import graph_of
@@ -141,7 +151,7 @@ def test_a_datasets_tag_is_on_all_its_columns_and_a_lost_name_is_reported():
         "there: `aw.orders` is tagged sox, but names nothing in the graph"
     ]
     assert "nothing to follow" in tag_reach(graph, book, "pii").warnings[-1]
-    assert (tag_reach(graph, book, "sox").complete, tag_reach(graph, book, "pii").complete) == (True, False)
+    assert not any(tag_reach(graph, book, tag).complete for tag in ("sox", "pii"))
 
 
 def test_the_spellings_of_a_tag():
@@ -158,3 +168,29 @@ def test_likely_pii_is_suggested_where_it_begins():
     book = Rulebook(tags=(StatedTag("pii", "a.place", ""), StatedTag("pii", "users.dob", "")))
     found = {str(one.column) for one in suggestions(Tags(graph_of(models, raw), book))}
     assert found == {f"raw.users.{name}" for name in "name EmailAddress first_name zip ship_to".split()}
+
+
+def test_a_tag_holds_on_a_column_that_no_schema_lists():
+    graph = graph_of({"a": "select * from raw.customers", "b": "select phone as tel from a"}, raw={})
+    assert set(reached(graph)) == {"a?", "b.tel?"}
+
+
+def test_a_list_is_incomplete_once_a_tag_has_lost_its_column():
+    graph = graph_of({"a": "select phone from raw.customers"})
+    for pattern, complete in (("customers.mail", False), ("*.mail", True)):
+        book = Rulebook(tags=(*BOOK.tags, StatedTag("pii", pattern, "here")))
+        assert tag_reach(graph, book).complete is complete
+
+
+@pytest.mark.parametrize(
+    ("code", "form"),
+    [
+        ("F.max(F.aes_encrypt('phone', key))", "plain"),
+        ("F.max(F.when(F.col('country') == 'x', F.mask('phone')))", "pseudonymous"),
+        ("F.countDistinct('phone')", None),
+    ],
+)
+def test_a_step_that_calls_itself_masking_is_not_always_anonymous(code, form):
+    edge = Edge(ColumnRef(CUSTOMERS, "phone"), "x", Subtype.AGGREGATION, masking=True)
+    step = Definition(DatasetRef("a"), "a", (Column("x", Logic((Step(code),))),), (edge,))
+    assert reached(graph_of({}, definitions=(step,))).get("a.x") == form
