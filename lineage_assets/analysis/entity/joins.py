@@ -1,8 +1,9 @@
 """The equalities on which a definition joins its inputs, in terms of the inputs' own columns."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
 
 import sqlglot
 from sqlglot import exp
@@ -16,6 +17,8 @@ from lineage_assets.sql import known_dialect
 FOLDING = (exp.Lower, exp.Upper, exp.Trim)
 WRAPPING = (exp.Alias, exp.Paren, exp.Cast)
 _DEEPEST = 20
+
+T = TypeVar("T")
 
 
 class Pair(NamedTuple):
@@ -43,11 +46,27 @@ class _Side(NamedTuple):
 
 def joins_of(definition: Definition) -> list[Join]:
     """Each in both directions."""
+    return _both_ways(_read(definition, _Reader.joins) or list(_by_line(definition)))
+
+
+def probes_of(definition: Definition) -> list[Join]:
+    """Where a subquery is matched to a row, by IN or by a correlation. Each in both directions."""
+    return _both_ways(_read(definition, _Reader.probes))
+
+
+def read_twice(definition: Definition) -> list[DatasetRef]:
+    """The inputs of which two different rows may stand in one row's columns, or each in a row of its own."""
+    return _read(definition, _Reader.repeated)
+
+
+def _read(definition: Definition, ask: Callable[["_Reader"], Iterable[T]]) -> list[T]:
     try:
-        found = list(_Reader(definition).joins()) if definition.dialect not in (None, "python") else []
+        return list(ask(_Reader(definition))) if definition.dialect not in (None, "python") else []
     except (SqlglotError, ValueError, RecursionError):
-        found = []
-    found = found or list(_by_line(definition))
+        return []
+
+
+def _both_ways(found: Sequence[Join]) -> list[Join]:
     turned = [
         Join(j.there, j.here, tuple(Pair(p.there, p.here, p.loose) for p in j.pairs), j.exact) for j in found
     ]
@@ -69,14 +88,55 @@ def _by_line(definition: Definition) -> Iterator[Join]:
 class _Reader:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
-        shaping = (Subtype.JOIN, Subtype.FILTER)
+        shaping = (Subtype.JOIN, Subtype.FILTER, Subtype.CONDITIONAL)
         self._known = list(dict.fromkeys(e.source for e in definition.edges if e.subtype in shaping))
 
     def joins(self) -> Iterator[Join]:
-        dialect = known_dialect(self._definition.dialect) or None
-        for statement in sqlglot.parse(self._definition.code, read=dialect) if self._known else ():
-            for scope in traverse_scope(statement) if statement else ():
+        for scopes in self._statements() if self._known else ():
+            for scope in scopes:
                 yield from self._joins_in(scope)
+
+    def probes(self) -> Iterator[Join]:
+        for scopes in self._statements() if self._known else ():
+            for scope in scopes:
+                for inner in scope.subquery_scopes:
+                    where = inner.expression.args.get("where")
+                    for choice in _parts(where.this, exp.Or) if where else [None]:
+                        yield from self._probed(scope, inner, choice)
+
+    def repeated(self) -> Iterator[DatasetRef]:
+        for scopes in self._statements():
+            reads: dict[int, Counter[DatasetRef]] = {}
+            for scope in scopes:  # Each comes after those that it reads.
+                sources = [source for _, source in scope.selected_sources.values()]
+                counts = reads[id(scope.expression)] = Counter()
+                for source in (*sources, *scope.set_operation_scopes, *scope.subquery_scopes):
+                    if isinstance(source, Scope):
+                        counts.update(reads.get(id(source.expression), {}))
+                    elif isinstance(source, exp.Table):
+                        counts.update(ref for ref in self._definition.inputs if _is_named(ref, source))
+                yield from (ref for ref, count in counts.items() if count > 1)
+
+    def _statements(self) -> Iterator[list[Scope]]:
+        dialect = known_dialect(self._definition.dialect) or None
+        for statement in sqlglot.parse(self._definition.code, read=dialect):
+            yield traverse_scope(statement) if statement else []
+
+    def _probed(self, outer: Scope, inner: Scope, condition: Any) -> Iterator[Join]:
+        found: defaultdict[tuple[DatasetRef, DatasetRef], list[Pair]] = defaultdict(list)
+        for (a, a_loose), (b, b_loose) in self._matched(outer, inner, condition):
+            found[a.dataset, b.dataset].append(Pair(a.column or "", b.column or "", a_loose or b_loose))
+        yield from (Join(here, there, tuple(pairs), exact=False) for (here, there), pairs in found.items())
+
+    def _matched(self, outer: Scope, inner: Scope, condition: Any) -> Iterator[tuple[_Side, _Side]]:
+        query: Any = inner.expression
+        holder = query.parent and query.parent.parent
+        if isinstance(holder, exp.In) and holder.args.get("query") is query.parent:
+            yield from product(self._sides(outer, holder.this), self._output(inner, "", 0, position=0))
+        for equal in condition.find_all(exp.EQ, exp.NullSafeEQ) if condition else ():
+            for own, other in ((equal.this, equal.expression), (equal.expression, equal.this)):
+                if not self._sides(inner, other):
+                    yield from product(self._sides(outer, other), self._sides(inner, own))
 
     def _joins_in(self, scope: Scope) -> Iterator[Join]:
         select: Any = scope.expression
@@ -125,12 +185,10 @@ class _Reader:
             if isinstance(source, Scope):
                 found += self._output(source, name, depth + 1)
             elif isinstance(source, exp.Table):
-                suffix = "." + ".".join(part.name for part in source.parts).lower()
                 found += [
                     _Side(ref)
                     for ref in self._known
-                    if (ref.column or "").lower() == name.lower()
-                    and f".{ref.dataset.name.lower()}".endswith(suffix)
+                    if (ref.column or "").lower() == name.lower() and _is_named(ref.dataset, source)
                 ]
         return list(dict.fromkeys(found))
 
@@ -150,6 +208,10 @@ class _Reader:
         if position is not None and position < len(selects) and not selects[position].is_star:
             return self._sides(scope, selects[position], depth)
         return [side for star in stars for side in self._named(scope, star.text("table"), name, depth)]
+
+
+def _is_named(ref: DatasetRef, table: exp.Table) -> bool:
+    return f".{ref.name.lower()}".endswith("." + ".".join(part.name for part in table.parts).lower())
 
 
 def _parts(condition: Any, connector: type[exp.And] | type[exp.Or]) -> list[Any]:

@@ -9,7 +9,8 @@ from lineage_assets.analysis.blind import BlindSpots
 from lineage_assets.analysis.entity.search import Finding, Search
 from lineage_assets.analysis.entity.steps import Makings
 from lineage_assets.analysis.entity.upstream import Walk
-from lineage_assets.analysis.governance.reach import reach_from
+from lineage_assets.analysis.governance.reach import reach_from, tag_reach
+from lineage_assets.analysis.governance.suggestions import personal_sign
 from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.dataset import Dataset
@@ -20,6 +21,9 @@ from lineage_assets.model.rows import Match, Rows
 from lineage_assets.model.rulebook import Rulebook
 
 _NO_KEY = "it cannot be searched by key"
+_NO_LINK = "no key of theirs leads there"
+
+_Findings = dict[DatasetRef, Finding]
 
 
 class State(StrEnum):
@@ -82,23 +86,10 @@ def places(
     search.run(subject.dataset, Match(subject.column or "", (key,)), first)
     findings = search.findings
     holding = [ref for ref, finding in findings.items() if finding.rows or finding.problem]
-    for ref in holding:
-        for source in (giver for making in makings.writers(ref) for giver in making.givers):
-            if not (is_table(source) or makings.writers(source)):
-                findings.setdefault(source, Finding(f"it is loaded into {ref.name}", ref, problem=_NO_KEY))
-    for record in walk.records:
-        for parent in record.parents if record.dataset in holding else ():
-            if not (parent.certain or parent.joined):
-                how = f"some of its rows may have gone into {record.dataset.name}"
-                findings.setdefault(parent.record.dataset, Finding(how, record.dataset, problem=_NO_KEY))
-    held = [ColumnRef(ref, field.name) for ref in holding for field in makings.dataset(ref).fields]
-    reached: dict[DatasetRef, set[str]] = {}
-    for place in reach_from(graph, book, held)[0]:
-        ref, column, _ = place.column
-        if place.before and (source := place.before.column.dataset) != ref:
-            reached.setdefault(ref, set()).update([column] if column else [])
-            how = f"it {'is' if place.certain else 'may be'} made from {source.name}"
-            findings.setdefault(ref, Finding(how, source, problem=_NO_KEY))
+    _add_sources(makings, walk, holding, findings)
+    reached = _add_reached(makings, book, holding, findings)
+    _add_unlinked(makings, book, holding, findings)
+    unkeyed = list(_reopen(makings, search))
     found = []
     for ref, finding in findings.items():
         inputs = dict.fromkeys(
@@ -108,8 +99,73 @@ def places(
             Place(makings.dataset(ref), _state(finding), finding, sorted(reached.get(ref, ())), list(inputs))
         )
     found.sort(key=lambda place: list(State).index(place.state))
-    gaps = [*notes, *walk.notes, *search.notes, *_doubts(graph, found)]
+    gaps = [*notes, *walk.notes, *search.notes, *unkeyed, *_doubts(graph, found)]
     return Places(subject, key, found, gaps)
+
+
+def _add_sources(makings: Makings, walk: Walk, holding: Sequence[DatasetRef], findings: _Findings) -> None:
+    for ref in holding:
+        for source in (giver for making in makings.writers(ref) for giver in making.givers):
+            if not (is_table(source) or makings.writers(source)):
+                findings.setdefault(source, Finding(f"it is loaded into {ref.name}", ref, problem=_NO_KEY))
+    for record in walk.records:
+        for parent in record.parents if record.dataset in holding else ():
+            if not (parent.certain or parent.joined):
+                how = f"some of its rows may have gone into {record.dataset.name}"
+                findings.setdefault(parent.record.dataset, Finding(how, record.dataset, problem=_NO_KEY))
+
+
+def _add_reached(
+    makings: Makings, book: Rulebook, holding: Sequence[DatasetRef], findings: _Findings
+) -> dict[DatasetRef, set[str]]:
+    """Gives the columns that their values flow into."""
+    held = [ColumnRef(ref, field.name) for ref in holding for field in makings.dataset(ref).fields]
+    reached: dict[DatasetRef, set[str]] = {}
+    for place in reach_from(makings.graph, book, held)[0]:
+        ref, column, _ = place.column
+        if place.before and (source := place.before.column.dataset) != ref:
+            reached.setdefault(ref, set()).update([column] if column else [])
+            how = f"it {'is' if place.certain else 'may be'} made from {source.name}"
+            findings.setdefault(ref, Finding(how, source, problem=_NO_KEY))
+    return reached
+
+
+def _add_unlinked(
+    makings: Makings, book: Rulebook, holding: Sequence[DatasetRef], findings: _Findings
+) -> None:
+    """Tables of people to which no key leads: a mailing list that is joined by address, or to nothing."""
+    places = [place for place in tag_reach(makings.graph, book).places if place.certain]
+    personal = {place.column[:2] for place in places}
+    for ref in holding:
+        dataset = makings.dataset(ref)
+        own = {f.name for f in dataset.fields if (ref, f.name) in personal or personal_sign(dataset, f)}
+        for join in (join for making in makings.readers(ref) for join in making.meetings if join.here == ref):
+            for pair in (pair for pair in join.pairs if pair.here in own):
+                how = f"its {pair.there} is joined to {ref.name}.{pair.here}"
+                findings.setdefault(join.there, Finding(how, ref, problem=_NO_KEY))
+    for place in places:
+        findings.setdefault(place.column.dataset, Finding("it holds personal data", None, problem=_NO_LINK))
+
+
+def _reopen(makings: Makings, search: Search) -> Iterator[Note]:
+    """To find no row under their key proves nothing where their values may arrive without it."""
+    findings = search.findings
+    unkeyed: set[DatasetRef] = set()
+    queue = [ref for ref, finding in findings.items() if finding.rows or finding.problem]
+    for source in queue:
+        for making in makings.readers(source):
+            target = making.definition.dataset
+            if target is None or target not in findings or target in unkeyed or source not in making.givers:
+                continue
+            finding, is_mixed = findings[target], source in making.mixes or source in unkeyed
+            if finding.rows and is_mixed:
+                yield Note(f"Other rows of it may hold their values from {source.name}.", target)
+            elif _state(finding) is State.NONE and (is_mixed or not search.brings_key(making, source)):
+                finding.problem = f"no row has their key, but values from {source.name} may arrive without it"
+            else:
+                continue
+            unkeyed.add(target)
+            queue.append(target)
 
 
 def _state(finding: Finding) -> State:

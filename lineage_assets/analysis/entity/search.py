@@ -82,6 +82,13 @@ class Search:
             for making in self._makings.readers(ref) if finding.certain else ():
                 self._by_values(ref, finding.rows, making)
 
+    def brings_key(self, making: Making, source: DatasetRef) -> bool:
+        """A key that was searched for in `source` is copied or joined there, and so marks its values."""
+        keys = {column for (ref, column), values in self._searched.items() if ref == source and values}
+        copied = (c.source for c in making.carries if c.dataset == source and c.fate < Fate.COMPUTED)
+        joined = (pair.here for join in making.meetings if join.here == source for pair in join.pairs)
+        return not keys.isdisjoint((*copied, *joined))
+
     def _follow(self, lead: _Lead) -> None:
         ref, column = lead.dataset, lead.match.column
         fresh = tuple(value for value in lead.match.values if value not in self._searched[ref, column])
@@ -153,7 +160,7 @@ class Search:
                         len({c.dataset for one in writers for c in one.into(carry.target)} - {target}) > 1
                     )
                     self._leads.appendleft(to(target, pair, how, turned(making.copies(here)), shared))
-            for join in making.joins:
+            for join in making.meetings:
                 for pair in (one for one in join.pairs if (join.here, one.here) == (here, column)):
                     how = f"its {pair.there} is joined to {here.name}.{column}"
                     self._leads.append(

@@ -1,5 +1,6 @@
 """What one definition does to rows: which values come through, and so by what a row can be found again."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -10,7 +11,15 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from lineage_assets.analysis.entity.joins import FOLDING, WRAPPING, Join, Pair, joins_of
+from lineage_assets.analysis.entity.joins import (
+    FOLDING,
+    WRAPPING,
+    Join,
+    Pair,
+    joins_of,
+    probes_of,
+    read_twice,
+)
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, EdgeKind, Subtype
 from lineage_assets.model.graph import Graph
@@ -22,6 +31,7 @@ _ONE_OF_THE_ROWS = (
     *(exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.AnyValue, exp.First, exp.Last),
     *(exp.FirstValue, exp.LastValue, exp.Window, exp.Filter, exp.IgnoreNulls),
 )
+_WINDOW = re.compile(r"\bover\b|\bshift\s*\(", re.IGNORECASE)
 
 
 class Fate(IntEnum):
@@ -55,6 +65,17 @@ class Making:
     @cached_property
     def joins(self) -> list[Join]:
         return joins_of(self.definition)
+
+    @cached_property
+    def meetings(self) -> list[Join]:
+        """Its joins, and its subqueries that are matched to a row."""
+        return [*self.joins, *probes_of(self.definition)]
+
+    @cached_property
+    def mixes(self) -> set[DatasetRef]:
+        """The inputs whose values may come to stand beside another row's key, or beside none."""
+        moved = (carry for carry in self.carries if any(map(_WINDOW.search, self.rule(carry.target))))
+        return {*read_twice(self.definition), *(carry.dataset for carry in moved)}
 
     @cached_property
     def carries(self) -> list[Carry]:

@@ -101,7 +101,7 @@ def suggestions(tags: Tags) -> list[Suggestion]:
         ColumnRef(ref, field.name): reason
         for ref, dataset in tags.datasets.items()
         for field in dataset.fields
-        if (ref, field.name) not in known and (reason := _sign(dataset, field))
+        if (ref, field.name) not in known and (reason := personal_sign(dataset, field))
     }
     reasons |= {ref: why for ref, why in _copied(tags, reach.tagged) if ref[:2] not in known}
     fed: defaultdict[ColumnRef, set[ColumnRef]] = defaultdict(set)
@@ -126,7 +126,8 @@ def _downstream_of_firsts(fed: dict[ColumnRef, set[ColumnRef]], firsts: list[Col
     return covered
 
 
-def _sign(dataset: Dataset, field: Field) -> str | None:
+def personal_sign(dataset: Dataset, field: Field) -> str | None:
+    """What makes it look like personal data, if anything does."""
     if _DESCRIBED.search(field.description or ""):
         return "its description calls it personal data"
     words = " ".join(words_of(field.name))

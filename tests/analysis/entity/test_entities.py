@@ -181,3 +181,43 @@ def test_only_what_is_listed_is_read(tmp_path, entities, message):
     (tmp_path / "lineage.yaml").write_text(f"sources: []\n{entities}\n")
     with pytest.raises(LineageError, match=message):
         company.up("crm.id", "1")
+
+
+BYWAYS = """
+CREATE TABLE s.news (email TEXT, topic TEXT);
+CREATE TABLE s.guests (who TEXT);
+CREATE TABLE s.calls (call_id INT, who INT);
+CREATE TABLE s.bans (who INT, name TEXT);
+CREATE TABLE s.notes (who INT, said TEXT);
+INSERT INTO s.calls VALUES (5, 1), (6, 2);
+INSERT INTO s.bans VALUES (1, 'Ada Quill'), (1, 'Cy');
+INSERT INTO s.notes VALUES (1, 'kind'), (2, 'late');
+CREATE TABLE s.readers AS SELECT c.id, n.topic FROM s.crm AS c JOIN s.news AS n ON n.email = c.email;
+CREATE TABLE s.callers AS SELECT id FROM s.crm WHERE id IN (SELECT who FROM s.calls);
+CREATE TABLE s.welcome AS
+    SELECT id FROM s.crm AS c
+    WHERE NOT EXISTS (SELECT 1 FROM s.bans b WHERE b.who = c.id AND b.name = c.name);
+CREATE TABLE s.noted AS SELECT id, (SELECT max(said) FROM s.notes WHERE who = c.id) AS said FROM s.crm AS c;
+CREATE TABLE s.sponsors AS
+    WITH c AS (SELECT * FROM s.crm)
+    SELECT a.id, b.name AS sponsor FROM c AS a JOIN c AS b ON b.id = a.referred_by;
+CREATE TABLE s.sponsors_copy AS SELECT * FROM s.sponsors;
+CREATE TABLE s.queue AS SELECT id, lag(name) OVER (ORDER BY id) AS behind FROM s.crm;
+CREATE TABLE s.mixed AS SELECT id, name FROM s.crm WHERE id = 2 UNION ALL SELECT NULL, name FROM s.crm;
+CREATE TABLE s.both AS
+    SELECT buyer, status FROM s.orders WHERE buyer = 2 UNION ALL SELECT NULL, name FROM s.crm;
+"""
+
+
+def test_no_place_is_left_out_or_cleared_for_want_of_their_key(tmp_path):
+    company = company_in(tmp_path, more=BYWAYS, config="tags: {pii: [guests.who]}")
+    company.execute(BYWAYS)
+    answer = company.down("crm.id", "1")
+    states = {place["dataset"].removeprefix("s."): place["state"] for place in answer["places"]}
+
+    assert [found_in(answer)[f"s.{name}"] for name in ("calls", "bans", "notes")] == [["5"], ["1"], ["1"]]
+    # The last four hold Ada's name, in rows that do not have her id.
+    for name in ("news", "readers", "guests", "sponsors", "sponsors_copy", "mixed", "both"):
+        assert states[name] == "not_searched", name
+    assert "s.queue: Other rows of it may hold their values" in said(answer)
+    assert (states["welcome"], "products" in states) == ("none", False)

@@ -13,6 +13,7 @@ from lineage_assets.store.database import open_store
 from lineage_assets.sync.project import find_project
 from lineage_assets.sync.rows import open_rows
 from lineage_assets.sync.scan import scan
+from lineage_assets.sync.settling import settle
 from lineage_assets.sync.sources import open_source
 
 TABLES = """
@@ -91,13 +92,14 @@ class Company:
             return audit.places(name, key, rows).to_dict()
 
 
-def company_in(folder, url="duckdb:///w.duckdb", more=""):
+def company_in(folder, url="duckdb:///w.duckdb", more="", config=""):
     company, dialect = Company(folder, url), "duckdb" if url.startswith("duckdb") else "postgres"
     company.execute(TABLES + ROWS + MODELS)
     (folder / "models.sql").write_text(TABLES + MODELS + more)
     source = f"{{name: models, kind: sql, path: models.sql, dialect: {dialect}}}"
-    (folder / "lineage.yaml").write_text(f"sources:\n  - {source}\nentities:\n  - url: {url}\n")
-    config = company.project.config
-    with open_store(company.store, create=True) as store, open_source(config, config.sources[0]) as opened:
+    (folder / "lineage.yaml").write_text(f"sources:\n  - {source}\nentities:\n  - url: {url}\n{config}")
+    read = company.project.config
+    with open_store(company.store, create=True) as store, open_source(read, read.sources[0]) as opened:
         assert not scan(store, opened).error
+        settle(store, company.project)
     return company
