@@ -60,13 +60,13 @@ def command(
 
 def _data(name: str, key: str | None, at: str | None, config: Path | None, store: str | None) -> Json:
     from lineage_assets.analysis.audit.asking import Audit
-    from lineage_assets.api import ask
+    from lineage_assets.cli.governed import governed
     from lineage_assets.store.ai import StoredReplies
     from lineage_assets.store.database import open_store
     from lineage_assets.sync.project import find_project
     from lineage_assets.sync.rows import open_rows
 
-    audit = Audit(ask(store, at))
+    audit = Audit(governed(store, at, config))
     if key is None:
         with open_store(store) as opened:
             return audit.pack(name, StoredReplies(opened))

@@ -47,11 +47,11 @@ def command(
 ) -> None:
     """Show the records that a row was merged from, the rule that merged them, and whose fields won."""
     from lineage_assets.analysis.audit.asking import Audit
-    from lineage_assets.api import ask
+    from lineage_assets.cli.governed import governed
     from lineage_assets.sync.project import find_project
     from lineage_assets.sync.rows import open_rows
 
-    audit = Audit(ask(store, at))
+    audit = Audit(governed(store, at, config))
     with open_rows(find_project(config)) as rows:
         if downstream:
             show(audit.places(name, key_from(key), rows), form, _place_blocks, _place_rows)

@@ -219,3 +219,9 @@ def test_rest_and_the_tools_give_what_the_commands_do(shop, run, tmp_path):
             assert len(TOOLS[tool].call(client.service.graphs, {})[key]) == len(got(client, path)[key])
         assert got(client, "/coverage")["points"][-1]["share"] == 1
         assert client.post("/signoffs/withdraw", json=body).json()["signoffs"][0]["state"] == "none"
+
+
+def test_a_pack_reads_the_policy_as_the_files_are(shop, run):
+    shop.refresh()
+    shop.write({"lineage-policy.yaml": POLICY + SIGNED})
+    assert run("audit", "mart.totals")[1]["policy"]["verdict"] == run("policy")[1]["verdict"] == "fail"
