@@ -31,7 +31,7 @@ class Address:
             connection = connection.url
         self.url = _url(connection) if isinstance(connection, str | Path | sqlalchemy.URL) else None
         self.dialect = known_dialect(self.url.get_backend_name()) if self.url else None
-        self.namespace = _namespace(self.url) if self.url else None
+        self.namespace = url_namespace(address_of(self.url), str(Path.cwd())) if self.url else None
 
     def qualify(self, parts: Sequence[str]) -> tuple[str, ...]:
         """As much of the full name as is certain. Only DuckDB's default schema is."""
@@ -43,11 +43,11 @@ class Address:
         return tuple(parts)
 
 
-def _namespace(url: sqlalchemy.URL) -> str | None:
-    """A file's path is taken as it is: rendering the URL would escape some of its characters."""
+def address_of(url: sqlalchemy.URL) -> str:
+    """Without its password. A file's path is taken as it is: rendering the URL would escape it."""
     if url.get_backend_name() in ("duckdb", "sqlite"):
-        return file_namespace(url.get_backend_name(), url.database or "", str(Path.cwd()))
-    return url_namespace(url.render_as_string())
+        return f"{url.get_backend_name()}:///{url.database or ''}"
+    return url.render_as_string(hide_password=True)
 
 
 def _url(connection: str | Path | sqlalchemy.URL) -> sqlalchemy.URL:

@@ -40,6 +40,7 @@ from lineage_assets.frames.python.values import (
 from lineage_assets.frames.run import Run
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
+from lineage_assets.orchestration.connections import address_of
 
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _ADDRESS = ("database", "schema_", "schema", "account", "host", "port", "project")
@@ -356,7 +357,7 @@ def _foreign(value: Any, name: str) -> Value:
     if kind is ModuleType:
         return Outside(str(space.get("__name__", name)))
     if _is_engine(value):
-        return connected(database_at(space["url"].render_as_string(hide_password=True)))
+        return connected(database_at(address_of(space["url"])))
     if package in ("datetime", "decimal", "logging", "re"):
         return Outside(f"{package}.{name}")
     if package.startswith("dagster_") or kind.__name__ == "DuckDBPyConnection":

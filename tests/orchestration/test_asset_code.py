@@ -195,7 +195,7 @@ def test_the_table_that_an_asset_writes_is_the_asset(tmp_path):
 
 
 def test_what_an_asset_writes_on_the_way_is_kept_too(tmp_path):
-    database = sa.create_engine(f"sqlite:///{tmp_path}/app.db")
+    database = sa.create_engine(f"sqlite:///{tmp_path}/café's app.db")
 
     @dg.asset
     def made(orders):
@@ -204,7 +204,7 @@ def test_what_an_asset_writes_on_the_way_is_kept_too(tmp_path):
 
     found = lineage_of(run(orders, made), "made").definitions
     assert {(d.dataset, *(str(edge.source) for edge in d.edges)) for d in found} == {
-        (DatasetRef("taxes", f"sqlite://{tmp_path}/app.db"), "orders.tax"),
+        (DatasetRef("taxes", f"sqlite://{tmp_path}/café's app.db"), "orders.tax"),
         (asset_ref(["made"]), "orders.id"),
     }
 
