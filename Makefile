@@ -6,6 +6,8 @@ NODE_READY := explorer/node_modules/.ready
 export PATH := $(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
+# The tests start many processes, and with this set each would compile Dagster and dbt again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo explorer test check integration benchmarks pins
 
