@@ -62,7 +62,7 @@ def _from_sql(
     lineage = analyze(sql, replace(context, target_columns=names))
     found = next((definition for definition in lineage.definitions if definition.dataset == ref), None)
     created = next((dataset for dataset in lineage.datasets if dataset.ref == ref), None)
-    if found is None or (not found.edges and any(gap.kind is GapKind.UNPARSED for gap in found.gaps)):
+    if found is None or _is_unread(found):
         gaps = lineage.gaps or (Gap(GapKind.UNSUPPORTED, "Its compiled code holds no query."),)
         unread = _without_sql(replace(recipe, gaps=(*gaps, *recipe.gaps)), columns or ())
         return replace(
@@ -70,6 +70,12 @@ def _from_sql(
         ), None
     definition = replace(found, variant=recipe.variant, creates=True, gaps=found.gaps + recipe.gaps)
     return definition if recipe.template else _without_lines(definition), created
+
+
+def _is_unread(found: Definition) -> bool:
+    """It could not be parsed, or it is a statement that makes no columns, such as DESCRIBE."""
+    is_empty = not (found.columns or found.gaps)
+    return not found.edges and (is_empty or any(gap.kind is GapKind.UNPARSED for gap in found.gaps))
 
 
 def _from_python(recipe: Recipe, catalog: Catalog, columns: Sequence[Field]) -> Definition:

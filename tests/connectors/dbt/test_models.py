@@ -247,10 +247,12 @@ def test_unreadable_models_keep_their_parents_and_cost_only_themselves(tmp_path)
         model("py", "def model(dbt, session): ...", [ORDERS], language="python"),
         model("bad", "select from where (", [ORDERS]),
         node("model", "uncompiled", parents=[ORDERS]),
+        model("summary", "summarize db.raw.orders", [ORDERS]),
         model("good", f"select id {FROM}", [ORDERS]),
     ]
     lineage = read(write(tmp_path, ORDERS, *nodes))
-    for name, kind in [("py", "opaque_code"), ("bad", "unparsed"), ("uncompiled", "unparsed")]:
+    kinds = {"py": "opaque_code", "bad": "unparsed", "uncompiled": "unparsed", "summary": "unsupported"}
+    for name, kind in kinds.items():
         found = definition(lineage, name)
         assert [(gap.kind, gap.sources) for gap in found.gaps] == [(kind, (DatasetRef("db.raw.orders"),))]
         assert sources(found, None) == {"orders.*"}
