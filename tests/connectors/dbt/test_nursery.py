@@ -62,8 +62,8 @@ def test_each_columns_line_names_it(built, name):
 
 def test_the_log_and_the_results_tell_the_same(built, tmp_path):
     found = plan(built)
-    assert Counter(run.outcome for run in found.runs) == {"success": 20}
-    assert Counter(check.outcome for check in found.checks) == {"success": 29}
+    assert Counter(run.outcome for run in found.runs) == {"success": 24}
+    assert Counter(check.outcome for check in found.checks) == {"success": 35}
     (tmp_path / "dbt.log").write_bytes((built / "logs" / "dbt.log").read_bytes())
     logged = plan(tmp_path / "dbt.log")
     assert {(run.id, run.job) for run in logged.runs} == {(run.id, run.job) for run in found.runs}

@@ -186,6 +186,13 @@ def test_a_new_pipeline_without_lineage_tells_its_owner_once(shop):
     assert "old" not in shop.texts[0] and "fine" not in shop.texts[0]
 
 
+def test_a_new_file_that_cannot_be_read_is_told_of_and_a_damaged_one_is_not(shop):
+    shop.refresh()
+    shop.write({"marts/new.sql": "CREATE VEIW a AS SELECT (", "tables/other.sql": "CREATE TABEL o (id INT)"})
+    shop.refresh()
+    assert shop.told == ["finance"] and "new.sql" in shop.texts[0]
+
+
 def test_coverage_over_time(shop, run):
     shop.refresh()
     start = now()
