@@ -52,9 +52,8 @@ class Report:
     @property
     def statements(self) -> tuple["Statement", ...]:
         lineage = self.lineage
-        said = (*lineage.definitions, *lineage.datasets, *lineage.jobs, *lineage.documents)
-        decided: tuple[Statement, ...] = (*self.aliases, *self.rulings, *self.findings, *self.rulebooks)
-        return (*said, *decided)
+        said: list[Statement] = [*lineage.definitions, *lineage.datasets, *lineage.jobs, *lineage.documents]
+        return (*said, *self.aliases, *self.rulings, *self.findings, *self.rulebooks)
 
 
 Statement = Definition | Dataset | Job | Document | Finding | Alias | Ruling | Rulebook

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Integer, Table, Text, func, select
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.store import bulk
 from lineage_assets.store.keys import from_micros, to_micros
 from lineage_assets.store.schema import metadata
 
@@ -122,7 +123,7 @@ def uploads_of(connection: Connection, conversation: str) -> list[SavedUpload]:
     """Oldest first."""
     columns = uploads.c
     query = select(columns.id, columns.at, columns.kept, columns.summary)
-    rows = connection.execute(query.where(columns.conversation == conversation).order_by(columns.at))
+    rows = bulk.rows(connection, query.where(columns.conversation == conversation).order_by(columns.at))
     return [SavedUpload(upload, from_micros(at), kept, summary) for upload, at, kept, summary in rows]
 
 
