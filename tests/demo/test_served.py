@@ -38,7 +38,7 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
         expect(page).to_have_url(re.compile("/assets/marts/fct_orders"))
         expect(page.get_by_role("link", name="staging/stg_orders").first).to_be_visible()
 
-        link = page.locator("tr", has_text="Lineage explorer").get_by_role("link").get_attribute("href")
+        link = page.locator("tr", has_text="Lineage explorer").get_by_role("link").last.get_attribute("href")
         explorer, view = link.partition("/?")[0], dict(parse_qsl(urlsplit(link).query))
         named = {"name": f"{view['namespace']}::{view['dataset']}"}
         node = httpx.get(f"{explorer}/api/v1/node", params=named, trust_env=False)
