@@ -4,6 +4,7 @@
 
 The store is bench_store's 10,000 models. Each round opens a page with an empty cache, and is timed from
 the start of the navigation to the frame after the last card appears: scripts, requests, layout and paint.
+Then it opens the same view from a page that is showing one node, as a click does.
 """
 
 import shutil
@@ -30,6 +31,22 @@ WATCH = """window.drawn = new Promise((resolve) => {
         : requestAnimationFrame(look);
     look();
 })"""
+SWITCH = """async (url) => {
+    const start = performance.now();
+    %s;
+    history.pushState(null, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+    return (await window.drawn) - start;
+}"""
+
+
+def switch(browser: Browser, url: str, cards: int) -> float:
+    """Milliseconds by the clock: requests, layout and paint."""
+    with browser.new_context(viewport={"width": 1920, "height": 1080}) as context:
+        page = context.new_page()
+        page.goto(f"{url.partition('?')[0]}?dataset=model_0_1&direction=up", wait_until="networkidle")
+        page.wait_for_selector(".card")
+        return page.evaluate(SWITCH % (WATCH % cards), url)
 
 
 def draw(browser: Browser, url: str, cards: int) -> tuple[float, float]:
@@ -58,6 +75,11 @@ def main() -> None:
                 [draw(browser, f"{address}/?{query}", cards) for query, cards in VIEWS.values()]
                 for _ in range(ROUNDS)
             ]
+            switches = {
+                title: statistics.median(switch(browser, f"{address}/?{query}", cards) for _ in range(ROUNDS))
+                for title, (query, cards) in VIEWS.items()
+                if cards > 1
+            }
     medians = [
         [statistics.median(each) for each in zip(*view, strict=True)] for view in zip(*rounds, strict=True)
     ]
@@ -66,6 +88,8 @@ def main() -> None:
         print(
             f"{title:16} {cards:4} nodes {clock:6.0f} ms, {ratio:.1f} times one node; page's CPU {cpu:.0f} ms"
         )
+    for title, clock in switches.items():
+        print(f"{title:16} in an open page {clock:6.0f} ms")
 
 
 if __name__ == "__main__":
