@@ -24,6 +24,14 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(autouse=True)
+def _no_load_context_is_left():
+    """Dagster keeps, for the whole process, whether definitions were last loaded anew or for a run."""
+    yield
+    if module := sys.modules.get("dagster._core.definitions.definitions_load_context"):
+        module.DefinitionsLoadContext.set(None)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Other projects' data, which is kept beside the checkout."""
