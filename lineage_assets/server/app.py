@@ -23,6 +23,7 @@ from lineage_assets.server.routes import (
     graph,
     health,
     ingest,
+    metrics,
     policy,
     questions,
     review,
@@ -77,6 +78,7 @@ def create_app(service: Service, settings: Settings, built: Path = BUILT) -> Fas
                 503: {"model": Refusal, "description": "The store cannot be used. Try again."},
             },
         )
+    app.include_router(metrics.router)
     serve_page(app, built)
     handle_errors(app)
     app.add_middleware(Guard, settings=settings)
