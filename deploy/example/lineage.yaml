@@ -1,0 +1,5 @@
+sources:
+  - name: reports
+    kind: sql
+    path: reports
+    dialect: postgres
