@@ -9,7 +9,7 @@ export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 # The tests start many processes, and with this set each would compile Dagster and dbt again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo explorer test check integration benchmarks pins
+.PHONY: demo deployment explorer test check integration benchmarks pins
 
 $(READY): pyproject.toml requirements-dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -28,6 +28,10 @@ explorer:
 demo: $(READY)
 	@$(BIN)/python explorer/build.py || echo 'The demo goes on without the explorer.' >&2
 	$(BIN)/lineage demo $$(test -t 0 || echo --no-serve) $(ARGS)
+
+deployment: $(READY)
+	@$(BIN)/python explorer/build.py || echo 'The deployment goes on without the explorer.' >&2
+	exec $(BIN)/python -m deploy $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile --disable-warnings
