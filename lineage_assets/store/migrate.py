@@ -12,7 +12,15 @@ REVISIONS = ("1",)
 HEAD = REVISIONS[-1]
 VERSION_TABLE = "lineage_version"
 
-_MODULES_WITH_TABLES: tuple[str, ...] = ("ai", "answers", "conversations", "outbox", "positions", "received")
+_MODULES_WITH_TABLES: tuple[str, ...] = (
+    "ai",
+    "answers",
+    "conversations",
+    "outbox",
+    "positions",
+    "received",
+    "staged",
+)
 _version = Table(VERSION_TABLE, MetaData(), Column("version_num", String(32), primary_key=True))
 
 

@@ -53,7 +53,7 @@ class _Reader:
     def read(self, progress: Progress) -> list[Reading]:
         readings = []
         done = 0
-        edited = [unit for unit in self._units.values() if not self._last(unit.key).startswith(_own(unit))]
+        edited = [unit for unit in self._units.values() if is_edited(unit, self._past.units)]
         with Workers(sum(unit.size for unit in edited)) as workers:
             for level in levels(self._after):
                 digests = {key: digest for group in level for key, digest in self._digests(group)}
@@ -78,7 +78,7 @@ class _Reader:
         shared = digest_of(
             *(self._units[key].digest for key in group), *(self._schemas[key] for key in self._needs(group))
         )
-        return ((key, _own(self._units[key]) + shared) for key in group)
+        return ((key, own_digest(self._units[key]) + shared) for key in group)
 
     def _tasks(self, groups: Sequence[Group]) -> list[Task]:
         missing = {key for group in groups for key in self._needs(group)} - self._datasets.keys()
@@ -150,7 +150,11 @@ def _is_broken(definition: Definition) -> bool:
     return unparsed and not any(edge.column for edge in definition.edges)
 
 
-def _own(unit: Unit) -> str:
+def is_edited(unit: Unit, before: Mapping[str, Remembered]) -> bool:
+    return unit.key not in before or not before[unit.key].digest.startswith(own_digest(unit))
+
+
+def own_digest(unit: Unit) -> str:
     return digest_of(_engine_version(), unit.digest)
 
 

@@ -1,11 +1,12 @@
 """A scan of the sources that lineage.yaml lists."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.source import Source
 from lineage_assets.store.database import Store, StoreError
+from lineage_assets.store.health import save_scans
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.extraction.recheck import recheck
 from lineage_assets.sync.project import Project
@@ -16,7 +17,11 @@ from lineage_assets.sync.sources import open_source
 
 
 def scan_configured(
-    store: Store, config: Config, names: Sequence[str] | None = None, progress: ScanProgress | None = None
+    store: Store,
+    config: Config,
+    names: Sequence[str] | None = None,
+    progress: ScanProgress | None = None,
+    through: Callable[[Source], Source] = lambda source: source,
 ) -> list[Scanned]:
     """Scans the named sources, or all. One that fails has an `error`, and keeps its last good lineage.
 
@@ -33,11 +38,12 @@ def scan_configured(
                 opened[entry.id] = stack.enter_context(open_source(config, entry))
             except LineageError as error:
                 results[entry.id] = Scanned(entry.id, error=str(error))
-        found = [(opened[entry.id], opened[entry.id].commit) for entry in entries if entry.id in opened]
+        found = [(through(one), one.commit) for entry in entries if (one := opened.get(entry.id))]
         scanned, faults = scan_and_settle(store, project, found, progress)
     results |= {one.source: one for one in scanned}
     paths = {name: source.local_path for name, source in opened.items() if not results[name].error}
     with store.write() as connection:
+        save_scans(connection, {entry.id: results[entry.id].error for entry in entries})
         retired = update_roster(connection, config, paths)
     if any(one.retired for one in retired):
         scanned, faults = scan_and_settle(store, project, (), progress)

@@ -33,6 +33,7 @@ def upgrade() -> None:
     op.create_table(
         "lineage_answers",
         sa.Column("key", sa.String(length=32), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_answers")),
     )
@@ -283,6 +284,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_lineage_scanned_units")),
     )
     op.create_index(op.f("ix_lineage_scanned_units_source_key"), "lineage_scanned_units", ["source_key"])
+    op.create_table(
+        "lineage_staged",
+        sa.Column("unit_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("inputs", sa.String(length=32), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("schemas", sa.LargeBinary(), nullable=False),
+        sa.Column("lineage", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("unit_key", "inputs", name=op.f("pk_lineage_staged")),
+    )
     op.create_table(
         "lineage_statements",
         sa.Column("digest", sa.String(length=32), nullable=False),
