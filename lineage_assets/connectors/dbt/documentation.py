@@ -136,9 +136,11 @@ def _tags(item: Json) -> tuple[str, ...]:
     own, configured = item.get("tags"), config_of(item).get("tags")
     metas = (item.get("meta"), config_of(item).get("meta"))
     marked = [
-        "pii"
+        f"pii={value}" if isinstance(value, str) else "pii"  # Such as `email`, or a quoted "true" or "no".
         for meta in metas
-        if isinstance(meta, dict) and True in (meta.get("pii"), meta.get("contains_pii"))
+        if isinstance(meta, dict)
+        for key, value in meta.items()
+        if value and key.lower() in ("pii", "contains_pii")
     ]
     return _unique(_names([own, configured, marked])) if own or configured or marked else ()
 
