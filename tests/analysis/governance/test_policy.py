@@ -8,7 +8,7 @@ from lineage_assets.analysis.governance.gaps import gap_map
 from lineage_assets.analysis.governance.policy import judge
 from lineage_assets.analysis.governance.signoffs import lineage_hash
 from lineage_assets.analysis.questions import Questions
-from lineage_assets.model.dataset import Dataset, DatasetKind
+from lineage_assets.model.dataset import Dataset, DatasetKind, Field
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, SignOff, StatedTag
@@ -82,6 +82,22 @@ def test_a_rule_can_cover_whatever_feeds_its_datasets():
         ("board", "description"),
         ("board", "naming"),
         ("scored", "naming"),
+    }
+
+
+def test_each_column_needs_a_fitting_name_and_a_description_of_its_own_or_copied():
+    orders = Dataset(ORDERS, fields=(Field("fee", description="What we charge."),), complete=True)
+    models = {
+        "copied": "select fee as paid from raw.orders",
+        "made": "select 2 * fee as fee2 from raw.orders",
+    }
+    graph = graph_of(models, {}, datasets=(orders, Dataset(PY)))
+    rule = Rule("r", (*models, "py"), require=(Requirement.COLUMN_DESCRIPTIONS,), column_naming="[a-z]+")
+
+    assert verdicts(graph, rule) == {
+        (name, requirement): verdict
+        for name, verdict in {"copied": "pass", "made": "fail", "py": "unknown"}.items()
+        for requirement in ("column_descriptions", "column_naming")
     }
 
 
