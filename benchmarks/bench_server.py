@@ -24,7 +24,7 @@ from datetime import UTC, datetime
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 from benchmarks.bench_store import COLUMNS, LAYERS, WIDTH, fill, model, name
 from lineage_assets.model.report import Report
@@ -83,7 +83,7 @@ def questions() -> dict[str, list[str]]:
     words = dict.fromkeys(typed(column) for _ in range(3) for column in columns(*anywhere))
     return {
         "health": ["health"] * REQUESTS,
-        "search": [f"search?{urlencode({'q': text})}" for text in list(words)[:REQUESTS]],
+        "search": [f"search?{urlencode({'query': text})}" for text in list(words)[:REQUESTS]],
         "trace, any column": traces(columns(*anywhere)),
         "impact, any column": impacts(columns(*anywhere)),
         "trace, widest only": traces(columns([LAYERS - 1], summed)),
@@ -95,7 +95,7 @@ def ask(port: int, paths: Sequence[str]) -> list[tuple[float, bytes]]:
     connection, answers = HTTPConnection("127.0.0.1", port), []
     for path in paths:
         began = time.perf_counter()
-        connection.request("GET", f"/api/v1/{path}")
+        connection.request("GET", urljoin("/api/v1/", path))
         response = connection.getresponse()
         body = response.read()
         answers.append(((time.perf_counter() - began) * 1000, body))
@@ -122,7 +122,7 @@ def after_a_change(server: Server, store: str) -> float:
     changed = replace(found, datasets=(replace(found.datasets[0], owners=(owner,)),))
     with open_store(store) as opened, opened.write() as connection:
         record(connection, [Report("estate", "5/5", datetime.now(UTC), changed)])
-    ((elapsed, body),) = ask(server.port, [f"node?name={name(5, 5).name}"])
+    ((elapsed, body),) = ask(server.port, [f"describe?name={name(5, 5).name}"])
     assert json.loads(body)["owners"] == [owner]
     return elapsed
 
@@ -139,7 +139,9 @@ def measure(store: str) -> None:
                 f"{title}: p95 {p95:.0f} ms, {p95 / baseline:.1f} times health's; median {median:.0f} ms; "
                 f"{cpu:.1f} ms of CPU each; {results:,.0f} results on average"
             )
-        ((elapsed, body),) = ask(server.port, [f"graph?name={name(8, 0).name}&depth=9&max_nodes=300"])
+        ((elapsed, body),) = ask(
+            server.port, [f"../internal/graph?name={name(8, 0).name}&depth=9&max_nodes=300"]
+        )
         print(f"a neighbourhood of {len(json.loads(body)['nodes'])} nodes: {elapsed:.0f} ms")
         print(f"the first answer after a change: {after_a_change(server, store):.0f} ms")
 

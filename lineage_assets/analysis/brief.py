@@ -15,12 +15,12 @@ _REF = ("dataset", "namespace", "column", "path")
 
 
 def brief(page: Paged, offset: int, limit: int) -> Json:
-    """The window shrinks until the answer fits. `totals` gives the whole length of each list."""
+    """The window shrinks until the answer fits. `page.totals` gives the whole length of each list."""
     while True:
         cut, totals = page(slice(offset, offset + limit))
-        found = _Shortener(cut).fields(cut, most=limit) | {"totals": totals}
+        found = _Shortener(cut).fields(cut, most=limit) | {"page": {"totals": totals}}
         if offset + limit < max(totals.values(), default=0):
-            found["next_offset"] = offset + limit
+            found["page"]["next_offset"] = offset + limit
         if limit == 1 or len(json.dumps(found, separators=(",", ":"))) <= MOST_CHARACTERS:
             return found
         limit = limit * 2 // 3

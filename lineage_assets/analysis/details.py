@@ -49,8 +49,8 @@ class Details:
             "definitions": [_definition(writer) for writer in self.node.writers],
             "freshness": self._freshness(),
             "runs": [run_json(run) for run in self.runs],
-            "tests": [check_json(test) for test in self.tests],
-            "gap_list": [gap_json(gap) for gap in self.direct.gaps],
+            "checks": [check_json(test) for test in self.tests],
+            "gaps": [gap_json(gap) for gap in self.direct.gaps],
         }
 
     def _freshness(self) -> Json:

@@ -59,7 +59,7 @@ class Impact:
     def pages(self, effect: Effect | None = None) -> Paged:
         """Each page has the counts of the whole, so that no page looks safe by itself."""
         return paged_by(
-            lambda window: self.to_dict(window, effect) | {"counts": self.counts},
+            lambda window: self.to_dict(window, effect),
             affected=self.having(effect),
             blocked=self.blocked,
         )
@@ -79,6 +79,7 @@ class Impact:
                 for ref, via in list(self.blocked.items())[window]
             ],
             "selection": self.selection.to_dict(),
+            "counts": self.counts,
         }
 
 

@@ -15,6 +15,7 @@ from lineage_assets.analysis.governance.reach import TagReach, tag_reach
 from lineage_assets.analysis.governance.scope import to_be_signed
 from lineage_assets.analysis.governance.signoffs import SignOffs, sign_offs
 from lineage_assets.analysis.governance.spots import SpotKind, Spots
+from lineage_assets.analysis.governance.stated import with_stated_tags
 from lineage_assets.analysis.governance.suggestions import TagSummary, tag_summary
 from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.history import History, history
@@ -109,9 +110,9 @@ class Questions:
         with self.graph() as graph:
             return search(graph, text, kinds)
 
-    def node(self, name: Name) -> Details:
+    def describe(self, name: Name) -> Details:
         with self.graph() as graph:
-            return details(graph, self.find(graph, name), self._now())
+            return details(with_stated_tags(graph, self.rulebook(graph)), self.find(graph, name), self._now())
 
     def paths(self, name: Name, direction: Direction, rows: bool) -> Paths:
         with self.graph() as graph:

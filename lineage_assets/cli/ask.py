@@ -9,8 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import DialectOption, ExitCode, StoreOption, print_json, warn
-from lineage_assets.cli.scan import ConfigOption, Format
+from lineage_assets.cli.console import (
+    ConfigOption,
+    DialectOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    warn,
+)
 from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -31,7 +39,9 @@ def command(
     upload: Annotated[
         list[Path] | None,
         typer.Option(
-            help="A file or archive for this conversation only. May be repeated.", show_default=False
+            metavar="FILE",
+            help="A file or archive for this conversation only. May be repeated.",
+            show_default=False,
         ),
     ] = None,
     keep: Annotated[
@@ -39,11 +49,14 @@ def command(
     ] = False,
     dialect: DialectOption = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Where an export goes, instead of standard output.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where an export goes, instead of standard output."
+        ),
     ] = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: Annotated[Format, typer.Option(help="How to answer.")] = Format.TEXT,
 ) -> None:
     """Ask in everyday words: "where does net revenue come from?". It needs no API key, but can use Claude."""
     from lineage_assets.server.chat.conversations import Chat
@@ -57,7 +70,7 @@ def command(
         chat = Chat(
             opened, lambda: find_project(config), Workspaces(opened, HeldGraphs(opened)), may_write=True
         )
-        terminal = _Terminal(chat, _latest(chat) if go_on else chat.start().id, format, output)
+        terminal = _Terminal(chat, _latest(chat) if go_on else chat.start().id, form, output)
         try:
             if upload:
                 terminal.upload(upload, dialect)
@@ -76,7 +89,7 @@ def command(
 class _Terminal:
     chat: "Chat"
     conversation: str
-    format: Format
+    form: TextOrJson
     output: Path | None
 
     def upload(self, paths: Sequence[Path], dialect: str | None) -> None:
@@ -91,7 +104,7 @@ class _Terminal:
             upload, message = self.chat.upload(self.conversation, files, dialect)
         for warning in upload.warnings:
             warn(f"warning: {warning}")
-        with Printer(sys.stdout if self.format is Format.TEXT else sys.stderr) as printer:
+        with Printer(sys.stdout if self.form is TextOrJson.TEXT else sys.stderr) as printer:
             for part in message.parts:
                 printer.show(part)
 
@@ -113,12 +126,12 @@ class _Terminal:
             for part in self.chat.ask(self.conversation, request, {}):
                 if isinstance(part, Message):
                     message: Message = part
-                elif isinstance(part, Download) and (self.output or self.format is Format.TEXT):
+                elif isinstance(part, Download) and (self.output or self.form is TextOrJson.TEXT):
                     self._write(part)
                     printer.out = sys.stderr
-                elif self.format is Format.TEXT:
+                elif self.form is TextOrJson.TEXT:
                     printer.show(part)
-        if self.format is Format.JSON:
+        if self.form is TextOrJson.JSON:
             print_json({"conversation": self.conversation, **to_jsonable_python(message)})
         return not any(isinstance(part, Problem) for part in message.parts)
 

@@ -8,13 +8,20 @@ from typing import Annotated
 
 import typer
 
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, warn
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    warn,
+)
 from lineage_assets.cli.entity import KEY_HELP, key_from
 from lineage_assets.cli.report.blocks import count
 from lineage_assets.cli.report.output import AtOption
-from lineage_assets.cli.scan import ConfigOption, Format
 from lineage_assets.exports.evidence.pack import check, render
-from lineage_assets.model.document import FORMAT_VERSION, Json
+from lineage_assets.model.document import Json
 from lineage_assets.model.errors import LineageError
 
 
@@ -25,28 +32,34 @@ def command(
             help="A reported number, an AI system, or with --key a key's column.", show_default=False
         ),
     ] = None,
-    key: Annotated[str | None, typer.Option(help=f"For a subject access request. {KEY_HELP}")] = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="VALUE", help=f"For a subject access request. {KEY_HELP}")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file.", show_default="evidence-TIME.html")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file.", show_default="evidence-TIME.html"),
     ] = None,
     verify: Annotated[
-        Path | None, typer.Option(help="Check this pack against its checksums instead.")
+        Path | None, typer.Option(metavar="FILE", help="Check this pack against its checksums instead.")
     ] = None,
     at: AtOption = None,
-    form: Annotated[Format, typer.Option("--format", help="With json, the pack's data alone.")] = Format.TEXT,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
 ) -> None:
-    """Write the evidence for a number, an AI system or a person as one HTML file, with checksums."""
+    """Write the evidence for a number, an AI system or a person as one HTML file, with checksums.
+
+    With --format json, it gives the pack's data alone.
+    """
     if verify is not None and name is None:
         raise typer.Exit(_verify(verify, form))
     if name is None or verify is not None:
         raise LineageError("Give either the name of what to audit, or --verify and a pack.")
     data = _data(name, key, at, config, store)
-    if form is Format.JSON and output is None:
+    if form is TextOrJson.JSON and output is None:
         print_json(data)
         return
-    content = render(data) if form is Format.TEXT else json.dumps(data, indent=2).encode() + b"\n"
+    content = render(data) if form is TextOrJson.TEXT else json.dumps(data, indent=2).encode() + b"\n"
     file = output or Path(f"evidence-{data['made_at'][:23].replace(':', '')}.html")
     with open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600 if key else 0o666)) as stream:
         if key and file.is_file():
@@ -74,12 +87,10 @@ def _data(name: str, key: str | None, at: str | None, config: Path | None, store
         return audit.subject_pack(name, key_from(key), rows)
 
 
-def _verify(file: Path, form: Format) -> ExitCode:
+def _verify(file: Path, form: TextOrJson) -> ExitCode:
     checksum, faults = check(file.read_bytes())
-    if form is Format.JSON:
-        print_json(
-            {"format_version": FORMAT_VERSION, "intact": not faults, "sha256": checksum, "faults": faults}
-        )
+    if form is TextOrJson.JSON:
+        print_json({"intact": not faults, "sha256": checksum, "faults": faults})
     else:
         print(*faults or ["The page and its data match their checksums."], f"{checksum}  {file}", sep="\n")
     return ExitCode.FOUND if faults else ExitCode.FINE

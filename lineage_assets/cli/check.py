@@ -53,7 +53,7 @@ class _Answer:
     policy: PolicyCheck | None
 
     def to_dict(self) -> Json:
-        return self.check.to_dict() | ({"policy": self.policy.to_dict()} if self.policy else {})
+        return {**self.check.to_dict(), "policy": self.policy and self.policy.to_dict()}
 
 
 def command(

@@ -3,21 +3,35 @@
 import json
 import re
 import sys
-from enum import IntEnum
+from collections.abc import Mapping
+from enum import IntEnum, StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
+from lineage_assets.model.document import FORMAT_VERSION
 from lineage_assets.model.secrets import redact
 
+
+class TextOrJson(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+TextOrJsonOption = Annotated[
+    TextOrJson, typer.Option("--format", case_sensitive=False, help="How to write the answer.")
+]
 StoreOption = Annotated[
-    str | None,
-    typer.Option("--store", envvar="LINEAGE_STORE", help="The store's URL or file.", show_default=False),
+    str | None, typer.Option("--store", envvar="LINEAGE_STORE", metavar="STORE", help="Its URL or file.")
+]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", envvar="LINEAGE_CONFIG", metavar="FILE", help="The lineage.yaml to use."),
 ]
 DialectOption = Annotated[
-    str | None,
-    typer.Option("--dialect", help="The SQL dialect, or a dbt adapter's name.", show_default=False),
+    str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, or a dbt adapter's name.")
 ]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -41,8 +55,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def print_json(value: object) -> None:
-    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+def print_json(value: object, *, versioned: bool = True, indent: int | None = 2) -> None:
+    """Only a document of another standard is not `versioned`."""
+    if versioned and isinstance(value, Mapping):
+        value = {"format_version": FORMAT_VERSION, **value}
+    sys.stdout.write(json.dumps(value, indent=indent) + "\n")
 
 
 def warn(message: str) -> None:

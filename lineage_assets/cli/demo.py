@@ -10,14 +10,13 @@ import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from enum import StrEnum
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import StoreOption, print_json, warn
+from lineage_assets.cli.console import StoreOption, TextOrJson, TextOrJsonOption, print_json, warn
 from lineage_assets.cli.serve import EXPLORER_PORT, require_server
 from lineage_assets.model.errors import LineageError, MissingExtraError
 from lineage_assets.model.links import SETTING, page_url
@@ -46,19 +45,17 @@ _SETTINGS = {
 }
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def command(
     serve: Annotated[bool, typer.Option(help="Open Dagster's UI and the explorer afterwards.")] = True,
     home: Annotated[
-        Path | None, typer.Option(help="The folder for all that it writes.", show_default=".lineage")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="The folder for all that it writes.", show_default=".lineage"),
     ] = None,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The UI's port, or the next free one.")] = 3000,
+    port: Annotated[
+        int, typer.Option(min=1, max=65535, metavar="N", help="The UI's port, or the next free one.")
+    ] = 3000,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    form: Annotated[Format, typer.Option("--format")] = Format.TEXT,
 ) -> None:
     """Run an example pipeline (Python, dbt and SQL assets on DuckDB), and show its lineage."""
     from lineage_assets.store.location import store_url
@@ -78,12 +75,12 @@ def command(
 
 
 def _report(
-    home: Path, assets: int, report: "TickReport", found: "Trace", form: Format, is_usual: bool
+    home: Path, assets: int, report: "TickReport", found: "Trace", form: TextOrJson, is_usual: bool
 ) -> None:
     from lineage_assets.store.location import shown, store_url
 
     used = store_url()
-    if form is Format.JSON:
+    if form is TextOrJson.JSON:
         events = {
             "sent": report.sent,
             "waiting": report.waiting,
@@ -92,7 +89,6 @@ def _report(
         }
         print_json(
             {
-                "format_version": 1,
                 "home": str(home),
                 "store": shown(used),
                 "assets": assets,

@@ -8,9 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import StoreOption, print_json, printable, warn
+from lineage_assets.cli.console import (
+    ConfigOption,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    warn,
+)
 from lineage_assets.cli.report.blocks import count
-from lineage_assets.cli.scan import ConfigOption, Format
 from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -23,16 +30,18 @@ _MOST_WARNINGS = 20
 
 
 def command(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The site's folder.")] = Path("lineage-docs"),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="The site's folder.")
+    ] = Path("lineage-docs"),
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
     """Write a Markdown page for each dataset and dashboard, and report the documents that are out of date."""
     from lineage_assets.analysis.documents import linked_documents
+    from lineage_assets.analysis.governance.stated import with_stated_tags
     from lineage_assets.exports.site.folder import write_site
     from lineage_assets.exports.site.pages import pages
-    from lineage_assets.model.document import FORMAT_VERSION
     from lineage_assets.store.database import open_store
     from lineage_assets.store.former import former_columns
     from lineage_assets.store.graph import graph_of
@@ -47,15 +56,15 @@ def command(
             if not list(graph.names()):
                 raise LineageError("The graph is empty. Fill it with `lineage scan`.")
             documents = linked_documents(graph, partial(former_columns, connection))
-            site = pages(graph, documents, drafts.texts)
+            site = pages(with_stated_tags(graph), documents, drafts.texts)
     written = write_site(output, site)
     _warn_of("warning", drafts.problems)
-    if format is Format.JSON:
+    if form is TextOrJson.JSON:
         report = {"folder": str(output), **asdict(written), "documents": [one.to_dict() for one in documents]}
         usage = {"warnings": drafts.problems, "claude": claude and claude.meter.to_dict()}
-        print_json({"format_version": FORMAT_VERSION, **report, **usage})
+        print_json({**report, **usage})
         return
-    _warn_of("out of date", _out_of_date(documents))
+    _warn_of("warning: out of date", _out_of_date(documents))
     counts = f"{len(written.changed)} written, {written.unchanged} unchanged, {len(written.removed)} removed"
     print(printable(f"{output / 'README.md'}: {count(len(site), 'page')}; {counts}"))
     if claude:

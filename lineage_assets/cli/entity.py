@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 from lineage_assets.analysis.entity.places import Places, State
 from lineage_assets.analysis.entity.story import Story
 from lineage_assets.analysis.entity.upstream import Record
-from lineage_assets.cli.console import StoreOption
+from lineage_assets.cli.console import ConfigOption, StoreOption
 from lineage_assets.cli.report.blocks import (
     Block,
     Branch,
@@ -28,18 +29,22 @@ from lineage_assets.cli.report.blocks import (
 )
 from lineage_assets.cli.report.notes import note_blocks
 from lineage_assets.cli.report.output import AtOption, Format, FormatOption, Rows, show
-from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.rows import Row
 
 KEY_HELP = "The key's value. `-` reads it from standard input, which keeps it out of the shell's history."
 
 
+class _Way(StrEnum):
+    UP = "up"
+    DOWN = "down"
+
+
 def command(
     name: Annotated[str, typer.Argument(help="The key's column, as dataset.column.", show_default=False)],
     key: Annotated[str, typer.Argument(help=KEY_HELP, show_default=False)],
-    downstream: Annotated[
-        bool, typer.Option("--downstream", help="Find this person's rows everywhere instead.")
-    ] = False,
+    direction: Annotated[
+        _Way, typer.Option(case_sensitive=False, help="Down finds this person's rows everywhere instead.")
+    ] = _Way.UP,
     at: AtOption = None,
     form: FormatOption = Format.TEXT,
     config: ConfigOption = None,
@@ -53,7 +58,7 @@ def command(
 
     audit = Audit(governed(store, at, config))
     with open_rows(find_project(config)) as rows:
-        if downstream:
+        if direction is _Way.DOWN:
             show(audit.places(name, key_from(key), rows), form, _place_blocks, _place_rows)
         else:
             show(audit.story(name, key_from(key), rows), form, _story_blocks, _story_rows)

@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import ExitCode, print_json, printable, warn
-from lineage_assets.cli.scan import ConfigOption, Format
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    warn,
+)
 
 if TYPE_CHECKING:
     from lineage_assets.sync.extraction.evaluation import Score
@@ -18,12 +25,14 @@ def command(
     cases: Annotated[
         Path | None, typer.Argument(help="Your own labelled files, as YAML. By default, the built-in ones.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="In place of the one in lineage.yaml.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of the one in lineage.yaml.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would be sent, and its price.")
     ] = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
-    format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
     """Score Claude's extraction on labelled files. This sends them, and needs a key."""
     from lineage_assets.cli.report.extraction import extraction_lines
@@ -38,7 +47,7 @@ def command(
     if stopped := done.failure or next((one for one in done.unread if one.reason == "budget"), None):
         warn(f"error: {stopped.message}. Nothing is scored. {done.meter}")
         raise typer.Exit(ExitCode.COULD_NOT_TELL)
-    if format is Format.JSON:
+    if form is TextOrJson.JSON:
         print_json(done.to_dict() if dry_run else _as_json(done, scores))
     else:
         print(printable("\n".join(extraction_lines(done) if dry_run else _lines(done, scores))))

@@ -22,9 +22,12 @@ def command(
     name: Annotated[
         str | None, typer.Argument(help=f"Only the trace of this. {NAME_HELP}", show_default=False)
     ] = None,
-    format: Annotated[str, typer.Option(help=f"The format to write: {', '.join(FORMATS)}.")] = "json",
+    format: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help=f"The format to write: {', '.join(FORMATS)}.")
+    ] = "json",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write, instead of standard output.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write, instead of standard output."),
     ] = None,
     direction: Annotated[
         Direction | None, typer.Option(case_sensitive=False, help="Of the trace; up by default.")

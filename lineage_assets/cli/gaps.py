@@ -8,7 +8,7 @@ import typer
 
 from lineage_assets.analysis.governance.gaps import Coverage, GapMap, Ranked, Timeline
 from lineage_assets.analysis.governance.spots import SpotKind
-from lineage_assets.cli.console import StoreOption
+from lineage_assets.cli.console import ConfigOption, StoreOption
 from lineage_assets.cli.governed import governed
 from lineage_assets.cli.report.blocks import (
     Block,
@@ -24,7 +24,6 @@ from lineage_assets.cli.report.blocks import (
     when,
 )
 from lineage_assets.cli.report.output import AtOption, Format, FormatOption, Rows, show
-from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.document import Json
 
 _IN_FULL = 10
@@ -44,7 +43,10 @@ def command(
         str | None, typer.Argument(help="Only those that this dataset depends on.", show_default="everything")
     ] = None,
     kind: Annotated[
-        list[SpotKind] | None, typer.Option(help="Only this kind. It may be repeated.", show_default=False)
+        list[SpotKind] | None,
+        typer.Option(
+            "--kind", metavar="KIND", help=f"Only this kind: {', '.join(SpotKind)}. May be repeated."
+        ),
     ] = None,
     since: Annotated[
         str | None,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_assets.cli.console import print_json, printable
-from lineage_assets.cli.scan import Format
+from lineage_assets.cli.console import TextOrJson, TextOrJsonOption, print_json, printable
 from lineage_assets.model.errors import LineageError
 
 
@@ -16,7 +15,7 @@ def command(
     ] = Path(),
     force: Annotated[bool, typer.Option("--force", help="Replace the file if there is one.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the file, and write nothing.")] = False,
-    format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
+    form: TextOrJsonOption = TextOrJson.TEXT,
 ) -> None:
     """Write lineage.yaml from what a repository holds. Nothing in it is run."""
     from lineage_assets.sync.config import FILE_NAMES, config_in
@@ -32,8 +31,8 @@ def command(
     text = config_text(root, drafts)
     if not dry_run:
         file.write_text(text, encoding="utf-8")
-    if format is Format.JSON:
-        print_json({"file": str(file), "written": not dry_run, "sources": drafts})
+    if form is TextOrJson.JSON:
+        print_json({"file": str(file), "dry_run": dry_run, "sources": drafts})
     elif dry_run:
         print(printable(text), end="")
     else:

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -12,37 +12,16 @@ from typer.core import TyperGroup
 from lineage_assets.cli.console import ExitCode, warn
 from lineage_assets.model.errors import LineageError
 
-_COMMANDS = (
-    "demo",
-    "sql",
-    "init",
-    "scan",
-    "review",
-    "evaluate",
-    "trace",
-    "impact",
-    "check",
-    "history",
-    "diff",
-    "compare",
-    "status",
-    "tags",
-    "policy",
-    "signoff",
-    "gaps",
-    "ai",
-    "entity",
-    "audit",
-    "ask",
-    "export",
-    "publish",
-    "docs",
-    "superset",
-    "serve",
-    "mcp",
-    "outbox",
-    "store",
-)
+_PANELS = {
+    "Start": ("demo", "init", "scan", "serve"),
+    "Ask": ("trace", "impact", "history", "diff", "compare", "status", "ask"),
+    "Read code, with no store": ("sql", "check"),
+    "Govern": ("tags", "policy", "signoff", "gaps", "review"),
+    "Audit": ("audit", "ai", "entity"),
+    "Share": ("export", "publish", "docs", "superset", "mcp"),
+    "Operate": ("doctor", "store", "outbox", "evaluate"),
+}
+_COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
 
 
 class _LazyCommands(TyperGroup):
@@ -60,7 +39,22 @@ class _LazyCommands(TyperGroup):
             command.command()(function)
         found = typer.main.get_command(command)
         found.name = cmd_name
-        return found
+        return _tidied(found, ctx, _COMMANDS[cmd_name])
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _tidied(self, ctx)
+        super().format_help(ctx, formatter)
+
+
+def _tidied(command: Any, ctx: Any, panel: str | None = None) -> Any:
+    """In the help, Typer would give a flag a `<bool>` that it does not take."""
+    command.rich_help_panel = panel
+    for parameter in command.get_params(ctx):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _tidied(inner, ctx)
+    return command
 
 
 app = typer.Typer(
@@ -68,8 +62,22 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _root() -> None:
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lineage-assets {version('lineage-assets')}")
+        raise typer.Exit
+
+
+@app.callback(
+    epilog="Exit codes: 0 fine, 1 a check found something, 2 bad usage or input, 3 a check could not tell."
+)
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
     """Column-level lineage: where a number came from, what breaks if it changes, and what changed."""
 
 

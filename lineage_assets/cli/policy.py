@@ -7,19 +7,19 @@ from typing import Annotated
 import typer
 
 from lineage_assets.analysis.governance.policy import Judgement, Verdict, worst
-from lineage_assets.cli.console import StoreOption, warn
+from lineage_assets.cli.console import ConfigOption, StoreOption, warn
 from lineage_assets.cli.governed import governed
 from lineage_assets.cli.report.blocks import Block, Heading, Paragraph, Table, section
 from lineage_assets.cli.report.output import AtOption, Format, FormatOption, Rows, show
 from lineage_assets.cli.report.policy import EXIT_CODES, STYLES, faults
-from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.errors import LineageError
 
 
 def command(
     name: Annotated[str | None, typer.Argument(help="Only this dataset.", show_default="everything")] = None,
     policy: Annotated[
-        Path | None, typer.Option(help="Try this file in place of the project's.", show_default=False)
+        Path | None,
+        typer.Option(metavar="FILE", help="Try this file in place of the project's.", show_default=False),
     ] = None,
     at: AtOption = None,
     form: FormatOption = Format.TEXT,

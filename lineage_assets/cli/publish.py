@@ -5,10 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, warn
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    warn,
+)
 from lineage_assets.cli.report.output import AtOption
-from lineage_assets.cli.scan import ConfigOption, Format
-from lineage_assets.model.document import FORMAT_VERSION
 from lineage_assets.model.errors import LineageError
 
 
@@ -18,11 +24,9 @@ def command(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Push even if nothing has changed.")] = False,
     at: AtOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    form: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="How to report.")
-    ] = Format.TEXT,
 ) -> None:
     """Commit exports to git, or push them to a catalog, as lineage.yaml lists them."""
     from lineage_assets.store.database import open_store
@@ -43,9 +47,9 @@ def command(
                 results.append({"name": name, "error": str(error)})
                 continue
             results.append({"name": name, "error": None, **asdict(done)})
-            if form is Format.TEXT:
+            if form is TextOrJson.TEXT:
                 print(f"{name}: {done}")
-    if form is Format.JSON:
-        print_json({"format_version": FORMAT_VERSION, "exports": results})
+    if form is TextOrJson.JSON:
+        print_json({"exports": results})
     if any(result["error"] for result in results):
         raise typer.Exit(ExitCode.BAD_INPUT)

@@ -10,9 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_assets.analysis.review.item import Item, Kind
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, warn
-from lineage_assets.cli.scan import ConfigOption, Format
-from lineage_assets.model.document import FORMAT_VERSION
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    warn,
+)
 from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -21,13 +28,13 @@ if TYPE_CHECKING:
 
 command = typer.Typer(add_completion=False)
 
-FormatOption = Annotated[Format, typer.Option(help="How to report.")]
-Ids = Annotated[
-    list[str], typer.Argument(metavar="ID...", help="Ids, or their first four characters or more.")
+Ids = Annotated[list[str], typer.Argument(metavar="ID", help="Ids, or their first four characters or more.")]
+NoteOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="A reason, which is kept with the decision.")
 ]
-NoteOption = Annotated[str | None, typer.Option(help="A reason, which is kept with the decision.")]
 KindOption = Annotated[
-    list[Kind] | None, typer.Option("--kind", metavar="KIND", help="Only this kind of item.")
+    list[Kind] | None,
+    typer.Option("--kind", metavar="KIND", help=f"Only this kind: {', '.join(Kind)}. May be repeated."),
 ]
 AllOption = Annotated[bool, typer.Option("--all", help="List every item, and the decisions too.")]
 StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 1 if any item is open.")]
@@ -42,37 +49,35 @@ def _root(
     kinds: KindOption = None,
     everything: AllOption = False,
     strict: StrictOption = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Settle what the graph will not guess. By itself, it lists the queue."""
     if context.invoked_subcommand is None:
-        list_items(kinds, everything, strict, config, store, format)
+        _list(kinds, everything, strict, config, store, form)
     else:
-        given = {"config": config, "store": store, "format": format.value}
+        given = {"config": config, "store": store, "form": form.value}
         context.default_map = {context.invoked_subcommand: {k: v for k, v in given.items() if v}}
 
 
-@command.command("list")
-def list_items(
-    kinds: KindOption = None,
-    everything: AllOption = False,
-    strict: StrictOption = False,
-    config: ConfigOption = None,
-    store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
+def _list(
+    kinds: list[Kind] | None,
+    everything: bool,
+    strict: bool,
+    config: Path | None,
+    store: str | None,
+    form: TextOrJson,
 ) -> None:
-    """List the open items, each with its evidence and a suggestion."""
     with _review(config, store) as review:
         queue = review.queue()
     items = [item for item in queue.open if not kinds or item.kind in kinds]
     decided = [one for one in queue.decided if not kinds or one.kind in kinds]
     for warning in queue.warnings:
         warn(f"warning: {warning}")
-    if format is Format.JSON:
+    if form is TextOrJson.JSON:
         listed = {"items": [item.to_dict() for item in items], "decisions": _as_json(decided)}
-        print_json({"format_version": FORMAT_VERSION, **listed})
+        print_json({**listed, "warnings": list(queue.warnings)})
     else:
         _print(_queue_lines(items, decided, whole=everything or bool(kinds), with_decisions=everything))
     if strict and items:
@@ -82,9 +87,9 @@ def list_items(
 @command.command()
 def suggest(
     kinds: KindOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Have Claude look into near matches, ambiguous names and implicit dependencies. It decides nothing."""
     from lineage_assets.store.database import open_store
@@ -101,9 +106,9 @@ def suggest(
         found = advise(claude, opened, items)
     for problem in found.problems:
         warn(f"warning: {problem}")
-    if format is Format.JSON:
+    if form is TextOrJson.JSON:
         report = {"items": [item.to_dict() for item in found.items], "warnings": found.problems}
-        print_json({"format_version": FORMAT_VERSION, **report, "claude": claude.meter.to_dict()})
+        print_json({**report, "claude": claude.meter.to_dict()})
     else:
         _print(line for one in found.items for line in (_item_line(one), *_advice_lines(one), ""))
         print(f"Items with a suggestion: {len(found.items):,}. Claude: {claude.meter}.")
@@ -115,63 +120,71 @@ def suggest(
 def accept(
     ids: Ids,
     choice: Annotated[
-        str | None, typer.Option("--as", help="The name or owner that is right, if not the suggested one.")
+        str | None,
+        typer.Option(metavar="NAME", help="The name or owner that is right, if not the suggested one."),
     ] = None,
     note: NoteOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Agree with items: join the names, choose the owner, trust the edge, or acknowledge the fault."""
     from lineage_assets.sync.decisions import Answer
 
     with _review(config, store) as review:
-        _report(review, review.decide(ids, Answer.ACCEPTED, choice=choice, note=note), format)
+        _report(review, review.decide(ids, Answer.ACCEPTED, choice=choice, note=note), form)
 
 
 @command.command()
 def reject(
     ids: Ids,
     note: NoteOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Disagree with items, so that they are not raised again. A rejected guess leaves the graph."""
     from lineage_assets.sync.decisions import Answer
 
     with _review(config, store) as review:
-        _report(review, review.decide(ids, Answer.REJECTED, note=note), format)
+        _report(review, review.decide(ids, Answer.REJECTED, note=note), form)
 
 
 @command.command()
 def undo(
-    ids: Ids, config: ConfigOption = None, store: StoreOption = None, format: FormatOption = Format.TEXT
+    ids: Ids,
+    form: TextOrJsonOption = TextOrJson.TEXT,
+    config: ConfigOption = None,
+    store: StoreOption = None,
 ) -> None:
     """Withdraw decisions, and all that they did to the graph."""
     with _review(config, store) as review:
-        _report(review, review.undo(ids), format, "no longer ")
+        _report(review, review.undo(ids), form, "no longer ")
 
 
 @command.command()
 def sample(
     size: Annotated[
         int | None,
-        typer.Option(min=1, max=1000, help="Draw a new sample of this many edges.", show_default=False),
+        typer.Option(
+            min=1, max=1000, metavar="N", help="Draw a new sample of this many edges.", show_default=False
+        ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Draw a new sample that can be drawn again.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Draw a new sample that can be drawn again.")
+    ] = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Spot-check random edges, and report the accuracy found. Draws 20 if no sample has been drawn."""
     with _review(config, store) as review:
         drawn = review.sample()
         if size or seed is not None or not drawn.edges:
             drawn = review.draw(size or _SAMPLE_SIZE, seed)
-        if format is Format.JSON:
+        if form is TextOrJson.JSON:
             edges = _as_json(drawn.edges)
-            print_json({"format_version": FORMAT_VERSION, "edges": edges, **drawn.accuracy.to_dict()})
+            print_json({"edges": edges, **drawn.accuracy.to_dict()})
             return
         waiting = [edge for edge in drawn.edges if edge.decision == "open"]
         if sys.stdin.isatty() and sys.stdout.isatty():
@@ -206,9 +219,9 @@ def _ask(review: "Review", edges: Sequence["Decision"]) -> None:
             review.decide([edge.id], Answer.ACCEPTED if reply == "y" else Answer.REJECTED)
 
 
-def _report(review: "Review", made: Sequence["Decision"], format: Format, prefix: str = "") -> None:
-    if format is Format.JSON:
-        print_json({"format_version": FORMAT_VERSION, "decisions": _as_json(made)})
+def _report(review: "Review", made: Sequence["Decision"], form: TextOrJson, prefix: str = "") -> None:
+    if form is TextOrJson.JSON:
+        print_json({"decisions": _as_json(made)})
         return
     _print(_decision_line(one, prefix) for one in made)
     if any(one.kind is Kind.SPOT_CHECK for one in made):
@@ -245,7 +258,7 @@ def _item_line(item: Item) -> str:
 
 def _advice_lines(item: Item) -> Iterator[str]:
     if advice := item.advice:
-        choice = f" --as {advice.choice}" if advice.choice else ""
+        choice = f" --choice {advice.choice}" if advice.choice else ""
         verdict = "is unsure" if advice.answer == "unsure" else f"suggests {advice.answer}{choice}"
         yield f"    Claude {verdict}: {advice.reason}"
 

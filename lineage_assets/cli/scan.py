@@ -1,16 +1,24 @@
 """`lineage scan`"""
 
-import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import DialectOption, ExitCode, StoreOption, print_json, printable, warn
+from lineage_assets.cli.console import (
+    ConfigOption,
+    DialectOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    warn,
+)
 from lineage_assets.cli.progress import Meter
 from lineage_assets.model.errors import LineageError
 
@@ -24,17 +32,6 @@ if TYPE_CHECKING:
 _MOST_WARNINGS = 20
 
 
-ConfigOption = Annotated[
-    Path | None,
-    typer.Option("--config", envvar="LINEAGE_CONFIG", help="The lineage.yaml to use.", show_default=False),
-]
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def command(
     paths: Annotated[
         list[Path] | None,
@@ -45,13 +42,19 @@ def command(
     names: Annotated[
         list[str] | None,
         typer.Option(
-            "--source", help="Only this source of lineage.yaml. May be repeated.", show_default=False
+            "--source",
+            metavar="NAME",
+            help="Only this source of lineage.yaml. May be repeated.",
+            show_default=False,
         ),
     ] = None,
     config: ConfigOption = None,
     dialect: DialectOption = None,
     namespace: Annotated[
-        str | None, typer.Option(help="The warehouse's OpenLineage namespace, such as postgres://host:5432.")
+        str | None,
+        typer.Option(
+            metavar="URI", help="The warehouse's OpenLineage namespace, such as postgres://host:5432."
+        ),
     ] = None,
     compile: Annotated[bool, typer.Option("--compile", help="Run dbt to compile a project first.")] = False,
     watch: Annotated[
@@ -71,8 +74,8 @@ def command(
             "--dry-run", help="Record the scan as usual, but only show what Claude would get, and its price."
         ),
     ] = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format: Annotated[Format, typer.Option(help="How to report.")] = Format.TEXT,
 ) -> None:
     """Record the lineage of paths, or of all that lineage.yaml lists. A rescan parses only what changed."""
     from lineage_assets.sync.paths import Options
@@ -82,12 +85,12 @@ def command(
             raise LineageError("--watch takes all its sources and their options from lineage.yaml")
         if claude or dry_run:
             raise LineageError("--watch sends nothing to Claude. Run `lineage scan --claude` beside it")
-        _watch(config, store, format)
+        _watch(config, store, form)
         return
     done, read = _scan(
         paths or [], names, config, Options(dialect, namespace, compile), store, claude, dry_run
     )
-    _report(done, read, format)
+    _report(done, read, form)
     if any(source.error for source in done.sources):
         raise typer.Exit(ExitCode.BAD_INPUT)
     if read and read.failure:
@@ -95,14 +98,20 @@ def command(
         raise typer.Exit(ExitCode.COULD_NOT_TELL)
 
 
-def _report(done: "Done", read: "Extraction | None", format: Format) -> None:
+def _report(done: "Done", read: "Extraction | None", form: TextOrJson) -> None:
     _warn_of(done.sources)
     for warning in read.warnings if read else ():
         warn(f"warning: {warning}")
-    if format is Format.JSON:
+    if form is TextOrJson.JSON:
         sources = [_as_json(source) for source in done.sources]
-        more = {"claude": read.to_dict()} if read else {}
-        print_json({"store": done.store, "sources": sources, **asdict(done.totals), **more})
+        print_json(
+            {
+                "store": done.store,
+                "sources": sources,
+                **asdict(done.totals),
+                "claude": read and read.to_dict(),
+            }
+        )
         return
     _print(done.sources)
     if read:
@@ -112,14 +121,14 @@ def _report(done: "Done", read: "Extraction | None", format: Format) -> None:
     print(printable(_totals(done.store, done.totals)))
 
 
-def _watch(given: Path | None, store: str | None, format: Format) -> None:
+def _watch(given: Path | None, store: str | None, form: TextOrJson) -> None:
     from lineage_assets.cli.watching import watch
     from lineage_assets.sync.config import find_config
 
     def show(sources: "Sequence[Scanned]") -> None:
         _warn_of(sources)
-        if format is Format.JSON:
-            print(json.dumps({"sources": [_as_json(source) for source in sources]}))
+        if form is TextOrJson.JSON:
+            print_json({"sources": [_as_json(source) for source in sources]}, indent=None)
         else:
             _print(sources)
         sys.stdout.flush()

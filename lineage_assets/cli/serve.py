@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_assets.cli.console import StoreOption, warn
-from lineage_assets.cli.scan import ConfigOption
+from lineage_assets.cli.console import ConfigOption, StoreOption, warn
 from lineage_assets.model.errors import MissingExtraError
 
 EXPLORER_PORT = 3100
@@ -15,10 +14,10 @@ EXPLORER_PORT = 3100
 
 def command(
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The port; 0 takes any free one.")
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port; 0 takes any free one.")
     ] = EXPLORER_PORT,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs a token.")
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,

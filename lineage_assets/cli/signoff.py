@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from lineage_assets.analysis.governance.signoffs import SignOffs
-from lineage_assets.cli.console import StoreOption, warn
+from lineage_assets.cli.console import ConfigOption, StoreOption, warn
 from lineage_assets.cli.governed import governed
 from lineage_assets.cli.report.blocks import Block, Heading, Name, Paragraph, Table, count, few, section, when
 from lineage_assets.cli.report.output import AtOption, Format, FormatOption, Rows, show
-from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.errors import LineageError
 
 
@@ -22,9 +21,14 @@ def command(
         str | None, typer.Option(metavar="WHO", help="Sign, in this name.", show_default=False)
     ] = None,
     reviewed: Annotated[
-        str | None, typer.Option("--hash", help="Sign only if this is still its hash.", show_default=False)
+        str | None,
+        typer.Option(
+            "--hash", metavar="SHA", help="Sign only if this is still its hash.", show_default=False
+        ),
     ] = None,
-    note: Annotated[str | None, typer.Option(help="Kept with the sign-off.", show_default=False)] = None,
+    note: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Kept with the sign-off.", show_default=False)
+    ] = None,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take the last one back instead.")] = False,
     at: AtOption = None,
     form: FormatOption = Format.TEXT,

@@ -32,7 +32,10 @@ def command(
     file: Annotated[str, typer.Argument(help="A SQL file, or - for standard input.", show_default=False)],
     dialect: DialectOption = None,
     schema: Annotated[
-        Path | None, typer.Option(help="The tables' columns: DDL, JSON or a dbt catalog.", show_default=False)
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The tables' columns: DDL, JSON or a dbt catalog.", show_default=False
+        ),
     ] = None,
     form: FormatOption = Format.TEXT,
 ) -> None:

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, warn
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    warn,
+)
 from lineage_assets.cli.report.blocks import count
-from lineage_assets.cli.scan import ConfigOption, Format
 from lineage_assets.cli.superset_validate import validate
 from lineage_assets.model.errors import LineageError
 
@@ -24,20 +32,22 @@ command.command()(validate)
 SourceOption = Annotated[
     str | None,
     typer.Option(
-        "--source", help="Which source of lineage.yaml, if several are Supersets.", show_default=False
+        "--source",
+        metavar="NAME",
+        help="Which source of lineage.yaml, if several are Supersets.",
+        show_default=False,
     ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show each change, and make none.")]
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to report.")]
 
 
 @command.command()
 def enrich(
     dry_run: DryRun = False,
     source: SourceOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    form: FormatOption = Format.TEXT,
 ) -> None:
     """Describe datasets, columns and metrics, warn of stale data, and tell the dashboards' owners."""
     from lineage_assets.store.database import open_store
@@ -52,9 +62,9 @@ def enrich(
 def dashboard(
     dry_run: DryRun = False,
     source: SourceOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
     store: StoreOption = None,
-    form: FormatOption = Format.TEXT,
 ) -> None:
     """Publish the lineage as tables, and create a dashboard over them. Run it again to refresh them."""
     from lineage_assets.store.database import open_store
@@ -69,8 +79,8 @@ def dashboard(
 def undo(
     dry_run: DryRun = False,
     source: SourceOption = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     config: ConfigOption = None,
-    form: FormatOption = Format.TEXT,
 ) -> None:
     """Remove all that `enrich` and `dashboard` wrote, and nothing else."""
     from lineage_assets.sync.superset import commands
@@ -90,15 +100,15 @@ def _source(given: Path | None, name: str | None) -> "tuple[Config, Entry]":
     return config, superset_source(config, name)
 
 
-def _report(writes: "Writes", form: Format) -> None:
-    if form is Format.JSON:
+def _report(writes: "Writes", form: TextOrJson) -> None:
+    if form is TextOrJson.JSON:
         print_json(writes.to_dict())
     else:
         for one in writes.written:
             print(printable("\n".join(_lines(one, writes.dry_run))))
         print(printable("\n".join([_total(writes), *writes.notes, *filter(None, [writes.url])])))
     for problem in writes.problems:
-        warn(f"not done: {problem}")
+        warn(f"warning: not done: {problem}")
     if writes.problems:
         raise typer.Exit(ExitCode.FOUND)
 

@@ -8,7 +8,7 @@ import typer
 
 from lineage_assets.analysis.governance.reach import Form, Place, TagReach
 from lineage_assets.analysis.governance.suggestions import TagSummary
-from lineage_assets.cli.console import StoreOption, warn
+from lineage_assets.cli.console import ConfigOption, StoreOption, warn
 from lineage_assets.cli.governed import governed
 from lineage_assets.cli.report.blocks import (
     Block,
@@ -26,7 +26,6 @@ from lineage_assets.cli.report.blocks import (
     tree,
 )
 from lineage_assets.cli.report.output import AtOption, Format, FormatOption, Rows, show
-from lineage_assets.cli.scan import ConfigOption
 from lineage_assets.model.rulebook import PII
 
 
@@ -34,9 +33,8 @@ def command(
     tag: Annotated[
         str | None, typer.Argument(help="The tag to follow, such as pii.", show_default="list the tags")
     ] = None,
-    start: Annotated[
-        str | None,
-        typer.Option("--from", metavar="NAME", help="Only from this column or dataset.", show_default=False),
+    name: Annotated[
+        str | None, typer.Argument(help="Only from this column or dataset.", show_default="everything")
     ] = None,
     at: AtOption = None,
     form: FormatOption = Format.TEXT,
@@ -45,12 +43,12 @@ def command(
 ) -> None:
     """List the tags and likely PII that nobody tagged, or every place that one tag reaches."""
     questions = governed(store, at, config)
-    if tag is None and start is None:
+    if tag is None:
         summary = questions.tags()
         show(summary, form, _summary_blocks, _summary_rows)
         warnings = summary.warnings
     else:
-        reach = questions.tag_reach(tag or PII, start)
+        reach = questions.tag_reach(tag, name)
         show(reach, form, _reach_blocks, _reach_rows)
         warnings = reach.warnings
     for warning in warnings:

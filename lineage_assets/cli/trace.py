@@ -28,7 +28,9 @@ from lineage_assets.model.names import ColumnRef, DatasetRef
 
 def command(
     name: Annotated[str, typer.Argument(help=NAME_HELP, show_default=False)],
-    rows: Annotated[bool, typer.Option(help="Also follow joins, filters, groupings and sorts.")] = False,
+    rows: Annotated[
+        bool, typer.Option("--rows", help="Also follow joins, filters, groupings and sorts.")
+    ] = False,
     at: AtOption = None,
     form: FormatOption = Format.TEXT,
     store: StoreOption = None,

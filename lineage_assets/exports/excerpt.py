@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from lineage_assets.analysis.governance.stated import with_stated_tags
 from lineage_assets.analysis.paths import Direction, Paths, paths
 from lineage_assets.analysis.questions import Name, Questions
 from lineage_assets.analysis.spread import overlaps
@@ -50,7 +51,8 @@ def exported(
     questions: Questions, name: Name | None, direction: Direction = Direction.UP, rows: bool = False
 ) -> Iterator[Exported]:
     """The trace of `name`, or with None the whole graph."""
-    with questions.graph() as graph:
+    with questions.graph() as reported:
+        graph = with_stated_tags(reported, questions.rulebook(reported))
         yield graph if name is None else excerpt(graph, questions.find(graph, name), direction, rows)
 
 

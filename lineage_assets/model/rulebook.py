@@ -16,7 +16,7 @@ class Requirement(StrEnum):
     OWNER = "owner"
     DESCRIPTION = "description"
     COLUMN_DESCRIPTIONS = "column_descriptions"
-    SIGN_OFF = "sign_off"
+    SIGN_OFF = "signoff"
 
 
 class Severity(StrEnum):

@@ -30,11 +30,14 @@ class Page:
         return self.of(paged(answer))
 
     def of(self, pages: Paged) -> Answer:
+        answer, totals = pages(slice(self.offset, self.offset + self.limit))
+        return Answer({**answer, "page": self.among(totals)})
+
+    def among(self, totals: dict[str, int]) -> Json:
+        """Where it lies in lists of these lengths."""
         end = self.offset + self.limit
-        answer, totals = pages(slice(self.offset, end))
         following = end if end < max(totals.values(), default=0) else None
-        page = {"offset": self.offset, "limit": self.limit, "next_offset": following, "totals": totals}
-        return Answer({**answer, "page": page})
+        return {"offset": self.offset, "limit": self.limit, "next_offset": following, "totals": totals}
 
 
 async def _page(

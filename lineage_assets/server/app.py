@@ -1,4 +1,4 @@
-"""The web application: the REST API under /api/v1, and the explorer at /."""
+"""The web application: the REST API under /api/v1, and the explorer at /, with its own /api/internal."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -18,9 +18,9 @@ from lineage_assets.server.routes import (
     code,
     documents,
     entity,
+    explorer,
     exports,
     gaps,
-    graph,
     health,
     ingest,
     metrics,
@@ -36,7 +36,6 @@ from lineage_assets.server.settings import Settings
 
 ROUTERS = (
     health.router,
-    graph.router,
     documents.router,
     questions.router,
     code.router,
@@ -79,6 +78,9 @@ def create_app(service: Service, settings: Settings, built: Path = BUILT) -> Fas
             },
         )
     app.include_router(metrics.router)
+    app.include_router(
+        explorer.router, prefix="/api/internal", dependencies=[ONLY_KNOWN], include_in_schema=False
+    )
     serve_page(app, built)
     handle_errors(app)
     app.add_middleware(Guard, settings=settings)

@@ -66,10 +66,10 @@ def harvest(
     return replace(found, warnings=tuple(shown))
 
 
-def graph_of_texts(files: Mapping[str, str], dialect: str | None) -> Graph:
+def graph_of_texts(files: Mapping[str, str], dialect: str | None, project: Project) -> Graph:
     """One side of a check, from SQL texts by name. The names are labels: no file is read."""
     source = SqlFiles(Setting("sql", Path(), for_check=True), dialect, texts=files)
-    return MemoryGraph.of(_read([source], None).lineage)
+    return MemoryGraph.of(as_decided(_read([source], None).lineage, project))
 
 
 def _harvest(path: Path, config_file: Path | None, options: Options, progress: Progress | None) -> Harvest:

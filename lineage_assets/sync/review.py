@@ -164,7 +164,7 @@ def _whole_id(given: str, ids: Collection[str], what: str = "item") -> str:
     if len(found) > 1:
         raise LineageError(f"{given} could be {' or '.join(found)}")
     if not found:
-        raise LineageError(f"no {what} has the id {given}. `lineage review list --all` gives the ids")
+        raise LineageError(f"no {what} has the id {given}. `lineage review --all` gives the ids")
     return found[0]
 
 
@@ -187,7 +187,7 @@ def _chosen(item: Item, given: str | None) -> tuple[str | None, str | None]:
     """The name that is joined, and the choice. Any owner may be chosen, but only a name that is offered."""
     if not item.choices:
         if given:
-            raise LineageError(f"{item.id} has nothing to choose; leave out --as")
+            raise LineageError(f"{item.id} has nothing to choose; leave out --choice")
         return (item.name if item.kind is Kind.LIKELY_PII else None), None
     if given and item.kind is Kind.OWNER:
         return None, given
@@ -196,5 +196,5 @@ def _chosen(item: Item, given: str | None) -> tuple[str | None, str | None]:
         one for one in item.choices if wanted and one.lower().endswith(f".{wanted}")
     ]
     if len(fitting) != 1:
-        raise LineageError(f"{item.id} needs --as and one of: {', '.join(item.choices)}")
+        raise LineageError(f"{item.id} needs --choice and one of: {', '.join(item.choices)}")
     return (item.choice if fitting[0] == item.name else item.name), fitting[0]

@@ -130,7 +130,7 @@ def test_a_path_runs_both_ways_and_follows_a_filter_only_if_asked(ask):
 
 
 def test_details_have_the_logic_its_line_the_owner_freshness_and_tests(ask):
-    found = ask.node("stg.net_revenue").to_dict()
+    found = ask.describe("stg.net_revenue").to_dict()
     assert [(hop["source"]["column"], hop["place"]["line"]) for hop in found["hops"]] == [
         ("amount", 2),
         ("fee", 2),
@@ -138,8 +138,8 @@ def test_details_have_the_logic_its_line_the_owner_freshness_and_tests(ask):
     assert found["hops"][0]["logic"][0]["code"] == "amount - fee AS net_revenue"
     assert (found["owners"], found["definitions"][0]["code"]) == (["team:data"], MODELS["stg"])
     assert found["freshness"]["reasons"] == ["last refreshed 2 days ago, and its SLA is 1 hour"]
-    assert [test["name"] for test in found["tests"]] == ["net_revenue set"]
-    assert ask.node("paid").to_dict()["freshness"]["reasons"] == ["relies on stg"]
+    assert [test["name"] for test in found["checks"]] == ["net_revenue set"]
+    assert ask.describe("paid").to_dict()["freshness"]["reasons"] == ["relies on stg"]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_details_have_the_logic_its_line_the_owner_freshness_and_tests(ask):
     ],
 )
 def test_a_line_in_the_code_is_the_right_one_or_is_not_given(script):
-    found = asking(graph_of({"x.sql": script})).node("v.a").to_dict()
+    found = asking(graph_of({"x.sql": script})).describe("v.a").to_dict()
     (definition,), (hop,) = found["definitions"], found["hops"]
     if "temp" in script:
         assert definition["code_line"] is None
@@ -161,4 +161,4 @@ def test_a_line_in_the_code_is_the_right_one_or_is_not_given(script):
 
 def test_an_id_and_a_column_need_no_quoting(ask):
     (result,) = ask.search("a::b").to_dict()["results"]
-    assert ask.node(Named(result["id"], "X.y")).direct.subject == (ODD.ref, "X.y", ())
+    assert ask.describe(Named(result["id"], "X.y")).direct.subject == (ODD.ref, "X.y", ())

@@ -13,7 +13,7 @@ from tests.analysis.graphs import graph_of
 from tests.store.samples import job
 
 CALLS = {
-    "search": {"query": "net", "kinds": ["column"]},
+    "search": {"query": "net", "kind": ["column"]},
     "describe": {"name": "stg.net"},
     "trace": {"name": "stg.net", "rows": True},
     "impact": {"name": "raw.orders.fee", "change": "type"},
@@ -41,7 +41,7 @@ def test_a_call_that_fits_the_schema_is_answered(graph, name):
     Draft202012Validator.check_schema(schema)
     Draft202012Validator(schema).validate(CALLS[name])
     assert "$ref" not in json.dumps(schema) and len(TOOLS[name].description) > 30
-    assert call(graph, name, **CALLS[name])["totals"]
+    assert call(graph, name, **CALLS[name])["page"]["totals"]
 
 
 def test_names_and_places_are_plain_strings_and_the_unknown_is_counted(graph):
@@ -65,8 +65,8 @@ def test_a_large_answer_fits_and_its_pages_leave_nothing_out():
     while offset is not None:
         page = call(graph, "impact", name="hub.x", change="logic", limit=200, offset=offset)
         assert len(json.dumps(page, separators=(",", ":"))) <= MOST_CHARACTERS
-        listed, offset = listed + page["affected"], page.get("next_offset")
-    assert len({item["name"] for item in listed}) == len(listed) == page["totals"]["affected"] == 150
+        listed, offset = listed + page["affected"], page["page"].get("next_offset")
+    assert len({item["name"] for item in listed}) == len(listed) == page["page"]["totals"]["affected"] == 150
     code = call(graph, "describe", name=readers[0].dataset.name)["definitions"][0]["code"]
     assert code.endswith("(and 7,500 more characters)")
 

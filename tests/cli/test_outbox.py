@@ -41,7 +41,7 @@ def overview():
 
 def test_an_empty_outbox(store):
     assert "empty" in outbox().stdout
-    assert overview() == {"queues": [], "parked": []}
+    assert overview() == {"format_version": 1, "queues": [], "parked": []}
     assert outbox("send").exit_code == 0
 
 
@@ -55,8 +55,8 @@ def test_it_shows_what_waits_and_why(parked):
 
 
 def test_retry_and_drop(parked, receiver):
-    assert json.loads(outbox("--format", "json", "retry", parked[1]).stdout) == {"retried": 1}
-    assert json.loads(outbox("drop", "--all", "--format", "json").stdout) == {"dropped": 1}
+    assert json.loads(outbox("--format", "json", "retry", parked[1]).stdout)["retried"] == 1
+    assert json.loads(outbox("drop", "--all", "--format", "json").stdout)["dropped"] == 1
     assert outbox("send").exit_code == 0
     assert sorted(jobs(receiver)) == ["a2", "a3"]
 

@@ -66,7 +66,7 @@ def test_only_the_sign_off_is_missing_from_the_policy(asked):
     found = asked.policy(None)
     faults = [(one.subject, one.requirement) for one in found.results if one.verdict != "pass"]
 
-    assert faults == [("superset.dashboard.Finance overview", "sign_off")]
+    assert faults == [("superset.dashboard.Finance overview", "signoff")]
     assert found.warnings == []
 
 

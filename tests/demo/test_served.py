@@ -41,7 +41,7 @@ def test_a_browser_finds_the_lineage_in_dagsters_ui(tmp_path):
         link = page.locator("tr", has_text="Lineage explorer").get_by_role("link").last.get_attribute("href")
         explorer, view = link.partition("/?")[0], dict(parse_qsl(urlsplit(link).query))
         named = {"name": f"{view['namespace']}::{view['dataset']}"}
-        node = httpx.get(f"{explorer}/api/v1/node", params=named, trust_env=False)
+        node = httpx.get(f"{explorer}/api/v1/describe", params=named, trust_env=False)
         assert node.json()["dataset"] == "nursery.marts.fct_orders"
 
         demo.terminate()

@@ -176,7 +176,7 @@ def test_an_answer_drives_the_graph_and_the_conversation_is_saved(page):
 
 def test_a_dropped_file_stays_in_its_conversation_until_it_is_kept(page, url):
     def shared():
-        return page.request.get(f"{url}/api/v1/search?q=vip_list").json()["results"] != []
+        return page.request.get(f"{url}/api/v1/search?query=vip_list").json()["results"] != []
 
     page.goto("/")
     expect(card(page, "marts.fct_orders")).to_be_visible()

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from starlette.testclient import TestClient
 
 from lineage_assets.server.app import ROUTERS, create_app
+from lineage_assets.server.routes import explorer
 from lineage_assets.server.service import Service
 from lineage_assets.server.settings import Settings
 from lineage_assets.store.database import open_store
@@ -26,8 +27,8 @@ def bearer(token):
 def is_as_documented(answer):
     """Each successful answer of any test has just the keys and types that the OpenAPI document gives it."""
     request = answer.request
-    path = request.url.path.removeprefix("/api/v1")
-    for route in (route for router in ROUTERS for route in router.routes):
+    path = request.url.path.removeprefix("/api/v1").removeprefix("/api/internal")
+    for route in (route for router in (*ROUTERS, explorer.router) for route in router.routes):
         is_asked = request.method in route.methods and route.path_regex.match(path)
         if is_asked and route.response_model and answer.is_success:
             if answer.headers["content-type"] == "application/json":

@@ -11,6 +11,7 @@ import anyio
 import httpx
 import pytest
 import schemathesis
+from fastapi import FastAPI
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
@@ -24,6 +25,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from lineage_assets import open_graph
 from lineage_assets.analysis.tools import TOOLS
+from lineage_assets.server.routes import explorer
 from tests.analysis.stores import fill_store
 from tests.server.serving import READER, WRITER, served
 
@@ -98,7 +100,11 @@ def test_schemathesis_finds_no_server_error(tmp_path):
     """Made-up names stop at the 404, so half of the cases get real ones."""
     with served(tmp_path, "--store", fill_store(tmp_path / "lineage.db")) as (url, _), Session() as session:
         schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json")
-        operations, succeeded = [found.ok() for found in schema.get_all_operations()], set()
+        described = FastAPI()
+        described.include_router(explorer.router, prefix="/api/internal")
+        internal = schemathesis.openapi.from_dict(described.openapi())
+        operations = [found.ok() for one in (schema, internal) for found in one.get_all_operations()]
+        succeeded = set()
 
         def check(operation):
             cases = st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode)
@@ -109,11 +115,12 @@ def test_schemathesis_finds_no_server_error(tmp_path):
                 if isinstance(case.query, dict) and chance.random() < 0.5:
                     case.query = case.query | {k: chance.choice(REAL[k]) for k in REAL if k in case.query}
                 checks = [not_a_server_error, response_schema_conformance]
-                answer = case.call_and_validate(session=session, checks=checks)
+                answer = case.call_and_validate(base_url=url, session=session, checks=checks)
                 succeeded.update([operation.path] * (answer.status_code == 200))
 
             sent()
 
         for operation in operations:
             check(operation)
-    assert {f"/api/v1/{name}" for name in ("trace", "impact", "graph", "sql", "lineage/batch")} <= succeeded
+    assert {f"/api/v1/{name}" for name in ("trace", "impact", "sql", "lineage/batch")} <= succeeded
+    assert "/api/internal/graph" in succeeded

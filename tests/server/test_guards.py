@@ -4,6 +4,7 @@ from lineage_assets import LineageError
 from lineage_assets.model.links import explorer_url, page_url
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.server.limits import BODY_BYTES
+from lineage_assets.server.routes import explorer
 from lineage_assets.server.settings import Settings
 from tests.server.serving import READER, TOKENS, WRITER, bearer, client_of
 
@@ -65,6 +66,8 @@ def test_every_route_but_health_and_the_webhook_needs_a_token(shared):
         if shared.request(method, ROOT + path).status_code != 401
     }
     assert answered == {"health", "webhooks/git"}
+    inner = [(method, route.path) for route in explorer.router.routes for method in route.methods]
+    assert {shared.request(method, f"../internal{path}").status_code for method, path in inner} == {401}
 
 
 @pytest.mark.parametrize("header", ["Bearer", f"Bearer {READER}x", f"Basic {READER}", READER, b"Bearer \xe9"])
@@ -135,7 +138,7 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_states_its_length(lo
         )
 
 
-@pytest.mark.parametrize("path", ["sql", "check", "graph", "lineage", "review/undo"])
+@pytest.mark.parametrize("path", ["sql", "check", "../internal/graph", "lineage", "review/undo"])
 @pytest.mark.parametrize("body", [b"[" * 100_000, b"\xff\xfe\x00", b'{"sql": "\\ud800", "ids": ["\\ud800"]}'])
 def test_odd_bodies_are_never_a_server_error(local, path, body):
     assert local.post(path, content=body, headers={"Content-Type": "application/json"}).status_code < 500
@@ -205,6 +208,6 @@ def test_a_reader_cannot_see_the_uploads_of_a_writers_conversation(tmp_path):
     with client_of(tmp_path / "lineage.db", **TOKENS) as client:
         for owner, expected in ((WRITER, 404), (READER, 200)):
             own = client.post("conversations", headers=bearer(owner)).json()["id"]
-            for path in (f"search?workspace={own}", f"versions?workspace={own}"):
+            for path in (f"search?workspace={own}", f"../internal/versions?workspace={own}"):
                 statuses = [client.get(path, headers=bearer(one)).status_code for one in (READER, WRITER)]
                 assert statuses == [expected, 200]

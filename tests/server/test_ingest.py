@@ -91,13 +91,13 @@ def test_secrets_in_an_event_never_reach_the_store(tmp_path):
 
 def test_the_next_question_sees_a_posted_event(client):
     before = got(client, "info")["revision"]
-    assert got(client, "search", q="zipped")["results"] == []
+    assert got(client, "search", query="zipped")["results"] == []
     answer = client.post(
         "lineage", content=gzip.compress(json.dumps(copy("d.s.zipped")).encode()), headers=GZIP
     )
     assert answer.status_code == 200
     assert [hop["source"]["dataset"] for hop in got(client, "trace", name="out.a")["hops"]] == ["d.s.zipped"]
-    assert got(client, "search", q="zipped")["results"][0]["dataset"] == "d.s.zipped"
+    assert got(client, "search", query="zipped")["results"][0]["dataset"] == "d.s.zipped"
     assert got(client, "info")["revision"] != before
 
 
@@ -107,7 +107,7 @@ def test_a_bad_event_in_a_batch_does_not_stop_the_rest(client):
     assert (answer["status"], answer["summary"]["successful"]) == ("partial_success", 1)
     assert [(one["index"], one["retriable"]) for one in answer["failed_events"]] == [(0, False), (2, False)]
     assert "eventTime" in answer["failed_events"][0]["reason"]
-    assert got(client, "node", name="batched")["runs"][0]["outcome"] == "success"
+    assert got(client, "describe", name="batched")["runs"][0]["outcome"] == "success"
 
 
 @pytest.mark.parametrize(

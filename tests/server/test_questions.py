@@ -24,6 +24,9 @@ def client(location):
 @pytest.mark.parametrize(
     ("question", "arguments"),
     [
+        ("search", {"query": "rev", "kind": "column"}),
+        ("describe", {"name": "mart.revenue"}),
+        ("gaps", {"kind": "no_owner"}),
         ("trace", {"name": "mart.revenue", "rows": True}),
         ("impact", {"name": "raw.orders.amount", "to": "total"}),
         ("unused", {}),
@@ -36,7 +39,7 @@ def client(location):
 def test_each_question_has_the_json_of_its_command(client, location, question, arguments, at):
     expected = getattr(open_graph(location, at), question)(**arguments)
     answer = got(client, question, **arguments, **({"at": at} if at else {}))
-    for key in ("page", "counts", "at"):
+    for key in ("page", "at"):
         answer.pop(key, None), expected.pop(key, None)
     assert answer == expected
 
@@ -73,7 +76,7 @@ def test_an_unclear_name_comes_with_candidates(client):
         ("review?at=2025-03-15", 422, "does not take `at`"),
         ("review?workspace=mine", 422, "does not take `workspace`"),
         ("info?at=2025-03-15", 422, "It takes no parameters"),
-        ("versions?workspace=none", 404, "conversation"),
+        ("../internal/versions?workspace=none", 404, "conversation"),
         ("exports/pdf", 400, "Use one of: json"),
     ],
 )
@@ -83,7 +86,7 @@ def test_a_bad_question_says_what_is_wrong(client, path, status, words):
 
 
 def test_versions_are_moments_that_can_be_asked_about(client):
-    versions = got(client, "versions")["versions"]
+    versions = got(client, "../internal/versions")["versions"]
     assert [one["at"][:10] for one in versions] == ["2025-04-01", "2025-03-01", "2025-02-01", "2025-01-01"]
     changes = got(client, "diff", since=versions[1]["at"], at=versions[0]["at"])["changes"]
     assert [(one["dataset"], one["change"]) for one in changes] == [("mart", "rows")]
@@ -91,7 +94,7 @@ def test_versions_are_moments_that_can_be_asked_about(client):
 
 def test_versions_end_at_a_time_and_count_a_workspaces_uploads(client):
     def days(**parameters):
-        return [one["at"][:10] for one in got(client, "versions", **parameters)["versions"]]
+        return [one["at"][:10] for one in got(client, "../internal/versions", **parameters)["versions"]]
 
     assert days(at="2025-02-15") == ["2025-02-01", "2025-01-01"]
     own = client.post("conversations").json()["id"]
@@ -114,8 +117,16 @@ def test_every_read_route_answers_from_a_workspace(client, monkeypatch):
         yield graph_of({"draft": "select id, id as copy from raw.orders"})
 
     monkeypatch.setattr(client.service, "workspaces", {"mine": draft}.get)
-    paths = ["search?q=dra", "graph?", "unused?", "exports/json?", "compare?a=draft.id&b=draft.copy"]
-    paths += [f"{route}?name=draft.id" for route in ("trace", "impact", "paths", "node", "history")]
+    paths = [
+        "search?query=dra",
+        "../internal/graph?",
+        "unused?",
+        "exports/json?",
+        "compare?a=draft.id&b=draft.copy",
+    ]
+    paths += [
+        f"{route}?name=draft.id" for route in ("trace", "impact", "../internal/paths", "describe", "history")
+    ]
     for path in paths:
         assert '"draft"' in client.get(f"{path}&workspace=mine").text, path
         assert '"draft"' not in client.get(path).text, path

@@ -85,4 +85,4 @@ def test_the_commands(company, mock_claude, monkeypatch):
     done = review("suggest", "--format", "json")
     (item,) = json.loads(done.stdout)["items"]
     assert (done.exit_code, item["claude"]["choice"]) == (3, "mart.fct_orders")
-    assert "    Claude suggests accept --as mart.fct_orders: Both have amount.\n" in review("list").stdout
+    assert "    Claude suggests accept --choice mart.fct_orders: Both have amount.\n" in review().stdout

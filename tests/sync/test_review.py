@@ -89,7 +89,7 @@ def test_an_ambiguous_name_needs_a_choice_and_a_failed_answer_changes_nothing(co
         }
     ).scan()
     ambiguous, near = company.items()
-    with pytest.raises(LineageError, match=r"needs --as and one of: crm\.users, hr\.users"):
+    with pytest.raises(LineageError, match=r"needs --choice and one of: crm\.users, hr\.users"):
         company.accept(near, ambiguous)
     assert not (company.folder / "lineage-decisions.yaml").exists()
     company.accept(ambiguous, choice="hr.users")

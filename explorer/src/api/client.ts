@@ -23,6 +23,9 @@ export class ApiError extends Error {
 
 const TOKEN = "lineage-token";
 
+/** The routes that only this page uses, and that are therefore no part of the public API. */
+const INTERNAL = ["graph", "paths", "versions", "chat"];
+
 /** Set once the server has refused a request for want of a token. */
 export const locked = signal<"missing" | "wrong" | null>(null);
 
@@ -70,5 +73,5 @@ export async function download(path: string, call: Call, filename: string) {
 function address(path: string, params: Params = {}): string {
   const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== null);
   const query = new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
-  return `api/v1/${path}${given.length ? `?${query}` : ""}`;
+  return `api/${INTERNAL.includes(path) ? "internal" : "v1"}/${path}${given.length ? `?${query}` : ""}`;
 }

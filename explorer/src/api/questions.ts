@@ -25,7 +25,7 @@ export function useAnswer<T>(path: string, asked: Params | null) {
 /** All that is known of the dataset or column in focus. */
 export function useFocus() {
   const view = useView();
-  return useAnswer<Details>("node", view.dataset ? subjectOf(view) : null);
+  return useAnswer<Details>("describe", view.dataset ? subjectOf(view) : null);
 }
 
 export const usePaths = (asked: Params | null) =>

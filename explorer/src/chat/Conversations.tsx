@@ -3,6 +3,7 @@ import { MessagesSquare, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { refresh } from "../api/cache";
 import { type Call, json, request } from "../api/client";
+import type { Paged } from "../model/lineage";
 import { show, useView } from "../model/location";
 import { ago } from "../model/wording";
 import { Entry } from "../ui/Entry";
@@ -16,21 +17,21 @@ export function Conversations({ onPick }: { onPick: (id: string) => void }) {
   const [limit, setLimit] = useState(PAGE);
   const list = useQuery({
     queryKey: ["conversations", limit],
-    queryFn: () => json<{ conversations: Summary[]; total: number }>("conversations", { params: { limit } }),
+    queryFn: () => json<Paged & { conversations: Summary[] }>("conversations", { params: { limit } }),
     placeholderData: keepPreviousData,
     staleTime: 0,
   });
   return (
     <Answer to={list}>
-      {({ conversations, total }) => (
+      {({ conversations, page }) => (
         <>
-          {!total && <Empty icon={MessagesSquare} title="No conversations yet" />}
+          {!conversations.length && <Empty icon={MessagesSquare} title="No conversations yet" />}
           <ul className="conversations" aria-label="Saved conversations">
             {conversations.map((summary) => (
               <Saved key={summary.id} summary={summary} onPick={onPick} />
             ))}
           </ul>
-          {total > conversations.length && (
+          {page.next_offset !== null && (
             <button type="button" className="link" onClick={() => setLimit(limit + PAGE)}>
               Show older ones
             </button>

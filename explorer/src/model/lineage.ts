@@ -75,7 +75,7 @@ export interface Definition {
   code_line: number | null;
 }
 
-export interface Details extends Dataset {
+export interface Details extends Omit<Dataset, "gaps"> {
   subject: Ref;
   description: string | null;
   tags: string[];
@@ -88,8 +88,8 @@ export interface Details extends Dataset {
     last_built: string | null;
     max_age_seconds: number | null;
   };
-  tests: { name: string; column: string | null; outcome: string; at: string; message: string | null }[];
-  gap_list: Gap[];
+  checks: { name: string; column: string | null; outcome: string; at: string; message: string | null }[];
+  gaps: Gap[];
 }
 
 /** Why an answer is incomplete. */

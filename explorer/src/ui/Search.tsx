@@ -27,7 +27,7 @@ interface Props {
 export function Search({ initial = "", kind, onPick, onClose }: Props) {
   const [text, setText] = useState(initial);
   const [active, setActive] = useState(0);
-  const params = { ...scopeOf(useView()), q: text.trim(), kind, limit: 40 };
+  const params = { ...scopeOf(useView()), query: text.trim(), kind, limit: 40 };
   const query = useQuery({
     queryKey: ["search", params],
     queryFn: ({ signal }) => json<Paged & { results: Found[] }>("search", { params, signal }),

@@ -36,7 +36,7 @@ export function Focus({ title }: { title?: string }) {
       <div className="badges">
         {node && <System of={node} />}
         {type && <Badge>{type}</Badge>}
-        {node && <Health node={node} />}
+        {node && <Health node={{ ...node, gaps: node.gaps.length }} />}
       </div>
     </header>
   );

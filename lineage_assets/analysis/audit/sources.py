@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from lineage_assets.analysis.governance.stated import with_stated_tags
 from lineage_assets.analysis.notes import Note, note_of
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.analysis.status import status_at
@@ -45,7 +46,7 @@ class Source:
 def sources_at(graph: Graph, now: datetime, refs: Collection[ColumnRef]) -> dict[ColumnRef, Source]:
     """By the names given, which may be as they were reported."""
     homes = {ref: graph.resolve(ref.dataset) for ref in refs}
-    datasets = graph.datasets(set(homes.values()))
+    datasets = with_stated_tags(graph).datasets(set(homes.values()))
     status, checks = status_at(graph, now, datasets), graph.last_checks(set(homes.values()))
     written = {definition.dataset for definition in graph.writers(datasets)}
     causes = {stale.dataset: stale.causes for stale in status.stale}

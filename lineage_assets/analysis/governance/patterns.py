@@ -26,6 +26,11 @@ class Patterns:
         return any(self._regex.match(ref.name + end) for ref in (dataset.ref, *dataset.aliases))
 
 
+def last_word(name: str) -> str:
+    """What a name shares with each pattern that matches it, unless that ends in a `*`."""
+    return re.split(r"[./]", name.strip())[-1].lower()
+
+
 def has_tag(tags: Iterable[str], wanted: str) -> bool:
     """`PII`, `pii=email`, `pii.email` and `class=pii` are all `pii`, and `pii=no` is not."""
     wanted = wanted.strip().lower()

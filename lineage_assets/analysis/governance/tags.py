@@ -1,13 +1,12 @@
 """Which columns carry a tag in their own right."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_assets.analysis.governance.patterns import Patterns, has_tag, meanings
+from lineage_assets.analysis.governance.patterns import Patterns, has_tag, last_word, meanings
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.document import Json, column_json
 from lineage_assets.model.graph import Graph
@@ -80,14 +79,14 @@ class Tags:
     def _stated(self) -> list[tuple[StatedTag, list[ColumnRef]]]:
         by_end: defaultdict[str, list[ColumnRef]] = defaultdict(list)
         for ref, dataset in self.datasets.items() if self.book.tags else ():
-            for end in {_end(name.name) for name in (ref, *dataset.aliases)}:
+            for end in {last_word(name.name) for name in (ref, *dataset.aliases)}:
                 by_end[end].append(ColumnRef(ref))
             for field in dataset.fields:
-                by_end[_end(field.name)].append(ColumnRef(ref, field.name))
+                by_end[last_word(field.name)].append(ColumnRef(ref, field.name))
         return [(stated, list(self._named(stated.pattern, by_end))) for stated in self.book.tags]
 
     def _named(self, pattern: str, by_end: Mapping[str, Sequence[ColumnRef]]) -> Iterator[ColumnRef]:
-        patterns, end = Patterns([pattern]), _end(pattern)
+        patterns, end = Patterns([pattern]), last_word(pattern)
         for refs in by_end.values() if "*" in end else [by_end.get(end, ())]:
             yield from (ref for ref in refs if patterns.cover(self.datasets[ref.dataset], ref.column))
 
@@ -98,7 +97,3 @@ def _missed(stated: StatedTag) -> str:
 
 def _all_of(dataset: Dataset) -> list[ColumnRef]:
     return [ColumnRef(dataset.ref, field.name) for field in dataset.fields] or [ColumnRef(dataset.ref)]
-
-
-def _end(name: str) -> str:
-    return re.split(r"[./]", name.strip())[-1].lower()

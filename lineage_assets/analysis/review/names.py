@@ -94,7 +94,7 @@ def _ambiguous(survey: Survey, ref: DatasetRef, candidates: Sequence[DatasetRef]
         (*survey.uses(ref), *(_columns(survey, ref, other) for other in ranked[:MOST_EVIDENCE])),
         f"Accept to join it to {choices[0]}, or {remedy}."
         if clear
-        else f"The columns favour none. Accept with --as and the right name, or {remedy}.",
+        else f"The columns favour none. Accept with --choice and the right name, or {remedy}.",
         (ref, *ranked),
         name,
         choices,

@@ -57,7 +57,9 @@ def _stated(survey: Survey, finding: Finding) -> Item | None:
         choices: tuple[str, ...] = (stated, rival) if is_right else (rival, stated)
         summary = f"{finding.file} names {stated} as the owner of {label}, but "
         summary += f"its owner is {rival}" if dataset.owners else f"the git history points to {rival}"
-        suggestion = f"Trust {choices[0]}, since {why}. Accept to make that the owner, or choose with --as."
+        suggestion = (
+            f"Trust {choices[0]}, since {why}. Accept to make that the owner, or choose with --choice."
+        )
     else:
         choices, summary = (stated,), f"Inferred: {stated} owns {label}"
         suggestion = f"Accept to make that the owner, since {why}."
@@ -115,7 +117,7 @@ def _item(survey: Survey, rivals: Sequence[tuple[str, ...]], refs: Sequence[Data
         Kind.OWNER,
         f"Sources disagree on who owns {listed([survey.label(ref) for ref in refs])}",
         tuple(evidence),
-        f"Accept to make it {choices[0]}, since {why}, or choose with --as. Reject to keep them all.",
+        f"Accept to make it {choices[0]}, since {why}, or choose with --choice. Reject to keep them all.",
         tuple(refs),
         choices=choices,
         choice=choices[0],

@@ -12,7 +12,7 @@ rules:
   - name: approved-reports
     risk: The board reads these numbers.
     datasets: [dashboard.Finance overview]
-    require: [lineage, owner, sign_off]
+    require: [lineage, owner, signoff]
 
   - name: no-pii-in-reports
     risk: All staff can open these, and customers did not agree to that.

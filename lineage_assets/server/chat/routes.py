@@ -11,16 +11,17 @@ from pydantic_core import to_json
 
 from lineage_assets.analysis.questions import Questions
 from lineage_assets.server.access import Access, AccessDep
+from lineage_assets.server.answers import Window
 from lineage_assets.server.asking import ServiceDep
 from lineage_assets.server.chat import archives
 from lineage_assets.server.chat.conversations import MAX_CHARACTERS, Chat, Conversation, Summary
 from lineage_assets.server.chat.parts import Message, Part, Problem
-from lineage_assets.server.chat.rules.offers import examples
 from lineage_assets.server.chat.sources import RefusedError
 from lineage_assets.server.chat.uploads import Upload
 from lineage_assets.server.chat.views import format_for
 from lineage_assets.server.limits import CONVERSATIONS, NAME_CHARACTERS, READERS_CONVERSATIONS
 from lineage_assets.server.routes.exports import download
+from lineage_assets.server.schemas.common import Paging
 from lineage_assets.store.conversations import NotSavedError
 from lineage_assets.store.database import StoreError
 
@@ -59,15 +60,9 @@ class Wanted(BaseModel):
 
 
 @dataclass(frozen=True)
-class Introduction:
-    examples: list[str]
-    limits: dict[str, int]
-
-
-@dataclass(frozen=True)
 class Conversations:
     conversations: list[Summary]
-    total: int
+    page: Paging
 
 
 @dataclass(frozen=True)
@@ -88,27 +83,11 @@ def _chat(service: ServiceDep, access: AccessDep) -> Iterator[Chat]:
 ChatDep = Annotated[Chat, Depends(_chat)]
 
 
-@router.get("/chat")
-def introduce_chat(service: ServiceDep) -> Introduction:
-    """Requests to try on this graph, and the chat's limits."""
-    limits = {
-        "message_characters": MAX_CHARACTERS,
-        "upload_bytes": archives.MAX_UPLOAD,
-        "unpacked_bytes": archives.MAX_UNPACKED,
-        "files": archives.MAX_FILES,
-    }
-    with service.graphs(None) as graph:
-        return Introduction([choice.send for choice in examples(graph)], limits)
-
-
 @router.get("/conversations")
-def list_conversations(
-    chat: ChatDep,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> Conversations:
+def list_conversations(chat: ChatDep, page: Window) -> Conversations:
     """Newest first. A read-only token sees only those that were started with one."""
-    return Conversations(*chat.listed(limit, offset))
+    listed, total = chat.listed(page.limit, page.offset)
+    return Conversations(listed, Paging(**page.among({"conversations": total})))
 
 
 @router.post("/conversations", status_code=201)

@@ -1,4 +1,4 @@
-"""Questions about SQL that comes in the request. No file is read, and nothing is run or stored."""
+"""Questions about SQL that comes in the request. It names no file to read, and nothing is run or stored."""
 
 from typing import Annotated
 
@@ -6,7 +6,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from lineage_assets.analysis.check import check
+from lineage_assets.analysis.governance.proposal import check_policy
+from lineage_assets.model.rulebook import merged
 from lineage_assets.server.answers import Answer, Window
+from lineage_assets.server.asking import ServiceDep
 from lineage_assets.server.limits import CHECK_FILES, NAME_CHARACTERS
 from lineage_assets.server.schemas.document import Lineage
 from lineage_assets.server.schemas.questions import Checked
@@ -43,7 +46,14 @@ def sql(body: Script) -> Answer:
 
 
 @router.post("/check", response_model=Checked, name="check")
-def check_change(body: Proposal, page: Window) -> Answer:
-    """Judges the change from one set of SQL files to another, as `lineage check` does."""
-    sides = (graph_of_texts(files, body.dialect) for files in (body.base, body.head))
-    return page.cut(check(*sides).to_dict())
+def check_change(body: Proposal, page: Window, service: ServiceDep) -> Answer:
+    """Judges the change from one set of SQL files to another, as `lineage check` does.
+
+    Both sides are held to the recorded policy, under the aliases and decisions of the server's project.
+    """
+    project = service.project
+    base, head = (graph_of_texts(files, body.dialect, project) for files in (body.base, body.head))
+    with service.graphs(None) as graph:
+        book = merged(graph.rulebooks())
+    policy = check_policy(base, book, head, book)
+    return page.cut({**check(base, head).to_dict(), "policy": policy and policy.to_dict()})

@@ -9,7 +9,7 @@ from lineage_assets.server.asking import Asked, ServiceDep
 from lineage_assets.server.schemas.documents import Documents
 from lineage_assets.store.former import former_columns
 
-router = APIRouter(tags=["graph"])
+router = APIRouter(tags=["questions"])
 
 
 @router.get("/documents", response_model=Documents)

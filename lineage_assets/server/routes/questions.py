@@ -1,4 +1,4 @@
-"""The questions of the command line, with the same JSON."""
+"""The questions, with the names and the JSON that they have everywhere else."""
 
 from typing import Annotated
 
@@ -6,12 +6,33 @@ from fastapi import APIRouter, Query
 
 from lineage_assets.analysis.affected import Effect
 from lineage_assets.analysis.impact import Change
+from lineage_assets.analysis.paging import paged_by
+from lineage_assets.analysis.search import ResultKind
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import Asked, ColumnText, NameText, OptionalSubject, Since, Subject, named
 from lineage_assets.server.limits import NAME_CHARACTERS
+from lineage_assets.server.schemas.graph import Details, Matches
 from lineage_assets.server.schemas.questions import Compared, Diff, History, Impact, Status, Trace, Unused
 
 router = APIRouter(tags=["questions"])
+
+
+@router.get("/search", response_model=Matches)
+def search(
+    asked: Asked,
+    page: Window,
+    query: Annotated[str, Query(max_length=NAME_CHARACTERS, description="Words, or parts of words.")] = "",
+    kind: Annotated[list[ResultKind] | None, Query(description="Only these kinds.")] = None,
+) -> Answer:
+    """`{results}`: datasets, columns, metrics and dashboards, best first. With no words, every dataset."""
+    found = asked.search(query, kind or ())
+    return page.of(paged_by(found.to_dict, results=found))
+
+
+@router.get("/describe", response_model=Details)
+def describe(asked: Asked, subject: Subject) -> Answer:
+    """One dataset or column: its direct hops, code, owners, freshness, runs, checks and gaps."""
+    return Answer(asked.describe(subject).to_dict())
 
 
 @router.get("/trace", response_model=Trace)

@@ -92,6 +92,23 @@ class Policy(Paged):
     warnings: list[str]
 
 
+class Lapse(BaseModel):
+    dataset: str
+    by: str
+    changed: list[str]
+
+
+class PolicyChange(BaseModel):
+    """What a change newly breaks, or makes worse."""
+
+    verdict: Literal["pass", "fail", "unknown", "none"]
+    file: str | None
+    results: list[PolicyResult]
+    earlier: int = Field(description="How many results did not pass before either.")
+    lapses: list[Lapse]
+    edited: bool
+
+
 class SignOffEntry(BaseModel):
     by: str
     at: str

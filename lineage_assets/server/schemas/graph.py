@@ -1,4 +1,4 @@
-"""What the explorer draws."""
+"""Nodes: as they are found, drawn and described."""
 
 from datetime import datetime
 from typing import Literal
@@ -46,7 +46,6 @@ class BareNode(OfDataset):
     system: str | None
     owners: list[str]
     complete: bool = Field(description="All of its columns are known.")
-    gaps: int
     inferred: bool
     state: NodeState
     upstream: int = Field(description="Its direct neighbours, drawn or not.")
@@ -55,6 +54,7 @@ class BareNode(OfDataset):
 
 class Node(BareNode):
     columns: list[NodeColumn]
+    gaps: int
 
 
 class Arrow(BaseModel):
@@ -134,8 +134,8 @@ class Details(BareNode, Versioned):
     definitions: list[Code]
     freshness: Freshness
     runs: list[Run]
-    tests: list[CheckResult]
-    gap_list: list[Gap]
+    checks: list[CheckResult]
+    gaps: list[Gap]
 
 
 class Moment(BaseModel):

@@ -10,6 +10,7 @@ from lineage_assets.analysis.check import Verdict
 from lineage_assets.analysis.impact import Change
 from lineage_assets.analysis.status import State
 from lineage_assets.server.schemas.common import Gap, Hop, OfDataset, Paged, Place, Ref, Step
+from lineage_assets.server.schemas.governance import PolicyChange
 
 
 class Trace(Paged):
@@ -157,3 +158,4 @@ class Checked(Paged):
     verdict: Verdict
     changes: list[JudgedEdit]
     selection: Selection
+    policy: PolicyChange | None

@@ -19,7 +19,9 @@ M = TypeVar("M", bound=Options)
 
 
 def _word(text: object) -> object:
-    return re.sub(r"[ -]", "_", text.strip().lower()) if isinstance(text, str) else text
+    if not isinstance(text, str):
+        return text
+    return re.sub(r"[ -]", "_", text.strip().lower()).replace("sign_off", "signoff")
 
 
 def _one_of(what: str, known: list[str]) -> AfterValidator:

@@ -141,7 +141,7 @@ def test_the_routes(folder):
         assert client.post(keep, headers=bearer(WRITER)).json()["state"] == "kept"
         assert client.delete(f"/conversations/{own}/uploads/{upload}").status_code == 403
         assert client.delete(f"/conversations/{own}").status_code == 204
-        assert client.get("/conversations").json() == {"conversations": [], "total": 0}
+        assert client.get("/conversations").json()["page"]["totals"] == {"conversations": 0}
 
 
 @pytest.mark.integration

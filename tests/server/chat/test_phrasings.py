@@ -17,6 +17,8 @@ _SAID = {
     "owner": ("` is owned by", "No owner is recorded for"),
     "unused": ("with no known use",),
     "gaps": ("I know of",),
+    "pii": ("Nothing is tagged as PII",),
+    "signoff": ("Sign-offs",),
     "find": ("I found",),
     "describe": ("description",),
 }

@@ -196,7 +196,7 @@ def test_conflicts_with_the_code_and_with_git_say_which_to_trust(site):
     assert "the code changed on 2025-06-01, after the file (2023-02-01)" in owner["suggestion"]
     assert (site.edges(), len(site.review("document"))) == (INFERRED, 2)
     assert (dataset(site, "mart.big").owners, dataset(site, "mart.big").max_age) == ((), None)
-    site.run("review", "accept", owner["id"], "--as", "team-sales")
+    site.run("review", "accept", owner["id"], "--choice", "team-sales")
     site.run("review", "accept", site.review("inferred_fact")[0]["id"])
     big = dataset(site, "mart.big")
     assert (big.owners, big.max_age) == (("team-sales",), timedelta(hours=6))

@@ -17,8 +17,8 @@ import { Listing } from "../../ui/Code";
 import { traceOf, ViewLink } from "../../ui/Links";
 import { List, Section } from "../../ui/Section";
 
-const testsOf = ({ tests, subject }: Details) =>
-  tests.filter(
+const testsOf = ({ checks, subject }: Details) =>
+  checks.filter(
     (test) => !subject.column || !test.column || test.column.toLowerCase() === subject.column.toLowerCase(),
   );
 

@@ -83,7 +83,7 @@ function Source({ hop }: { hop: Hop }) {
 
 /** The code of a hop with its lines lit, and the state of the dataset that it writes. */
 function Behind({ hop, lit }: { hop: Hop; lit: (number | null)[] }) {
-  const details = useAnswer<Details>("node", { name: idOf(hop.target), column: hop.target.column });
+  const details = useAnswer<Details>("describe", { name: idOf(hop.target), column: hop.target.column });
   return (
     <Answer to={details}>
       {(node) => (

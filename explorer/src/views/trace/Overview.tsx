@@ -16,7 +16,7 @@ type Found = Ref & { id: string; kind: string; system: string | null };
 export function Overview() {
   usePaint(NO_PAINT);
   const datasets = useInfo().data?.datasets;
-  const best = useAnswer<{ results: Found[] }>("search", { q: "", limit: 12 });
+  const best = useAnswer<{ results: Found[] }>("search", { limit: 12 });
   return (
     <>
       <Heading title="Where does it come from?">

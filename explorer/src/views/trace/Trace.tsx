@@ -101,7 +101,7 @@ function DatasetTrace() {
         {(node: Details) => (
           <div key={node.id}>
             <Facts node={node} />
-            <Gaps gaps={node.gap_list} />
+            <Gaps gaps={node.gaps} />
             <Documents subject={node.subject} />
             <Columns node={node} />
             <Hops title="Rows" hops={node.hops} />

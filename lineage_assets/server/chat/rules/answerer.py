@@ -8,7 +8,7 @@ from lineage_assets.analysis.times import parse_time
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.server.chat.answerer import Turn
 from lineage_assets.server.chat.parts import Choices, Part, Problem, Text, Uploaded
-from lineage_assets.server.chat.rules import changes, exporting, facts, flow, scanning
+from lineage_assets.server.chat.rules import changes, exporting, facts, flow, governing, scanning
 from lineage_assets.server.chat.rules.dates import Period, find_period
 from lineage_assets.server.chat.rules.intents import Intent, Reading, read
 from lineage_assets.server.chat.rules.names import Lexicon, match
@@ -30,6 +30,9 @@ _ABOUT_ONE_OR_ALL: Mapping[Intent, Callable[[Request, ColumnRef | None], Iterato
     Intent.STATUS: facts.standing,
     Intent.UNUSED: facts.idle,
     Intent.GAPS: facts.untraced,
+    Intent.PII: governing.personal,
+    Intent.POLICY: governing.judged,
+    Intent.SIGN_OFF: governing.signed,
 }
 _DEEDS = (Intent.SCAN, Intent.EXPORT, Intent.UPLOADS, Intent.THANKS)
 _ASKING = frozenset("what which who whose where when why how explain".split())

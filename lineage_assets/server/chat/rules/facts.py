@@ -9,6 +9,7 @@ from lineage_assets.analysis.trace import trace
 from lineage_assets.analysis.unused import unused
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.server.chat.parts import Items, Nodes, Part, Problem, Show, Text
+from lineage_assets.server.chat.rules.governing import blind_spots
 from lineage_assets.server.chat.rules.intents import Intent
 from lineage_assets.server.chat.rules.offers import next_steps
 from lineage_assets.server.chat.rules.request import Request
@@ -130,6 +131,7 @@ def untraced(request: Request, subject: ColumnRef | None) -> Iterator[Part]:
     scope = f"in or upstream of `{subject}`" if subject else "in the graph"
     yield Text(f"I know of {counted(len(gaps), 'gap')} {scope}. Code that was never scanned leaves none.")
     yield from listed("Not known", gap_items(gaps), "unknown")
+    yield from blind_spots(request, subject)
     yield from _pointed_at(request, subject, [ColumnRef(gap.dataset) for gap in gaps if gap.dataset], "up")
 
 

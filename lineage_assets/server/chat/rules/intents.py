@@ -23,6 +23,9 @@ class Intent(Enum):
     OWNER = auto()
     UNUSED = auto()
     GAPS = auto()
+    PII = auto()
+    POLICY = auto()
+    SIGN_OFF = auto()
     STATUS = auto()
     TRACE = auto()
     DOWNSTREAM = auto()
@@ -80,6 +83,13 @@ _DIFFERS = (
 _HOW = (
     r"calculat\w+|comput\w+|deriv\w+|defined|built|made|produced|generated|populated|worked out|put together"
 )
+_PII = r"pii|(?:personal|sensitive) (?:data|information|info|fields|columns)"
+# An insurer's tables are about policies too, so the word alone is not enough.
+_POLICY = (
+    r"(?:meets?|meeting|follows?|following|breaks?|breaking|violat\w+|pass(?:es)?|fails?"
+    r"|compl(?:y|ies|iant) with) (?:the |our |any )?(?:governance |lineage )?(?:policy|rules)(?=(?: ,)*$)"
+    r"|(?:governance|lineage) (?:policy|rules)|policy (?:violations?|breaches|met)|compliant(?=(?: ,)*$)"
+)
 
 # The first rule all of whose patterns occur wins. A name's words are `§`.
 _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
@@ -126,6 +136,9 @@ _RULES: Sequence[tuple[Intent, Sequence[str]]] = (
         [_POLITE + r"(?:keep|discard)|(?:did|have) i upload\w*|my uploads?|(?:in|into|to) the shared graph"],
     ),
     (Intent.IMPACT, [_ACTS, _SUPPOSING]),
+    (Intent.SIGN_OFF, [r"sign(?:ed|s)? ?offs?|signed(?= .* off)|who (?:has )?(?:signed|approved)"]),
+    (Intent.POLICY, [_POLICY]),
+    (Intent.PII, [rf"(?:(?:contains?|holds?|carry|carries|exposes?) (?:any )?)?(?:{_PII})"]),
     (Intent.IMPACT, [_ACTS, _HARM, rf"^(?!.*(?:{TIME}|\bchanged\b|\bdid\b))"]),
     (Intent.IMPACT, [_ACTS, "would|will", r"fail|happen|suffer|notice|go wrong|stop working|cause|matter"]),
     (

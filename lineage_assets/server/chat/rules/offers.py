@@ -13,6 +13,7 @@ from lineage_assets.server.chat.wording import full_name
 _ABILITIES = (
     "I can say where a column comes from, what uses it, what a change would break, why two numbers differ, "
     "what changed, who owns something, and what is broken, unused or untraced. "
+    "I know where PII goes, whether the policy is met, and who signed a report off. "
     "I can also scan the configured sources, read files that you upload, and export an answer."
 )
 _NEXT = {

@@ -20,6 +20,9 @@ _WORDINGS = {
     Intent.OWNER: "Who owns {}",
     Intent.UNUSED: "What is unused in {}",
     Intent.GAPS: "Which gaps does {} have",
+    Intent.PII: "Is there PII in {}",
+    Intent.POLICY: "Does {} meet the policy",
+    Intent.SIGN_OFF: "Who signed off {}",
     Intent.STATUS: "Is {} up to date",
     Intent.COMPARE: "Compare {}",
 }

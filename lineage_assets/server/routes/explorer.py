@@ -1,5 +1,6 @@
-"""Finding one's way in the graph: what the explorer draws."""
+"""What only the explorer asks for. These routes are internal, and may change in any release."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Annotated
@@ -9,35 +10,31 @@ from pydantic import BaseModel, Field
 
 from lineage_assets.analysis.paging import paged_by
 from lineage_assets.analysis.paths import Direction
-from lineage_assets.analysis.search import ResultKind
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.analysis.times import parse_time
 from lineage_assets.model.document import FORMAT_VERSION
 from lineage_assets.server.answers import Answer, Window
 from lineage_assets.server.asking import Asked, At, OptionalSubject, ServiceDep, Subject, Workspace
+from lineage_assets.server.chat import archives
+from lineage_assets.server.chat.conversations import MAX_CHARACTERS
+from lineage_assets.server.chat.rules.offers import examples
 from lineage_assets.server.chat.workspace import upload_moments
 from lineage_assets.server.limits import NAME_CHARACTERS, NODES
-from lineage_assets.server.schemas.graph import Details, Drawing, Matches, Moments, Paths
+from lineage_assets.server.schemas.graph import Drawing, Moments, Paths
 from lineage_assets.store.history import moments
 
-router = APIRouter(tags=["graph"])
+router = APIRouter(tags=["explorer"])
+
+
+@dataclass(frozen=True)
+class Introduction:
+    examples: list[str]
+    limits: dict[str, int]
 
 
 class Nodes(BaseModel, extra="forbid"):
     ids: list[Annotated[str, Field(max_length=NAME_CHARACTERS)]] = Field(max_length=NODES)
     links: bool = Field(default=False, description="Also the edges between their columns.")
-
-
-@router.get("/search", response_model=Matches)
-def search(
-    asked: Asked,
-    page: Window,
-    q: Annotated[str, Query(max_length=NAME_CHARACTERS, description="Words, or parts of words.")] = "",
-    kind: Annotated[list[ResultKind] | None, Query(description="Only these kinds.")] = None,
-) -> Answer:
-    """`{results}`: datasets, columns, metrics and dashboards, best first. With no words, every dataset."""
-    found = asked.search(q, kind or ())
-    return page.of(paged_by(found.to_dict, results=found))
 
 
 @router.get("/graph", response_model=Drawing)
@@ -67,12 +64,6 @@ def paths(
     return page.of(paged_by(found.to_dict, hops=found.hops, gaps=found.gaps))
 
 
-@router.get("/node", response_model=Details)
-def node(asked: Asked, subject: Subject) -> Answer:
-    """One dataset or column: its direct hops, code, owners, freshness, runs, tests and gaps."""
-    return Answer(asked.node(subject).to_dict())
-
-
 @router.get("/versions", response_model=Moments)
 def versions(service: ServiceDep, page: Window, workspace: Workspace, at: At = None) -> Answer:
     """`{versions}`: the moments at which the graph changed, newest first."""
@@ -85,3 +76,16 @@ def versions(service: ServiceDep, page: Window, workspace: Workspace, at: At = N
         if end is None or moment <= end
     ]
     return page.cut({"format_version": FORMAT_VERSION, "versions": listed})
+
+
+@router.get("/chat")
+def introduce_chat(service: ServiceDep) -> Introduction:
+    """Requests to try on this graph, and the chat's limits."""
+    limits = {
+        "message_characters": MAX_CHARACTERS,
+        "upload_bytes": archives.MAX_UPLOAD,
+        "unpacked_bytes": archives.MAX_UNPACKED,
+        "files": archives.MAX_FILES,
+    }
+    with service.graphs(None) as graph:
+        return Introduction([choice.send for choice in examples(graph)], limits)
