@@ -29,7 +29,7 @@ lineage-assets again. In a checkout, run <code>make explorer</code>.</p>
 
 def is_page(path: str) -> bool:
     """The page and its files hold no lineage, so they need no token."""
-    return path == "/" or path.startswith("/assets/") or path.count("/") == 1
+    return path == "/" or path.startswith("/assets/") or (path.count("/") == 1 and path != "/metrics")
 
 
 def serve_page(app: FastAPI, folder: Path) -> None:

@@ -41,7 +41,9 @@ class LastScan:
 
 def heartbeats(connection: Connection) -> dict[str, Heartbeat]:
     """By the sensor's name, which is also that of its queue."""
-    return {name: decode(Heartbeat, value) for name, value in _positions_under(connection, _HEARTBEAT).items()}
+    return {
+        name: decode(Heartbeat, value) for name, value in _positions_under(connection, _HEARTBEAT).items()
+    }
 
 
 def save_heartbeat(connection: Connection, sensor: str, heartbeat: Heartbeat | None) -> None:

@@ -10,7 +10,7 @@ from dagster import (
     Definitions,
     SensorDefinition,
     SensorEvaluationContext,
-    SkipReason,
+    SensorResult,
     build_sensor_context,
 )
 
@@ -29,17 +29,20 @@ def build_sensor(store: str | None, catch_up: timedelta) -> SensorDefinition:
     if catch_up < timedelta(0):
         raise LineageError(f"catch_up is how far back the first tick reads, so it cannot be {catch_up}.")
 
-    def evaluate(context: SensorEvaluationContext) -> SkipReason:
+    def evaluate(context: SensorEvaluationContext) -> SensorResult:
         # Every run's process loads the definitions, and none should pay for these imports.
+        from lineage_assets.orchestration.sensor.status import observation_due
         from lineage_assets.orchestration.sensor.tick import run_tick
 
-        report = run_tick(context, store, catch_up)
-        _latest.set(report)
+        status = run_tick(context, store, catch_up)
+        _latest.set(report := status.report)
         if report.held and report.destinations:
             context.log.warning(str(report))
         for problem in report.problems:
             context.log.error(problem)
-        return SkipReason(str(report))
+        observation, cursor = observation_due(status, context.cursor) or (None, None)
+        observed = [observation] if observation else []
+        return SensorResult(skip_reason=str(status), asset_events=observed, cursor=cursor)
 
     return SensorDefinition(
         name=SENSOR_NAME,

@@ -16,6 +16,7 @@ from dagster import AssetKey, DagsterInstance
 from sqlalchemy import Connection, DateTime, NullPool, Select, column, create_engine, func, or_, select, table
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.orchestration.sensor.status import is_status
 from lineage_assets.orchestration.sensor.stored import Header, Stored
 
 _events = table(
@@ -68,8 +69,9 @@ class EventLog:
             return found
 
     def runless(self, ids: Collection[int]) -> list[Stored]:
+        """Without the sensor's own figures, which are not lineage."""
         with self._storage.index_connection() as connection:
-            return _read_events(connection, ids)
+            return [row for row in _read_events(connection, ids) if not is_status(row.asset)]
 
     def unread(
         self, run_id: str, types: Collection[str], read: Set[int], limit: int

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Response
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -25,11 +25,8 @@ _log = logging.getLogger("lineage_assets")
 
 
 @router.get("/metrics")
-def metrics(request: Request, service: ServiceDep) -> Response:
+def metrics(service: ServiceDep) -> Response:
     """Answers while the store is down too, so that an alert can tell that from a server that is down."""
-    if request.state.access is None:
-        detail = "Give a valid token, as the header `Authorization: Bearer TOKEN`."
-        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
     try:
         with service.store.read() as connection:
             health = health_of(connection)
