@@ -2,14 +2,22 @@
 
 import json
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.table import Table
 
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable, stdout
+from lineage_assets.cli.console import (
+    ConfigOption,
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+    stdout,
+)
 from lineage_assets.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -25,12 +33,6 @@ _PASS_SECONDS = 3600.0
 _LARGEST_ID = 2**63 - 1
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
-FormatOption = Annotated[Format | None, typer.Option("--format", show_default=False, help="Default: text.")]
 Ids = Annotated[
     list[int] | None, typer.Argument(help="Parked events.", min=1, max=_LARGEST_ID, show_default=False)
 ]
@@ -39,16 +41,16 @@ Ids = Annotated[
 @command.callback(invoke_without_command=True)
 def overview(
     context: typer.Context,
-    store: StoreOption = None,
-    format_: FormatOption = None,
     limit: Annotated[int, typer.Option(min=0, max=_LARGEST_ID, help="The most parked events to list.")] = 100,
+    form: TextOrJsonOption = TextOrJson.TEXT,
+    store: StoreOption = None,
 ) -> None:
     """Show the events and notices that wait to be sent and why, and retry those that were rejected."""
     if context.invoked_subcommand:
         return
     with _open(context, store) as opened, opened.read() as connection:
         document = _document(connection, limit)
-    if format_ is Format.JSON:
+    if form is TextOrJson.JSON:
         print_json(document)
     else:
         _print_overview(document)
@@ -58,8 +60,8 @@ def overview(
 def show(
     context: typer.Context,
     id_: Annotated[int, typer.Argument(metavar="ID", min=1, max=_LARGEST_ID)],
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format_: FormatOption = None,
 ) -> None:
     """Print one event, always as JSON."""
     from lineage_assets.store import outbox
@@ -69,21 +71,24 @@ def show(
     if body is None:
         raise LineageError(f"the outbox has no event {id_}. `lineage outbox` lists the parked ones")
     try:
-        print_json(json.loads(body))
+        print_json(json.loads(body), versioned=False)
     except ValueError:
         raise LineageError(f"event {id_} is damaged. `lineage outbox drop {id_}` discards it") from None
 
 
 @command.command()
 def retry(
-    context: typer.Context, ids: Ids = None, store: StoreOption = None, format_: FormatOption = None
+    context: typer.Context,
+    ids: Ids = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
+    store: StoreOption = None,
 ) -> None:
     """Put parked events, by default all of them, back in their queue for the sensor's next tick."""
     from lineage_assets.store import outbox
 
     with _open(context, store) as opened, opened.write() as connection:
         count = outbox.unpark(connection, _checked(connection, ids))
-    _say(context, format_, {"retried": count}, f"Back in the queue for the sensor's next tick: {count:,}.")
+    _say(context, form, {"retried": count}, f"Back in the queue for the sensor's next tick: {count:,}.")
 
 
 @command.command()
@@ -91,8 +96,8 @@ def drop(
     context: typer.Context,
     ids: Ids = None,
     all_: Annotated[bool, typer.Option("--all", help="Every parked event.")] = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format_: FormatOption = None,
 ) -> None:
     """Discard parked events for good."""
     from lineage_assets.store import outbox
@@ -101,18 +106,16 @@ def drop(
         raise LineageError("name the parked events to discard, or give --all, but not both")
     with _open(context, store) as opened, opened.write() as connection:
         count = outbox.drop_parked(connection, _checked(connection, ids))
-    _say(context, format_, {"dropped": count}, f"Discarded: {count:,}.")
+    _say(context, form, {"dropped": count}, f"Discarded: {count:,}.")
 
 
 @command.command()
 def send(
     context: typer.Context,
     name: Annotated[str | None, typer.Option("--queue", help="Only this queue.", show_default=False)] = None,
-    config: Annotated[
-        Path | None, typer.Option(help="The lineage.yaml that says where notices go.", show_default=False)
-    ] = None,
+    form: TextOrJsonOption = TextOrJson.TEXT,
+    config: ConfigOption = None,
     store: StoreOption = None,
-    format_: FormatOption = None,
 ) -> None:
     """Send what waits now, with this shell's configuration. Exits 1 if anything is left."""
     from lineage_assets.store import outbox
@@ -128,7 +131,7 @@ def send(
         + (each["held"] or "")
         for each in results
     ]
-    _say(context, format_, {"queues": results}, "\n".join(lines) or "Nothing waits to be sent.")
+    _say(context, form, {"queues": results}, "\n".join(lines) or "Nothing waits to be sent.")
     if any(each["waiting"] or each["parked"] for each in results):
         raise typer.Exit(ExitCode.FOUND)
 
@@ -193,8 +196,8 @@ def _checked(connection: "Connection", ids: list[int] | None) -> list[int] | Non
     return ids or None
 
 
-def _say(context: typer.Context, format_: Format | None, document: object, text: str) -> None:
-    if _option(context, "format_", format_) == Format.JSON:
+def _say(context: typer.Context, form: TextOrJson, document: object, text: str) -> None:
+    if _option(context, "form", form) == TextOrJson.JSON:
         print_json(document)
     else:
         stdout().print(printable(text), soft_wrap=True)
@@ -202,21 +205,20 @@ def _say(context: typer.Context, format_: Format | None, document: object, text:
 
 def _document(connection: "Connection", limit: int) -> dict[str, Any]:
     from lineage_assets.store import outbox
-    from lineage_assets.store.positions import MarkState, count_marks
-    from lineage_assets.sync.deliver import held_because
+    from lineage_assets.sync.health import queue_health
 
     queues = [
         {
             "channel": queue.channel,
             "name": queue.name,
-            "waiting": backlog.waiting,
-            "parked": backlog.parked,
-            "oldest": _time(backlog.oldest),
-            "held": held_because(connection, queue) if backlog.waiting else None,
-            "owed": count_marks(connection, MarkState.OWED, queue.name),
+            "waiting": health.backlog.waiting,
+            "parked": health.backlog.parked,
+            "oldest_at": _time(health.backlog.oldest),
+            "held": health.held,
+            "owed": health.owed,
         }
         for queue in outbox.queues(connection)
-        for backlog in [outbox.backlog(connection, queue)]
+        for health in [queue_health(connection, queue)]
     ]
     parked = [
         {
@@ -236,7 +238,7 @@ def _print_overview(document: dict[str, Any]) -> None:
     if not document["queues"]:
         console.print("The outbox is empty: nothing waits, and nothing is parked.")
     for queue in document["queues"]:
-        since = f" (since {queue['oldest']})" if queue["oldest"] else ""
+        since = f" (since {queue['oldest_at']})" if queue["oldest_at"] else ""
         lines = [f"{queue['name']}: {queue['waiting']:,} waiting{since}, {queue['parked']:,} parked"]
         if queue["held"]:
             lines.append(f"  Held: {queue['held']}")

@@ -1,6 +1,6 @@
 """`lineage store`"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -8,74 +8,116 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_assets.cli.console import ExitCode, StoreOption, print_json, printable
-from lineage_assets.cli.scan import Format
+from lineage_assets.cli.console import (
+    ExitCode,
+    StoreOption,
+    TextOrJson,
+    TextOrJsonOption,
+    print_json,
+    printable,
+)
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Disagreement, Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.retention import USUAL_KINDS, Kind
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 command = typer.Typer(help="Look after the store.", add_completion=False, no_args_is_help=True)
 
-FormatOption = Annotated[Format, typer.Option(help="How to report.")]
-
 
 @command.command()
-def info(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
-    """Show where the store is, what it holds, and which sources filled it."""
-    from lineage_assets.store import schema, upkeep
+def info(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
+    """Show where the store is, what it holds, and which sources and sensors fill it."""
+    from lineage_assets.analysis.shapes import time_json
+    from lineage_assets.store import health, schema, upkeep
     from lineage_assets.store.database import open_store
 
     with open_store(store) as opened, opened.read() as connection:
         counts = {**asdict(upkeep.totals(connection)), "runs": upkeep.count(connection, schema.runs)}
-        sources = upkeep.sources(connection)
-    listed = [{**asdict(source), "changed": source.changed.isoformat()} for source in sources]
-    lines = [f"{opened.location}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())]
-    lines += [
-        f"  {one.name}: units {one.units:,}, changed {one.changed:%Y-%m-%d %H:%M} UTC" for one in sources
+        sources, beats = upkeep.sources(connection), health.heartbeats(connection)
+    ticks = {name: datetime.fromtimestamp(beat.at, UTC) for name, beat in beats.items()}
+    lines = [
+        f"{opened.location}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()),
+        *(f"  {one.name}: units {one.units:,}, changed {one.changed:%Y-%m-%d %H:%M} UTC" for one in sources),
+        *(f"  {name}: a sensor, ticked {at:%Y-%m-%d %H:%M} UTC" for name, at in ticks.items()),
     ]
-    _report(format, {"store": opened.location, **counts, "sources": listed}, lines)
+    listed = {
+        "sources": [{"name": s.name, "units": s.units, "changed_at": time_json(s.changed)} for s in sources],
+        "sensors": [{"name": name, "ticked_at": time_json(at)} for name, at in ticks.items()],
+    }
+    _report(form, {"store": opened.location, **counts, **listed}, lines)
 
 
 @command.command()
 def prune(
-    before: Annotated[str, typer.Option(help="A moment, such as 2026-03-01 or '90 days ago'.")],
+    before: Annotated[str, typer.Option(metavar="TIME", help="Such as 2026-03-01 or '90 days ago'.")],
+    kinds: Annotated[
+        list[Kind] | None,
+        typer.Option("--kind", help="May be repeated. By default, runs and checks.", show_default=False),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
-    """Delete old runs and check results. Every version stays, and so does each dataset's status."""
+    """Delete old records. Every version stays, and so does each dataset's status."""
     from lineage_assets.analysis.times import parse_time
-    from lineage_assets.store import upkeep
+    from lineage_assets.store.database import open_store
+    from lineage_assets.sync import retention
 
-    moment = parse_time(before, datetime.now(UTC), start_of_day=True)
-    with _writing(store) as connection:
-        runs, checks = upkeep.prune(connection, moment)
-    line = f"Deleted from before {moment:%Y-%m-%d %H:%M} UTC: runs {runs:,}, check results {checks:,}"
-    _report(format, {"before": moment.isoformat(), "runs": runs, "checks": checks}, [line])
+    moment = parse_time(before, datetime.now(UTC), start_of_day=True).astimezone(UTC)
+    with open_store(store) as opened:
+        deleted = retention.prune(opened, kinds or USUAL_KINDS, moment, dry_run)
+    counts = ", ".join(f"{kind} {count:,}" for kind, count in deleted.items())
+    line = f"{'Would delete' if dry_run else 'Deleted'} from before {moment:%Y-%m-%d %H:%M} UTC: {counts}"
+    every = {kind.value: deleted.get(kind) for kind in Kind}
+    _report(form, {"before": moment.isoformat(), "dry_run": dry_run, **every}, [line])
+
+
+@command.command()
+def copy(
+    target: Annotated[str, typer.Argument(help="A new file, or a PostgreSQL database that holds no store.")],
+    form: TextOrJsonOption = TextOrJson.TEXT,
+    store: StoreOption = None,
+) -> None:
+    """Copy all that the store holds, as from SQLite to PostgreSQL. Writers may go on meanwhile."""
+    from lineage_assets.store.copying import copy_store
+    from lineage_assets.store.database import open_store
+
+    with open_store(store) as opened:
+        copied, rows = copy_store(opened, target)
+    line = f"Copied {opened.location} to {copied}: rows {rows:,}"
+    _report(form, {"store": opened.location, "target": copied, "rows": rows}, [line])
 
 
 @command.command()
 def forget(
-    source: Annotated[str, typer.Argument(help="A source, as `lineage store info` names it.")],
+    source: Annotated[str, typer.Argument(help="A source or a sensor, as `lineage store info` names it.")],
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
-    """Retire all that a source reported, as after moving a project. Its history stays."""
-    from lineage_assets.store import upkeep
+    """Retire all that a source reported, or stop watching a sensor that is gone. History stays."""
+    from lineage_assets.store import health, upkeep
 
     with _writing(store) as connection:
-        names = [found.name for found in upkeep.sources(connection)]
-        if source not in names:
-            raise LineageError(f"the store has no source {source}. It has: {', '.join(names) or 'none'}")
-        retired = len(upkeep.forget(connection, source, datetime.now(UTC)))
-    _report(format, {"source": source, "retired": retired}, [f"{source}: {retired:,} retired"])
+        sources = {found.name for found in upkeep.sources(connection)} | health.last_scans(connection).keys()
+        sensors = health.heartbeats(connection)
+        if source in sensors:
+            health.save_heartbeat(connection, source, None)
+            retired, line = 0, f"{source} is no longer watched, unless it ticks again"
+        elif source in sources:
+            retired = len(upkeep.forget(connection, source, datetime.now(UTC)))
+            line = f"{source}: {retired:,} retired"
+        else:
+            names = ", ".join((*sorted(sources), *sensors)) or "none"
+            raise LineageError(f"the store has no source {source}. It has: {names}")
+    _report(form, {"source": source, "retired": retired}, [line])
 
 
 @command.command()
-def aliases(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+def aliases(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
     """List the names that are taken to be one dataset."""
     from lineage_assets.store.graph import open_graph
 
@@ -83,7 +125,7 @@ def aliases(store: StoreOption = None, format: FormatOption = Format.TEXT) -> No
         joined = [found for found in graph.summaries(list(graph.names())).values() if found.aliases]
     listed = [{**one.ref._asdict(), "aliases": [alias._asdict() for alias in one.aliases]} for one in joined]
     lines = [" = ".join(map(_spelled, (one.ref, *one.aliases))) for one in joined]
-    _report(format, {"datasets": listed}, lines or ["No dataset has more than one name."])
+    _report(form, {"datasets": listed}, lines or ["No dataset has more than one name."])
 
 
 @command.command()
@@ -92,8 +134,8 @@ def alias(
     to: Annotated[str | None, typer.Option(help="Join it to this dataset.")] = None,
     apart: Annotated[bool, typer.Option("--apart", help="Join it to no other.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="Withdraw an earlier decision.")] = False,
+    form: TextOrJsonOption = TextOrJson.TEXT,
     store: StoreOption = None,
-    format: FormatOption = Format.TEXT,
 ) -> None:
     """Overrule which dataset a name belongs to. The decision outlasts rescans."""
     from lineage_assets.store import upkeep
@@ -108,29 +150,29 @@ def alias(
         upkeep.decide(connection, ref, target, datetime.now(UTC))
         home = graph.resolve(ref)
     line = f"{_spelled(ref)} is " + ("its own dataset" if home == ref else _spelled(home))
-    _report(format, {**ref._asdict(), "dataset": home._asdict()}, [line])
+    _report(form, {**ref._asdict(), "dataset": home._asdict()}, [line])
 
 
 @command.command()
-def disagreements(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+def disagreements(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
     """List the columns to which two sources give different inputs."""
     from lineage_assets.store.graph import open_graph
 
     with open_graph(store) as graph:
         found = graph.disagreements()
     lines = [line for one in found for line in _disagreement_lines(one)]
-    _report(format, {"disagreements": list(map(_disagreement_json, found))}, lines or ["The sources agree."])
+    _report(form, {"disagreements": list(map(_disagreement_json, found))}, lines or ["The sources agree."])
 
 
 @command.command()
-def verify(store: StoreOption = None, format: FormatOption = Format.TEXT) -> None:
+def verify(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
     """Check that the store is whole, and that today's graph follows from what was reported."""
     from lineage_assets.store import upkeep
     from lineage_assets.store.database import open_store
 
     with open_store(store) as opened, opened.read() as connection:
         faults = upkeep.verify(connection)
-    _report(format, {"faults": faults}, faults or ["The store is sound."])
+    _report(form, {"faults": faults}, faults or ["The store is sound."])
     if faults:
         raise typer.Exit(ExitCode.FOUND)
 
@@ -152,8 +194,8 @@ def _writing(location: str | None) -> Iterator["Connection"]:
         yield connection
 
 
-def _report(format: Format, value: object, lines: Sequence[str]) -> None:
-    if format is Format.JSON:
+def _report(form: TextOrJson, value: Mapping[str, object], lines: Sequence[str]) -> None:
+    if form is TextOrJson.JSON:
         print_json(value)
     else:
         print(printable("\n".join(lines)))

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from sqlalchemy import Column, ColumnElement, String, Table, Text, select
+from sqlalchemy import BigInteger, Column, ColumnElement, String, Table, Text, select
 
 from lineage_assets.store.database import Store
+from lineage_assets.store.keys import to_micros
 from lineage_assets.store.schema import metadata
 
 _AT_ONCE = 500
@@ -14,6 +16,7 @@ answers = Table(
     "lineage_answers",
     metadata,
     Column("key", String(32), primary_key=True),
+    Column("at", BigInteger, nullable=False),
     Column("body", Text, nullable=False),
 )
 
@@ -30,11 +33,12 @@ class StoredAnswers:
             return {row.key: row.body for row in found}
 
     def put(self, found: Mapping[str, str], /) -> None:
-        if found:
+        at = to_micros(datetime.now(UTC))
+        if rows := [{"key": key, "at": at, "body": body} for key, body in found.items()]:
             with self.store.write() as connection:
                 for some in _among(list(found)):
                     connection.execute(answers.delete().where(some))
-                connection.execute(answers.insert(), [{"key": k, "body": v} for k, v in found.items()])
+                connection.execute(answers.insert(), rows)
 
 
 def _among(keys: Sequence[str]) -> Iterator[ColumnElement[bool]]:

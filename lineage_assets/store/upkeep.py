@@ -1,4 +1,4 @@
-"""Operating the store: what it holds, pruning, checking and rebuilding it, and overruling a name."""
+"""Operating the store: what it holds, checking and rebuilding it, and overruling a name."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,12 +8,11 @@ from itertools import zip_longest
 from sqlalchemy import Connection, Table, func, select
 
 from lineage_assets.model.aliases import Role
-from lineage_assets.model.dataset import CheckResult, Run
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.report import Alias, Report
-from lineage_assets.store import bulk, events, index, schema
+from lineage_assets.store import bulk, health, index, schema
 from lineage_assets.store.contents import Contents, content_hash
 from lineage_assets.store.graph import StoredGraph
 from lineage_assets.store.history import standing_claims
@@ -66,14 +65,10 @@ def sources(connection: Connection) -> list[SourceSummary]:
 def forget(connection: Connection, source: str, now: datetime) -> list[str]:
     """Retires all that a source reported, and names its units. Its history stays."""
     remember(connection, source, {}, remembered(connection, source))
+    health.forget_scan(connection, source)
     units = standing_units(connection, source)
     retire(connection, source, units, not_before_last(connection, source, now))
     return sorted(units)
-
-
-def prune(connection: Connection, before: datetime) -> tuple[int, int]:
-    """Deletes old runs and check results, and counts each. Versions are not touched."""
-    return events.prune(connection, Run, before), events.prune(connection, CheckResult, before)
 
 
 def decide(connection: Connection, name: DatasetRef, dataset: DatasetRef | None, now: datetime) -> None:

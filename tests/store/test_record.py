@@ -6,7 +6,9 @@ from sqlalchemy import event
 
 from lineage_assets.model.dataset import Outcome
 from lineage_assets.model.definition import Basis
+from lineage_assets.model.retention import USUAL_KINDS
 from lineage_assets.store import schema, upkeep
+from lineage_assets.sync.retention import prune
 from lineage_assets.store.record import record, retire
 from tests.store.samples import arrows, ask, col, day, edges, job, ref, report, run, table, write
 
@@ -190,8 +192,7 @@ def test_pruning_keeps_versions_and_the_answers_from_then_on(store):
         return runs, ask(store, lambda graph: graph.versions(ref("t"))), edges(store, 1)
 
     before = answers()
-    with store.write() as connection:
-        assert upkeep.prune(connection, day(5.5)) == (5, 0)
+    assert prune(store, USUAL_KINDS, day(5.5)) == {"runs": 5, "checks": 0}
     assert answers() == before
 
 
