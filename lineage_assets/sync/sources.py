@@ -53,15 +53,19 @@ class OpenSource:
 
 
 @contextmanager
-def open_source(config: Config, entry: Entry) -> Iterator[OpenSource]:
-    """Raises LineageError, whatever goes wrong. Its files stay as they are until the block ends."""
+def open_source(config: Config, entry: Entry, scratch: Path | None = None) -> Iterator[OpenSource]:
+    """Raises LineageError, whatever goes wrong. Its files stay as they are until the block ends.
+
+    A repository is checked out in `scratch` if that is given, and otherwise in the user's cache.
+    """
     with ExitStack() as stack:
         with _guarded(entry):
             options = entry.section.read()
             commit: str | None
             place: Checkout | None
             if options.git:
-                checkout, warnings = stack.enter_context(_checked_out(config, entry, options))
+                cache = scratch or _cache(entry, options)
+                checkout, warnings = stack.enter_context(_checked_out(config, entry, options, cache))
                 setting = _setting(config, entry, options, checkout.path, checkout.root)
                 commit, place = checkout.commit, checkout
             else:
@@ -83,7 +87,8 @@ def fingerprint(config: Config, entry: Entry) -> str:
     with _guarded(entry):
         options = entry.section.read()
         if options.git:
-            setting, tip = Setting(entry.id, config.folder), _repository(config, entry, options).tip()
+            setting = Setting(entry.id, config.folder)
+            tip = _repository(config, options, _cache(entry, options)).tip()
         else:
             setting, tip = local_setting(config, entry, options), ""
             with suppress(LineageError):
@@ -142,12 +147,11 @@ def _working_tree(path: Path | None, commit: str | None) -> Checkout | None:
 
 @contextmanager
 def _checked_out(
-    config: Config, entry: Entry, options: SourceOptions
+    config: Config, entry: Entry, options: SourceOptions, cache: Path
 ) -> Iterator[tuple[Checkout, list[str]]]:
-    cache = _cache(entry, options)
     cache.mkdir(parents=True, exist_ok=True, mode=0o700)
     with FileLock(cache / "lock"):
-        repository, root = _repository(config, entry, options), cache / "tree"
+        repository, root = _repository(config, options, cache), cache / "tree"
         commit = repository.fetch()
         left_out = write_tree(repository.folder, commit, root)
         path = (root / (options.path or "").replace("\\", "/").lstrip("/")).resolve()
@@ -161,8 +165,8 @@ def _checked_out(
         yield Checkout(repository.folder, commit, root, path), warnings
 
 
-def _repository(config: Config, entry: Entry, options: SourceOptions) -> LocalRepository | RemoteRepository:
-    return open_repository(options.git or "", options.revision, config.folder, _cache(entry, options))
+def _repository(config: Config, options: SourceOptions, cache: Path) -> LocalRepository | RemoteRepository:
+    return open_repository(options.git or "", options.revision, config.folder, cache)
 
 
 def _cache(entry: Entry, options: SourceOptions) -> Path:
