@@ -7,9 +7,10 @@ import io
 import logging
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 from lineage_assets.model.html_text import html_text
 from lineage_assets.model.text import decode_text, encoding_of
@@ -17,6 +18,8 @@ from lineage_assets.model.text import decode_text, encoding_of
 MAX_BYTES = 20 * 2**20
 MAX_CHARACTERS = 5_000_000
 MAX_PAGES = 1000
+MAX_PAGE_BYTES, MAX_DRAWN_BYTES = 5 * 2**20, 50 * 2**20
+"""Of what draws one page of a PDF, and all of them, unpacked. Parsing takes a hundred times the memory."""
 GENERATED = "<!-- Written by `lineage docs`"
 """How each page of our own site begins."""
 
@@ -146,9 +149,33 @@ def _pdf_pages(data: bytes) -> Iterable[str]:
             problem = "it is locked with a password"
         elif len(reader.pages) > MAX_PAGES:
             problem = f"it has more than {MAX_PAGES:,} pages"
-        else:
+        elif not (problem := _too_much_drawn(reader.pages)):
             yield from (page.extract_text() for page in reader.pages)
             return
     except Exception as error:  # A damaged file raises errors of any type.
         problem = f"it is not a PDF that can be read ({str(error)[:200] or type(error).__name__})"
     raise ValueError(problem)
+
+
+def _too_much_drawn(pages: Iterable[Any]) -> str:
+    total, seen = 0, set[int]()
+    for number, page in enumerate(pages, 1):
+        contents, size = page.raw_get("/Contents").get_object() if "/Contents" in page else [], 0
+        for part in (*(contents if isinstance(contents, list) else [contents]), *_forms_in(page, seen)):
+            size += len(part.get_object().get_data()) if hasattr(part.get_object(), "get_data") else 0
+            if size > MAX_PAGE_BYTES:
+                return f"page {number} unpacks to more than {MAX_PAGE_BYTES // 2**20} MB"
+        if (total := total + size) > MAX_DRAWN_BYTES:
+            return f"its pages unpack to more than {MAX_DRAWN_BYTES // 2**20} MB"
+    return ""
+
+
+def _forms_in(holder: Any, seen: set[int]) -> Iterator[Any]:
+    """The drawings that a page takes in. Images are never unpacked."""
+    for key in ("/Resources", "/XObject"):
+        holder = holder[key] if key in holder and isinstance(holder[key], dict) else {}
+    for form in (one.get_object() for one in holder.values()):
+        if isinstance(form, dict) and form.get("/Subtype") == "/Form" and id(form) not in seen:
+            seen.add(id(form))
+            yield form
+            yield from _forms_in(form, seen)

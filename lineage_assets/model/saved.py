@@ -64,16 +64,6 @@ def parse_json(text: str, place: str) -> Any:
         raise LineageError(f"{place} is nested too deeply, or holds a number that is too long") from None
 
 
-def yaml_documents(text: str) -> list[tuple[int, str]]:
-    """Each document, with the number of lines above it."""
-    found, above = [], 0
-    for part in re.split(r"^---[ \t]*(?:#.*)?$", text, flags=re.MULTILINE):
-        if part.strip():
-            found.append((above, part))
-        above += part.count("\n")
-    return found
-
-
 def finished_unit(key: str, file: str | None, read: Callable[[], Lineage]) -> Unit:
     """For what is cheaper to read than to track. If `read` fails, so does the unit, and it alone."""
     try:

@@ -3,27 +3,22 @@
 Everything streams. A fault is a ValueError whose message, with its line, is meant for the user.
 """
 
-import codecs
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from io import StringIO
 from itertools import chain, islice
 from typing import NamedTuple
 
-from lineage_assets.model.text import encoding_of
+from lineage_assets.model.text_stream import LONGEST_LINE, first_lines
 
 HEADER_WITHIN = 50
 """How many lines may stand above the header."""
-MAX_CHARACTERS = 20_000_000
-"""Of one line, or one cell."""
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _NOT_A_NAME = re.compile(r"[-+$€£(]?[\d.,:/ T-]+[%)Z]?")
-_SAMPLE_BYTES = 4096
 
 IsHeader = Callable[[Sequence[str]], bool]
 """Is given the `header_key` of each cell of a row."""
@@ -64,15 +59,10 @@ def header_key(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", _WORD_BREAK.sub(" ", text).lower()))
 
 
-def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:
-    """`decode_text` for a stream: lines that each end in `\\n`. Appended files may mix encodings of ASCII."""
-    return chain.from_iterable(map(_lines_of, _whole_lines(_decoded(iter(chunks)))))
-
-
 def read_sheet(lines: Iterable[str], is_header: IsHeader | None = None) -> Sheet:
     """Reads separated values from `text_lines`. With no `is_header`, the header is told by its width."""
     rest = iter(lines)
-    head = list(islice(rest, HEADER_WITHIN))
+    head = first_lines(rest, HEADER_WITHIN)
     separators = _SEPARATORS
     if head and (hint := _SEPARATOR_HINT.fullmatch(head[0])):
         separators, head[0] = hint[1], "\n"
@@ -104,7 +94,7 @@ def sheet_of(cells: Iterable[Sequence[object]], is_header: IsHeader | None = Non
 
 def separated_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     """Every row, for a format that has no header. A quote that is never closed is an error."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     ended: list[bool] = []
 
     def note_the_end() -> Iterator[str]:
@@ -121,52 +111,6 @@ def separated_rows(lines: Iterable[str], separator: str, first_line: int = 1) ->
             line = first_line + reader.line_num
     except csv.Error as error:
         raise ValueError(f"line {line}: {error}") from None
-
-
-def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
-    start = b""
-    while len(start) < _SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
-        start += chunk
-    encoding = encoding_of(start)
-    errors = "lineage-cp1252" if encoding == "utf-8" else "strict"
-    decoder, held = codecs.getincrementaldecoder(encoding)(errors), ""
-    try:
-        for chunk in chain([start], chunks, [None]):
-            text = held + decoder.decode(chunk or b"", final=chunk is None)
-            text, held = (text[:-1], "\r") if chunk is not None and text.endswith("\r") else (text, "")
-            yield text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    except UnicodeDecodeError:
-        raise ValueError(f"it looks like {encoding} but is damaged") from None
-
-
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
-
-
-codecs.register_error("lineage-cp1252", _as_cp1252)
-
-
-def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
-    """The same text, in blocks that each end with a line."""
-    pending: list[str] = []
-    size = 0
-    for text in texts:
-        if end := text.rfind("\n") + 1:
-            yield "".join((*pending, text[:end]))
-            pending, size = [], 0
-        pending.append(text[end:])
-        if (size := size + len(text) - end) > MAX_CHARACTERS:
-            raise ValueError(f"a line is longer than {MAX_CHARACTERS:,} characters")
-    if last := "".join(pending).rstrip("\x00\x1a"):
-        yield last + "\n"
-
-
-def _lines_of(block: str) -> Iterable[str]:
-    if "\x00" in block:
-        raise ValueError("it holds a NUL character, so it is not text; save it as UTF-8")
-    lines = StringIO(block, newline="\n")
-    return (line.lstrip("\ufeff") for line in lines) if "\ufeff" in block else lines
 
 
 def _sample(lines: Sequence[str], separator: str) -> list[Row]:

@@ -15,6 +15,7 @@ MAX_CELLS = 1_000_000
 UNCALCULATED = "#FORMULA!"
 """Stands for a formula that was saved without its result."""
 
+_CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
 _MERGE = re.compile(rb"<(?:\w+:)?mergeCell\s[^>]{0,200}?ref=[\"']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)")
 
 
@@ -62,6 +63,9 @@ class _Reader:
 
     def _page(self, sheet: Any, formulas: Any) -> Page:
         page = Page(sheet.title, sheet.sheet_state != "visible")
+        xml = self._archive.read(sheet._worksheet_path) if self._most_rows is None else b""
+        if next(islice(_CELL.finditer(xml), self._left, None), None):  # Far quicker than reading up to it.
+            self._spend(MAX_CELLS + 1)
         for one in (sheet, formulas):
             one.reset_dimensions()  # Some programs state a wrong size.
         for cells, typed in islice(
@@ -72,8 +76,7 @@ class _Reader:
             page.struck.update(
                 (len(page.rows), at) for at, c in enumerate(cells) if c.value is not None and c.font.strike
             )
-        if self._most_rows is None:
-            self._fill_merged(page.rows, self._archive.read(sheet._worksheet_path))
+        self._fill_merged(page.rows, xml)
         return page
 
     def _fill_merged(self, rows: list[list[str]], xml: bytes) -> None:

@@ -4,6 +4,7 @@ Every scalar stays text, so `no` is not false and the commit `123e456` is not a 
 """
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,8 @@ Keys = tuple[str | int, ...]
 
 MOST_VALUES = 200_000
 _DEEPEST = 50
+_TOO_MANY = f"the file holds more than {MOST_VALUES:,} values"
+_TOO_DEEP = f"this is nested more than {_DEEPEST} levels deep"
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _BLANKS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
@@ -37,16 +40,71 @@ class YamlText:
 
 def parse_yaml(text: str, file: str) -> YamlText:
     """Raises LineageError, which never quotes a value: the line may hold a password."""
-    text = _unfenced(text.translate(_BLANKS))
+    return _parsed(_Loader(_unfenced(text.translate(_BLANKS)), file))
+
+
+def yaml_documents(text: str, file: str, wanted: Callable[[str], object] = bool) -> Iterator[YamlText]:
+    """Each document whose text is `wanted`. The others need not be valid."""
+    above = values = 0
+    for part in re.split(r"^---[ \t]*(?:#.*)?$", text, flags=re.MULTILINE):
+        if part.strip() and wanted(part):
+            loader = _Loader(_unfenced(part.translate(_BLANKS)), file, above, values)
+            yield _parsed(loader)
+            values = loader.values
+        above += part.count("\n")
+
+
+def typed_yaml(text: str, file: str) -> Any:
+    """For another tool's file, whose `no` is false. As `yaml.safe_load`, but within our limits."""
+    loader = _Loader(text, file)
     try:
-        nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.tag != _NULL]
+        return loader.get_single_data()
+    except (yaml.YAMLError, ValueError) as error:
+        # The parser's own message quotes the line.
+        mark = getattr(error, "problem_mark", None)
+        raise LineageError(
+            f"{file} is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
+        ) from None
+
+
+class _Loader(yaml.SafeLoader):
+    """Counts as it reads, so a huge file is refused early. An alias counts as all that it stands for."""
+
+    def __init__(self, text: str, file: str, above: int = 0, values: int = 0) -> None:
+        self.text, self.file, self.above, self.values = text, file, above, values
+        self._sizes: dict[str | None, int] = {}
+        self._depth = 0
+        try:
+            super().__init__(text)
+        except yaml.reader.ReaderError as error:
+            line = above + text.count("\n", 0, error.position) + 1
+            raise LineageError(f"{file}:{line}: this line holds a control character; remove it") from None
+        self.line = above
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        event, before = self.peek_event(), self.values  # type: ignore[no-untyped-call]
+        is_alias = isinstance(event, yaml.AliasEvent)
+        self.values += self._sizes.get(event.anchor, 1) if is_alias else 1
+        is_endless = is_alias and event.anchor in self.anchors and event.anchor not in self._sizes
+        if self.values > MOST_VALUES or self._depth > _DEEPEST or is_endless:
+            fault = _TOO_MANY if self.values > MOST_VALUES else _TOO_DEEP
+            raise LineageError(f"{self.file}:{event.start_mark.line + 1}: {fault}")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if event.anchor and not is_alias:
+            self._sizes[event.anchor] = self.values - before
+        return node
+
+
+def _parsed(loader: _Loader) -> YamlText:
+    file, nodes = loader.file, []
+    try:
+        while loader.check_node():  # type: ignore[no-untyped-call]
+            if (node := loader.get_node()) and node.tag != _NULL:
+                nodes.append(node)
     except yaml.MarkedYAMLError as error:
-        raise LineageError(_explained(error, text, file)) from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise LineageError(f"{file}:{line}: this line holds a control character; remove it") from None
-    except RecursionError:
-        raise LineageError(f"{file} is nested more than {_DEEPEST} levels deep") from None
+        raise LineageError(_explained(error, "\n" * loader.above + loader.text, file)) from None
     if len(nodes) > 1:
         line = nodes[1].start_mark.line + 1
         raise LineageError(f"{file}:{line}: a second YAML document starts here; remove the `---` above it")
@@ -64,10 +122,9 @@ class _Builder:
     def __init__(self, file: str) -> None:
         self.lines: dict[Keys, int] = {}
         self._file = file
-        self._count = 0
 
     def build(self, node: yaml.Node, keys: Keys) -> Any:
-        self._spend(node, len(keys))
+        self._check(node, len(keys))
         if isinstance(node, yaml.MappingNode):
             pairs = self._pairs(node, len(keys))
             self.lines.update({(*keys, name): key.start_mark.line + 1 for name, (key, _) in pairs.items()})
@@ -83,7 +140,7 @@ class _Builder:
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for key, value in node.value:
-            self._spend(key, depth)
+            self._check(key, depth)
             if key.tag == _MERGE:
                 for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     merged = self._pairs(other, depth + 1) | merged
@@ -96,14 +153,11 @@ class _Builder:
                 own[key.value] = key, value
         return merged | own
 
-    def _spend(self, node: yaml.Node, depth: int) -> None:
-        self._count += 1
+    def _check(self, node: yaml.Node, depth: int) -> None:
         if not node.tag.startswith("tag:yaml.org,2002:"):
             raise self._error(node, "a value that starts with `!` needs quotes around it")
-        if depth > _DEEPEST:
-            raise self._error(node, f"this is nested more than {_DEEPEST} levels deep")
-        if self._count > MOST_VALUES:
-            raise self._error(node, f"the file holds more than {MOST_VALUES:,} values")
+        if depth > _DEEPEST:  # Through aliases.
+            raise self._error(node, _TOO_DEEP)
 
     def _error(self, node: yaml.Node, message: str) -> LineageError:
         return LineageError(f"{self._file}:{node.start_mark.line + 1}: {message}")

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lineage_assets.model import tabular
-from lineage_assets.model.tabular import NoHeaderError, header_key, read_sheet, sheet_of, text_lines
+from lineage_assets.model import text_stream
+from lineage_assets.model.tabular import NoHeaderError, header_key, read_sheet, sheet_of
+from lineage_assets.model.text_stream import text_lines
 
 ROWS = [["Source Table", "Rule"], ["café", 'a, b; "c"\nd'], ["orders", ""]]
 
@@ -64,6 +65,6 @@ def test_faults_name_their_cause(monkeypatch):
         read_sheet(["a,A\n"]).column("a")
     with pytest.raises(ValueError, match="not text"):
         cells(b"PK\x03\x04\x00\x00 and so on, and on\n")
-    monkeypatch.setattr(tabular, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr(text_stream, "LONGEST_LINE", 10)
     with pytest.raises(ValueError, match="longer than 10"):
         cells(b"x" * 11)

@@ -1,24 +1,26 @@
 """Finds and loads the files that dbt writes."""
 
-import gzip
 import json
 import os
 import re
-import zlib
+from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import yaml
+from typing import Any, TypeVar
 
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.text import decode_text
+from lineage_assets.model.text import decode_json, decode_text
+from lineage_assets.model.text_stream import chunks_of, whole_of
+from lineage_assets.model.yaml_text import typed_yaml
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 MAX_BYTES = 2**30
 PROJECT_FILE = "dbt_project.yml"
 
+_ENOUGH_TO_TELL = 2**16
 _KINDS = {
     "manifest": "manifest.json",
     "catalog": "catalog.json",
@@ -91,7 +93,7 @@ def target_folder(project: Path) -> Path:
 
 def load_json(path: Path) -> Json:
     try:
-        value = json.loads(read_text(path))
+        value = _decoded(path, decode_json)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise LineageError(
@@ -105,35 +107,23 @@ def load_json(path: Path) -> Json:
 
 
 def load_yaml(path: Path) -> Json:
-    try:
-        value = yaml.safe_load(read_text(path))
-    except (yaml.YAMLError, RecursionError) as error:
-        # The parser's own message quotes the line, which in a profile may hold a password.
-        mark = getattr(error, "problem_mark", None)
-        raise LineageError(
-            f"{path} is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
-        ) from None
+    value = typed_yaml(read_text(path), str(path))
     return value if isinstance(value, dict) else {}
 
 
 def read_text(path: Path) -> str:
+    return _decoded(path, decode_text)
+
+
+def _decoded(path: Path, decode: Callable[[bytes], T]) -> T:
     try:
-        data = _read(path, MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
+        if (data := whole_of(path, MAX_BYTES)) is None:
             raise ValueError("it holds more than 1 GiB")
-        return decode_text(data)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise LineageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _read(path: Path, limit: int) -> bytes:
-    chunks: list[bytes] = []
-    with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        while limit > 0 and (chunk := stream.read(min(limit, 2**20))):
-            chunks.append(chunk)
-            limit -= len(chunk)
-    return b"".join(chunks)
+        return decode(data)
+    except json.JSONDecodeError:
+        raise
+    except ValueError as error:
+        raise LineageError(f"cannot read {path}: {error}") from None
 
 
 def _find(folder: Path, name: str) -> Path | None:
@@ -144,17 +134,26 @@ def _kind_of(path: Path) -> str | None:
     name = path.name.lower().removesuffix(".gz")
     if not name.endswith((".json", ".jsonl", ".ndjson")) and ".log" not in name:
         return None
-    # dbt writes its metadata first, but a tool that sorts keys moves it far down.
-    for limit in (2**16, MAX_BYTES) if name in _KINDS.values() else (2**16,):
-        try:
-            head = _read(path, limit).replace(b"\x00", b"").decode(errors="ignore")
-        except (OSError, EOFError, zlib.error):
-            return next((kind for kind, usual in _KINDS.items() if usual == name), None)
-        if '"dbt_schema_version"' in head and (match := _SCHEMA.search(head)):
-            return match[1]
-        if name not in _KINDS.values() and '"eventType"' not in head and _LOG_LINE.search(head):
-            return "log"
-    return None
+    usual = next((kind for kind, file in _KINDS.items() if file == name), None)
+    try:
+        # dbt writes its metadata first, but a tool that sorts keys moves it far down.
+        for text in _windows(path, MAX_BYTES if usual else _ENOUGH_TO_TELL):
+            if '"dbt_schema_version"' in text and (match := _SCHEMA.search(text)):
+                return match[1]
+    except ValueError:
+        return usual
+    return "log" if not usual and '"eventType"' not in text and _LOG_LINE.search(text) else None
+
+
+def _windows(path: Path, most: int) -> Iterator[str]:
+    """The first `most` bytes, in overlapping pieces, of which there is at least one."""
+    held, size = b"", 0
+    for chunk in chunks_of(path):
+        held, size = held[-_ENOUGH_TO_TELL:] + chunk, size + len(chunk)
+        if size >= most:
+            break
+        yield held.replace(b"\x00", b"").decode(errors="ignore")
+    yield held.replace(b"\x00", b"").decode(errors="ignore")
 
 
 def _project_around(folder: Path) -> Path | None:

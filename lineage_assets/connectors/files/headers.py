@@ -11,7 +11,8 @@ from typing import IO
 from lineage_assets.model.dataset import Field
 from lineage_assets.model.errors import LineageError, MissingExtraError
 from lineage_assets.model.saved import opened
-from lineage_assets.model.tabular import HEADER_WITHIN, NoHeaderError, Sheet, read_sheet, sheet_of, text_lines
+from lineage_assets.model.tabular import HEADER_WITHIN, NoHeaderError, Sheet, read_sheet, sheet_of
+from lineage_assets.model.text_stream import text_lines
 from lineage_assets.model.workbook import pages_of
 
 MAX_COLUMNS = 20_000

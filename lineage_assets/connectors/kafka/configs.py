@@ -7,8 +7,8 @@ from typing import Any
 
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.errors import LineageError
-from lineage_assets.model.saved import parse_json, yaml_documents
-from lineage_assets.model.yaml_text import parse_yaml
+from lineage_assets.model.saved import parse_json
+from lineage_assets.model.yaml_text import yaml_documents
 
 _PROPERTY = re.compile(r"((?:[^\s=:\\]|\\.)+)\s*[=:]?\s*(.*)")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
@@ -117,13 +117,10 @@ def from_properties(text: str, file: str, stem: str) -> Iterator[Connector]:
 
 def from_strimzi(text: str, file: str) -> Iterator[Connector | str]:
     """Connectors, and the names of declared topics."""
-    for above, part in yaml_documents(text):
-        if not (kind := STRIMZI.search(part)):
-            continue
-        document = parse_yaml("\n" * above + part, file)
+    for document in yaml_documents(text, file, STRIMZI.search):
         try:
             spec, name = document.value.get("spec") or {}, str(document.value["metadata"]["name"])
-            if kind[1] == "Topic":
+            if document.value["kind"] == "KafkaTopic":
                 yield str(spec.get("topicName") or name)
             else:
                 config = {**(spec.get("config") or {}), "connector.class": spec["class"]}

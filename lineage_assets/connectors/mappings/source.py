@@ -17,11 +17,12 @@ from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.options import Setting, SourceOptions
-from lineage_assets.model.saved import bytes_of, finished_unit, text_of, yaml_documents
+from lineage_assets.model.saved import bytes_of, finished_unit, text_of
 from lineage_assets.model.source import Plan
-from lineage_assets.model.tabular import IsHeader, NoHeaderError, Sheet, read_sheet, sheet_of, text_lines
+from lineage_assets.model.tabular import IsHeader, NoHeaderError, Sheet, read_sheet, sheet_of
+from lineage_assets.model.text_stream import text_lines
 from lineage_assets.model.workbook import pages_of
-from lineage_assets.model.yaml_text import parse_yaml
+from lineage_assets.model.yaml_text import yaml_documents
 
 _NO_HEADER = (
     "no header row names a source and a target; head the columns Source Table, Source Column, "
@@ -110,8 +111,7 @@ class _File:
         if not (self._alone or _MAY_BE_OURS.search(text)):
             return
         entries, owners, found = list[Entry](), tuple[str, ...](), False
-        for above, part in yaml_documents(text):
-            document = parse_yaml("\n" * above + part, self._place)
+        for document in yaml_documents(text, self._place):
             if is_odcs(document.value):
                 found = True
                 yield DataContract(document, self._naming, self._dialect, self._job).lineage()

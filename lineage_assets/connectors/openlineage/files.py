@@ -1,18 +1,15 @@
 """Events in files: one to a line, one to a file, or a JSON list; plain or gzipped."""
 
-import gzip
 import json
 import re
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lineage_assets.model.tabular import text_lines
+from lineage_assets.model.text import decode_text
+from lineage_assets.model.text_stream import LongLineError, chunks_of, first_lines, text_lines, whole_of
 
 MAX_DOCUMENT = 256 * 2**20
-"""The characters of a file that is one JSON value. One with an event to a line may be of any size."""
+"""The bytes of a file that is one JSON value. One with an event to a line may be of any size."""
 
 Complain = Callable[[str, str], None]
 """Told a place, and what is wrong there."""
@@ -20,26 +17,19 @@ Complain = Callable[[str, str], None]
 _SPACE = re.compile(r"\s*")
 
 
-def chunks_of(file: Path) -> Iterator[bytes]:
-    with gzip.open(file) if file.name.lower().endswith(".gz") else file.open("rb") as opened:
-        yield from iter(partial(opened.read, 65536), b"")
-
-
 def read_file(file: Path, place: str, complain: Complain) -> Iterator[tuple[str, object]]:
     """Each JSON value that should be an event, with its place."""
     try:
-        if not file.is_file():
-            raise ValueError("it is not a regular file")
-        lines = (line.rstrip("\r\n") for line in text_lines(chunks_of(file)))
-        start = list(islice(lines, 50))
-        has_lines = any(map(_is_whole, start)) and not "".join(start).lstrip().startswith("[")
-        if has_lines:
-            for number, line in enumerate(chain(start, lines), 1):
-                yield from values_in(line, lambda _, n=number: f"{place}:{n}", complain)  # type: ignore[misc]
+        if _has_lines(file):
+            for number, line in enumerate(text_lines(chunks_of(file)), 1):
+                yield from values_in(line.rstrip("\n"), lambda _, n=number: f"{place}:{n}", complain)  # type: ignore[misc]
+        elif (data := whole_of(file, MAX_DOCUMENT)) is None:
+            limit = f"{MAX_DOCUMENT // 2**20} MB"
+            complain(place, f"it is one JSON value of more than {limit}; put one event on each line")
         else:
-            yield from values_in(_joined(chain(start, lines)), lambda line: f"{place}:{line}", complain)
-    except (OSError, ValueError, EOFError, zlib.error) as error:
-        complain(place, str(getattr(error, "strerror", None) or error))
+            yield from values_in(decode_text(data).rstrip(), lambda line: f"{place}:{line}", complain)
+    except ValueError as error:
+        complain(place, str(error))
 
 
 def values_in(text: str, place: Callable[[int], str], complain: Complain) -> Iterator[tuple[str, object]]:
@@ -62,16 +52,13 @@ def values_in(text: str, place: Callable[[int], str], complain: Complain) -> Ite
         line += text.count("\n", start, position)
 
 
+def _has_lines(file: Path) -> bool:
+    try:
+        start = first_lines(text_lines(chunks_of(file)), 50)
+    except LongLineError:  # A whole document, minified.
+        return False
+    return any(map(_is_whole, start)) and not "".join(start).lstrip().startswith("[")
+
+
 def _is_whole(line: str) -> bool:
     return line.startswith("{") and line.rstrip().endswith("}") and '"eventTime"' in line
-
-
-def _joined(lines: Iterable[str]) -> str:
-    kept, size = [], 0
-    for line in lines:
-        kept.append(line)
-        if (size := size + len(line) + 1) > MAX_DOCUMENT:
-            raise ValueError(
-                f"it is one JSON value of more than {MAX_DOCUMENT // 2**20} MB; put one event on each line"
-            )
-    return "\n".join(kept)

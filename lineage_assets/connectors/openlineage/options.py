@@ -1,17 +1,17 @@
 """`kind: openlineage` in lineage.yaml."""
 
 import re
-import zlib
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
 
-from lineage_assets.connectors.openlineage.files import chunks_of
 from lineage_assets.connectors.openlineage.topic import Topic
 from lineage_assets.model.options import Setting, SourceOptions, Texts
 from lineage_assets.model.source import Source, digest_of
+from lineage_assets.model.text_stream import chunks_of
 
 _EVENT = re.compile(rb'"eventTime"\s*:\s*"')
 _SUBJECT = re.compile(rb'"(?:job|dataset)"\s*:\s*\{|openlineage\.io')
@@ -49,7 +49,7 @@ class OpenLineageOptions(SourceOptions):
     @classmethod
     def claims_file(cls, file: Path) -> bool:
         try:
-            start = next(chunks_of(file), b"").replace(b"\0", b"") if file.is_file() else b""
-        except (OSError, EOFError, zlib.error):
+            start = b"".join(islice(chunks_of(file), 2)).replace(b"\0", b"")
+        except ValueError:
             return False
         return bool(_EVENT.search(start) and _SUBJECT.search(start))

@@ -14,8 +14,6 @@ from functools import partial
 from itertools import pairwise, product
 from pathlib import PurePosixPath
 
-import yaml
-
 from lineage_assets.frames.python.project import MOUNT, Project
 from lineage_assets.frames.python.values import (
     HOLE,
@@ -38,8 +36,9 @@ from lineage_assets.frames.python.values import (
     truth,
 )
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.yaml_text import typed_yaml
 
-FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, OSError, yaml.YAMLError)
+FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, OSError)
 """What the real operation raises for arguments that it does not take. Its result is then unknown."""
 
 _READABLE = (".sql", ".hql", ".j2", ".jinja", ".jinja2", ".json", ".yaml", ".yml", ".txt")
@@ -367,4 +366,7 @@ def _load_yaml(source: Value, *_: Value, **__: Value) -> Value:
     text = source.text if isinstance(source, Opened) else source
     if not isinstance(text, str) or has_hole(text):
         return Unknown("yaml")
-    return yaml.safe_load(str(text))
+    try:
+        return typed_yaml(str(text), "its YAML")
+    except LineageError:
+        return Unknown("yaml.safe_load")

@@ -18,7 +18,7 @@ from lineage_assets.sql.statements.targets import Target, find_target
 from lineage_assets.sql.text import repairs
 from lineage_assets.sql.text.fragment import Edit, Fragment
 from lineage_assets.sql.text.lexer import Kind
-from lineage_assets.sql.text.parsing import BareJoinsError, UnparsedError
+from lineage_assets.sql.text.parsing import BareJoinsError, UnparsedError, check_length
 from lineage_assets.sql.text.query_repairs import bare_join_edits
 
 _QUERIES = (exp.Query, exp.Values, exp.Pivot, exp.LockingStatement)
@@ -69,6 +69,7 @@ def parse(statement: Fragment, scope: Scope, session: Session) -> exp.Expr:
     reading = scope.reading
     if statement.kind(0) is Kind.STRING:
         raise UnparsedError("it starts with a string")
+    check_length(statement.text)
     strays = repairs.stray_templates(statement)
     for index in strays:
         message = f"{session.holes.restore(statement.value(index))} may stand for any SQL. Render it first."

@@ -45,8 +45,7 @@ class Syntax:
 
     def parse(self, text: str) -> exp.Expr:
         """One statement. Raises UnparsedError or LimitError."""
-        if len(text) > MAX_STATEMENT_CHARACTERS:
-            raise LimitError(f"it is longer than {MAX_STATEMENT_CHARACTERS:,} characters")
+        check_length(text)
         reset = _ours.set(True)
         try:
             tokens = self._dialect.tokenize(text)
@@ -78,6 +77,11 @@ class Syntax:
         finally:
             _ours.reset(reset)
         return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]} ..."
+
+
+def check_length(statement: str) -> None:
+    if len(statement) > MAX_STATEMENT_CHARACTERS:
+        raise LimitError(f"it is longer than {MAX_STATEMENT_CHARACTERS:,} characters")
 
 
 def spelled(node: exp.Expr) -> str:

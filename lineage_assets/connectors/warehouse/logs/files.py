@@ -1,13 +1,11 @@
 """Opens a log file, and tells its format from its contents."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
@@ -17,8 +15,8 @@ from lineage_assets.connectors.warehouse.logs import postgres, records
 from lineage_assets.connectors.warehouse.logs.times import Clock
 from lineage_assets.model import tabular
 from lineage_assets.model.tabular import NoHeaderError, Row, Sheet, header_key
+from lineage_assets.model.text_stream import LONGEST_LINE, chunks_of, first_lines, text_lines
 
-_CHUNK = 2**16
 _CHUNKS_TO_TELL = 16
 _HEAD_LINES = 200
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\x1e]*")
@@ -50,7 +48,7 @@ class LogFile:
     @classmethod
     def at(cls, path: Path, chunks: int | None = None) -> "LogFile":
         """Reads only its start."""
-        head = list(islice(_lines(path, chunks), _HEAD_LINES))
+        head = first_lines(_lines(path, chunks), _HEAD_LINES)
         first = next((line.strip() for line in head if line.strip()), "")
         if not first:
             return cls(path, Format.EMPTY)
@@ -123,23 +121,14 @@ def is_surely_a_log(path: Path) -> bool:
 
 
 def _lines(path: Path, chunks: int | None = None) -> Iterator[str]:
-    return tabular.text_lines(islice(_chunks(path), chunks))
+    return text_lines(islice(_chunks(path), chunks))
 
 
 def _chunks(path: Path) -> Iterator[bytes]:
-    try:
-        if path.exists() and not path.is_file():
-            raise ValueError("it is not a regular file")
-        with path.open("rb") as file:
-            mark = file.peek(2)[:2]
-            if mark == b"PK":
-                raise ValueError("it is a zip file or a workbook; save it as CSV")
-            stream = gzip.GzipFile(fileobj=file) if mark == b"\x1f\x8b" else file
-            yield from iter(partial(stream.read1, _CHUNK), b"")
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise ValueError("its gzip data is damaged or cut short") from None
-    except OSError as error:
-        raise ValueError(error.strerror) from None
+    chunks = chunks_of(path)
+    if (first := next(chunks, b"")).startswith(b"PK"):
+        raise ValueError("it is a zip file or a workbook; save it as CSV")
+    return chain([first], chunks)
 
 
 def _objects(lines: Iterable[str]) -> Iterator[tuple[int, Mapping[str, Any]]]:
@@ -160,7 +149,7 @@ def _objects(lines: Iterable[str]) -> Iterator[tuple[int, Mapping[str, Any]]]:
             except RecursionError:
                 raise ValueError(f"line {start}: the JSON is nested too deeply") from None
             except json.JSONDecodeError as error:
-                if line and error.pos >= len(text.rstrip()) and size <= tabular.MAX_CHARACTERS:
+                if line and error.pos >= len(text.rstrip()) and size <= LONGEST_LINE:
                     break
                 raise ValueError(f"line {start}: the JSON is not valid: {error.msg}") from None
             if not isinstance(value, dict):
