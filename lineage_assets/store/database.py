@@ -1,24 +1,29 @@
 """Opens the store, and gives transactions on it."""
 
-import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine
+from sqlalchemy import URL, Connection, Engine, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
 from lineage_assets.model.errors import LineageError, MissingExtraError
-from lineage_assets.model.secrets import redact
 from lineage_assets.store import migrate
 from lineage_assets.store.location import shown, store_url
+from lineage_assets.store.outages import explanation, is_locked
 
 _WAIT_SECONDS = 30.0
 _CACHE_KILOBYTES = 128 * 1024
 _LOG_BYTES = 32 * 2**20
 _WRITERS_LOCK = int.from_bytes(b"lineage")
+# A machine that is lost closes no connection. With these, the other end gives it up within a minute.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_WATCH_CLIENT = "".join(f"SET LOCAL tcp_{name} = {value};" for name, value in _KEEPALIVES.items())
+
+_holders: ContextVar[tuple[Connection, ...]] = ContextVar("lock_holders", default=())
 
 
 class StoreError(LineageError):
@@ -61,10 +66,33 @@ class Store:
             else:
                 connection.exec_driver_sql(
                     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
+                    f"{_WATCH_CLIENT}"
                     f"SET LOCAL lock_timeout = {max(1, int(self._wait * 1000))};"
                     f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
                 )
+                for holder in _holders.get():
+                    holder.exec_driver_sql("SELECT 1")
             yield connection
+
+    @contextmanager
+    def server_lock(self, key: int) -> Iterator[bool]:
+        """Whether a PostgreSQL lock was free. If it is lost with its connection, later writes fail."""
+        with self._explained():
+            connection = self.engine.connect()
+        token = _holders.set((*_holders.get(), connection))
+        try:
+            # The lock of a transaction, unlike that of a session, also holds behind a connection pooler.
+            with self._explained():
+                connection.exec_driver_sql(
+                    f"{_WATCH_CLIENT}SET LOCAL idle_in_transaction_session_timeout = 0"
+                )
+                ours = connection.scalar(select(func.pg_try_advisory_xact_lock(key)))
+            yield bool(ours)
+        finally:
+            _holders.reset(token)
+            with suppress(DBAPIError):  # A connection that is lost holds no lock.
+                connection.rollback()
+            connection.close()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -96,7 +124,7 @@ class Store:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                     return
                 except DBAPIError as error:
-                    if not _is_locked(error.orig) or time.monotonic() > deadline:
+                    if not is_locked(error) or time.monotonic() > deadline:
                         raise
                     time.sleep(0.05)
 
@@ -104,24 +132,8 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            raise StoreError(self._explain(error.orig)) from error
-        except self.engine.dialect.loaded_dbapi.Error as error:
-            raise StoreError(self._explain(error)) from error
-
-    def _explain(self, error: BaseException | None) -> str:
-        reason = redact(str(error).strip().partition("\n")[0])
-        if _is_locked(error):
-            return (
-                f"the store {self.location} is locked: another process held it for more than "
-                f"{self._wait:g} seconds. Nothing was changed; try again when that process has finished"
-            )
-        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-            return (
-                f"the store {self.location} is corrupt, or is not a lineage store ({reason}). It was left "
-                "untouched; restore a backup, or give another file with --store"
-            )
-        return f"the store {self.location} cannot be used: {reason}"
+        except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            raise StoreError(explanation(error, self.location, self._wait)) from error
 
 
 def open_store(location: str | Path | None = None, *, create: bool = False) -> Store:
@@ -160,21 +172,16 @@ def _missing(location: str) -> MissingStoreError:
     )
 
 
-def _is_locked(error: BaseException | None) -> bool:
-    if isinstance(error, sqlite3.Error):
-        return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
-    return getattr(error, "sqlstate", None) == "55P03"
-
-
 def _engine(url: URL, wait: float) -> Engine:
     if url.get_backend_name() == "sqlite":
         # With no isolation level the driver begins no transaction, so that `read` and `write` can.
         arguments = {"timeout": wait, "isolation_level": None}
         return create_engine(url, connect_args=arguments, hide_parameters=True)
-    timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    usual = {"connect_timeout": 10, **_KEEPALIVES}
+    timeouts = {name: value for name, value in usual.items() if name not in url.query}
     try:
         # Prepared statements do not survive a connection pooler such as PgBouncer.
-        options = {**timeout, "prepare_threshold": None}
+        options = {**timeouts, "prepare_threshold": None}
         return create_engine(url, connect_args=options, pool_pre_ping=True, hide_parameters=True)
     except ImportError:
         raise MissingExtraError("postgres", "A store in PostgreSQL") from None

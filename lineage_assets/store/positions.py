@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Column, Connection, Double, Index, Table, Text, delete, func, insert, select, update
 
-from lineage_assets.store.database import Store
+from lineage_assets.store.database import Store, StoreError
 from lineage_assets.store.schema import metadata
 
 positions = Table(
@@ -60,10 +60,8 @@ def turn(store: Store, reader: str) -> Iterator[bool]:
     """Whether the caller is now the only one at work as `reader`. The lock dies with its process."""
     digest = hashlib.sha256(reader.encode()).digest()
     if store.engine.dialect.name != "sqlite":
-        # The lock of a transaction, unlike that of a session, also holds behind a connection pooler.
-        with store.engine.connect() as connection:
-            key = int.from_bytes(digest[:8], signed=True)
-            yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(key))))
+        with store.server_lock(int.from_bytes(digest[:8], signed=True)) as ours:
+            yield ours
         return
     lock = FileLock(f"{Path(str(store.engine.url.database)).resolve()}-{digest[:4].hex()}.lock")
     try:
@@ -71,6 +69,8 @@ def turn(store: Store, reader: str) -> Iterator[bool]:
     except Timeout:
         yield False
         return
+    except OSError as error:
+        raise StoreError(f"the store {store.location} cannot be locked: {error.strerror}") from None
     try:
         yield True
     finally:

@@ -28,6 +28,7 @@ from lineage_assets.orchestration.python_assets import lineage_of_event
 from lineage_assets.orchestration.schemas import TABLE_NAME
 from lineage_assets.orchestration.sensor.stored import UNREADABLE_KEY
 from lineage_assets.orchestration.upstream import carried_lineage
+from lineage_assets.store.outages import is_outage
 
 
 class Outline(NamedTuple):
@@ -158,7 +159,9 @@ class Assets:
     def _latest_metadata(self, key: AssetKey) -> Mapping[str, Any] | None:
         try:
             event = self._instance.get_latest_materialization_event(key)
-        except Exception:  # An unreadable event costs only the better name.
+        except Exception as error:  # An unreadable event costs only the better name.
+            if is_outage(error):
+                raise
             return None
         return event.asset_materialization.metadata if event and event.asset_materialization else None
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from lineage_assets.model.delivery import Message
 from lineage_assets.model.report import Report
 from lineage_assets.orchestration.sensor.failures import safe_text
 from lineage_assets.store import outbox
 from lineage_assets.store.database import Store
+from lineage_assets.store.outages import is_outage
 from lineage_assets.store.outbox import Queue
 from lineage_assets.store.positions import Mark, MarkState, marks_named, save_marks
 from lineage_assets.store.record import record
@@ -76,7 +76,7 @@ class Ledger:
         try:
             yield
         except Exception as error:
-            if isinstance(error, DBAPIError) and not isinstance(error, (DataError, IntegrityError)):
+            if is_outage(error):
                 raise
             reason = str(error).partition("\n")[0]
             self.problems.append(safe_text(f"{complaint}: {type(error).__name__}: {reason}", 400))
