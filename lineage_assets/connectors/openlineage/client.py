@@ -14,6 +14,7 @@ from openlineage.client.transport import NoopTransport
 
 from lineage_assets.connectors.openlineage.objects import to_event, to_shallow_event
 from lineage_assets.connectors.openlineage.replies import describe, receipt_for
+from lineage_assets.connectors.openlineage.spelling import respelled
 from lineage_assets.connectors.openlineage.transports import Route, routes_of
 from lineage_assets.model.delivery import Destination, Receipt, Reply
 from lineage_assets.model.errors import LineageError
@@ -112,7 +113,7 @@ def _configured_client() -> OpenLineageClient:
                 "No OpenLineage endpoint is configured. "
                 "Set OPENLINEAGE_URL, or give a transport with a `type` in openlineage.yml."
             )
-        return _Client()
+        return _Client(config={"transport": respelled(config.transport)})
     except NoEndpointError:
         raise
     except Exception as error:

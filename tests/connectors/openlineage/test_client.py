@@ -153,7 +153,8 @@ def test_no_secret_is_in_a_label_or_a_reason(receiver):
         ("transport: {type: noop}", "disabled"),
         ("transport: {type: http}", "`url` key"),
         ("transport: {type: http, url: '127.0.0.1'}", "valid url"),
-        ("transport: {type: htp}", "htp"),
+        ("transport: {type: htp}", "no transport type 'htp'. Give one of .*http"),
+        ("transport: {type: http, url: 'http://127.0.0.1', auth: {type: key}}", "no auth type 'key'"),
         ("transport: http", "configuration is wrong"),
         ("- a", "must be a mapping"),
         ("transport:\n  apiKey: 'hunter2\n", "not valid YAML at line"),
@@ -201,6 +202,21 @@ def test_kafka_on_the_mock_cluster_of_librdkafka(unconfigured, monkeypatch):
         transport={"type": "kafka", "topic": "lineage", "config": {**servers, "message.timeout.ms": 100}}
     )
     assert send().reply is Reply.UNAVAILABLE
+
+
+@pytest.mark.parametrize("place", ["alone", "listed", "named", "environment"])
+def test_the_types_may_be_written_in_capitals(receiver, place):
+    auth = {"type": "API-Key", "apiKey": "sesame99"}
+    http = {"type": "HTTP", "url": receiver.url, "compression": "GZIP", "auth": auth}
+    if place == "environment":
+        configure()
+        os.environ.update(OPENLINEAGE__TRANSPORT=json.dumps(http))
+    else:
+        children = {"listed": [http], "named": {"first": http}}.get(place)
+        configure(transport={"type": "Composite", "transports": children} if children else http)
+    assert send().reply is Reply.ACCEPTED
+    ((_, headers),) = receiver.requests
+    assert (headers["Authorization"], headers["Content-Encoding"]) == ("Bearer sesame99", "gzip")
 
 
 def test_a_proxy_from_the_environment_is_used(receiver):
