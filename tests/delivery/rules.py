@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from functools import cache
+from uuid import UUID
 
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
@@ -50,6 +51,13 @@ def _assert_known_subtypes(facet):
         assert all(each["subtype"] in SUBTYPES[each["type"]] for each in source["transformations"])
 
 
+def dagster_run_of(event):
+    """Of an event of a Dagster job."""
+    return next(
+        tag["value"] for tag in event["run"]["facets"]["tags"]["tags"] if tag["key"] == "dagster/run_id"
+    )
+
+
 def without_repeats(events):
     first = {}
     for event in events:
@@ -67,6 +75,7 @@ def assert_whole_runs(events):
     for found in runs.values():
         assert [event["eventType"] == "START" for _, event in found] == [True, False]
         (begun, start), (ended, end) = found
+        assert UUID(start["run"]["runId"]).version == 7  # Some consumers take no other.
         assert start["job"]["name"] == end["job"]["name"]
         assert start["eventTime"] <= end["eventTime"]
         if parent := start["run"]["facets"].get("parent"):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID
 
 from dagster import AssetKey, DagsterEventType, DagsterRunStatus, RunRecord
 
@@ -69,8 +68,12 @@ class RunFollower:
         self._run_id = run_id
         self._progress = progress
         self._assets = assets
-        tags = tuple(progress.tags.items())
-        parent = JobRun(self._parent_id(), Job(progress.job), "JOB", engine(), tags=tags)
+        # Dagster's own id is random, and some consumers refuse any but a UUIDv7, which holds a time.
+        id_, tags = (
+            static_id(progress.created_at, run_id),
+            (("dagster/run_id", run_id), *progress.tags.items()),
+        )
+        parent = JobRun(id_, Job(progress.job), "JOB", engine(), tags=tags)
         # The harvest moves no data, so neither its job nor its step is lineage.
         self.output = Output(assets, run_id, None if progress.job == harvest.JOB else parent)
 
@@ -235,12 +238,6 @@ class RunFollower:
         number = progress.attempts[slot] = progress.attempts.get(slot, 0) + 1
         id_ = static_id(progress.created_at, self._run_id, slot, number)
         return Attempt(id_, tuple(key.path), partition, event.step, progress.running.get(_node(event)))
-
-    def _parent_id(self) -> str:
-        try:
-            return str(UUID(self._run_id))
-        except ValueError:
-            return static_id(self._progress.created_at, self._run_id)
 
 
 def _error_in(event: Stored) -> tuple[Any, str]:

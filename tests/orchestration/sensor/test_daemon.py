@@ -11,7 +11,7 @@ import pytest
 
 from lineage_assets.orchestration.sensor import drain
 from tests.delivery.daemon import Daemon, postgres_instance, start_schedule
-from tests.delivery.rules import assert_valid, assert_whole_runs, without_repeats
+from tests.delivery.rules import assert_valid, assert_whole_runs, dagster_run_of, without_repeats
 from tests.delivery.ticks import last_runs, run, sources_of, tick, wrapped
 
 pytestmark = pytest.mark.integration
@@ -40,7 +40,7 @@ def test_the_schedule_of_the_demo_reaches_a_receiver(instance, checked):
 
     (fired,) = instance.get_runs(dg.RunsFilter(job_name="daily_refresh"))
     start, end = checked.of("daily_refresh")
-    assert (start["run"]["runId"], end["eventType"]) == (fired.run_id, "COMPLETE")
+    assert (dagster_run_of(start), end["eventType"]) == (fired.run_id, "COMPLETE")
     assert "every_morning" in str(start["run"]["facets"]["tags"])
     logged = instance.all_logs(fired.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
     made = [entry.dagster_event.asset_key.to_user_string() for entry in logged]
@@ -55,7 +55,7 @@ def test_the_schedule_of_the_demo_reaches_a_receiver(instance, checked):
     assert not [name for _, name in inputs - outputs if name.rpartition(".")[0] in schemas]
     assert {namespace for namespace, _ in inputs - outputs} <= {"file", *dict(outputs)}
     assert not any("extractionError" in event["run"]["facets"] for event in ends)
-    assert {event["run"]["facets"]["parent"]["run"]["runId"] for event in ends} == {fired.run_id}
+    assert {event["run"]["facets"]["parent"]["run"]["runId"] for event in ends} == {start["run"]["runId"]}
     (raw,) = checked.of("shop/orders")[1]["outputs"]
     assert raw["outputFacets"]["outputStatistics"]["rowCount"] > 0
     assert "int_order_totals" in checked.of("marts/fct_orders")[1]["job"]["facets"]["sql"]["query"]

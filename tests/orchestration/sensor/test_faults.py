@@ -15,7 +15,7 @@ from lineage_assets.orchestration.sensor import drain, ledger, reader, scan
 from lineage_assets.orchestration.sensor import tick as tick_module
 from lineage_assets.store import outbox
 from lineage_assets.store.database import open_store
-from tests.delivery.rules import assert_whole_runs, without_repeats
+from tests.delivery.rules import assert_whole_runs, dagster_run_of, without_repeats
 from tests.delivery.ticks import last_runs, run, sources_of, tick, wrapped
 
 
@@ -194,7 +194,7 @@ def test_ids_that_sqlite_uses_again(instance, checked, defs):
     later = run(defs, instance)
     assert instance.event_log_storage.get_maximum_record_id() == highest + 1
     tick(defs, instance)
-    parents = [event["run"]["runId"] for event in checked.of("__ASSET_JOB", "COMPLETE")]
+    parents = [dagster_run_of(event) for event in checked.of("__ASSET_JOB", "COMPLETE")]
     assert parents == [kept.run_id, deleted.run_id, later.run_id]
     assert [name for name in completed(checked) if name in "xy"] == ["x", "y"]
 

@@ -13,6 +13,7 @@ from lineage_assets.model.names import asset_ref
 from lineage_assets.orchestration.payload import PAYLOAD_KEY
 from lineage_assets.orchestration.sensor import build_sensor, drain
 from lineage_assets.store.graph import open_graph
+from tests.delivery.rules import dagster_run_of
 from tests.delivery.ticks import last_runs, run, sources_of, tick, wrapped
 
 PARENT = "__ASSET_JOB"
@@ -61,7 +62,7 @@ def test_a_sql_asset_arrives_with_its_tables_and_columns(instance, checked, tmp_
     report = drain(defs, instance)
 
     assert (report.sent, report.waiting, report.held, report.recorded) == (4, 0, None, 1)
-    assert checked.of(PARENT)[0]["run"]["runId"] == result.run_id
+    assert dagster_run_of(checked.of(PARENT)[0]) == result.run_id
     start, complete = checked.of("takings")
     namespace = f"duckdb://{warehouse}"
     for event in (start, complete):
