@@ -82,7 +82,7 @@ class RunFollower:
         kind = event.header.type or ""
         if not kind.endswith("_PLANNED"):
             self._start_run(event, event.header.at)
-        if event.step != harvest.HARVEST:
+        if _node(event) != harvest.HARVEST:
             _HANDLERS[kind](self, event, event.header.at)
 
     def caught_up(self, record: RunRecord | None, now: float) -> None:
