@@ -1,10 +1,8 @@
 """Runs the real Dagster daemon."""
 
 import os
-import signal
-import subprocess
 import time
-from contextlib import suppress
+from pathlib import Path
 
 from dagster import DagsterInstance
 from dagster._core.remote_origin import RemoteInstigatorOrigin
@@ -15,14 +13,16 @@ from dagster._core.scheduler.instigation import (
     ScheduleInstigatorData,
 )
 
+from deploy.processes import Process
 from tests.delivery.ticks import origin_of
 
 
-class Daemon:
+class Daemon(Process):
+    """It ends, with its code servers, when the test's process does."""
+
     def __init__(self, home, workspace):
-        self._command = ["dagster-daemon", "run", "-w", str(workspace)]
-        self._log = home / "daemon.log"
-        self._process = None
+        patient = {**os.environ, "DAGSTER_GRPC_TIMEOUT_SECONDS": "600"}
+        super().__init__(["dagster-daemon", "run", "-w", workspace], home / "daemon.log", Path.cwd(), patient)
 
     def __enter__(self):
         self.start()
@@ -31,23 +31,10 @@ class Daemon:
     def __exit__(self, *_):
         self.kill()
 
-    def start(self):
-        patient = {**os.environ, "DAGSTER_GRPC_TIMEOUT_SECONDS": "600"}
-        with self._log.open("a") as log:
-            self._process = subprocess.Popen(
-                self._command, stdout=log, stderr=log, env=patient, start_new_session=True
-            )
-
-    def kill(self):
-        """As a lost machine would: the daemon and its code servers, with no chance to clean up."""
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-
     def wait_for(self, condition, seconds=900):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
-            assert time.monotonic() < deadline and self._process.poll() is None, self._log.read_text()[-6000:]
+            assert time.monotonic() < deadline and not self.has_died(), self.log()[-6000:]
             time.sleep(0.2)
         return found
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import socket
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -39,6 +40,18 @@ class Receiver:
     def stop(self):
         self._server.shutdown()
         self._server.server_close()
+
+    @contextmanager
+    def away(self):
+        """Connections are refused, and nothing else can take the port meanwhile."""
+        self.stop()
+        with socket.socket() as holder:
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            holder.bind(("127.0.0.1", self.port))
+            try:
+                yield
+            finally:
+                self.start()
 
     def of(self, job, state=None):
         found = [event for event in self.events if event.get("job", {}).get("name") == job]

@@ -161,7 +161,7 @@ def test_what_dbt_built_has_dbt_as_its_only_writer(url, tmp_path, postgres):
 def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     with Postgres() as server:
-        url = server.new_database()
+        url = server.database("db0")
         settings = {
             "logging_collector": "on",
             "log_destination": "stderr,csvlog,jsonlog",
