@@ -63,4 +63,4 @@ def test_looking_after_a_store(lineage, tmp_path):
     assert store_command("alias", "s", "--to", "pg://db::s")["dataset"]["namespace"] == "pg://db"
     assert store_command("forget", "other")["retired"] == 1
     assert [source["name"] for source in store_command("info")["sources"]] == ["decisions", "source"]
-    assert store_command("verify") == {"faults": []}
+    assert store_command("verify")["faults"] == []
