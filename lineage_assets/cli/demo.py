@@ -43,6 +43,7 @@ _SETTINGS = {
         "      module_name: lineage_assets.demo.definitions\n      location_name: nursery\n"
     ),
 }
+_NEEDS = {"dbt-core", "dbt-duckdb", "pandas", "polars", "pyarrow"}
 
 
 def command(
@@ -60,7 +61,7 @@ def command(
     """Run an example pipeline (Python, dbt and SQL assets on DuckDB), and show its lineage."""
     from lineage_assets.store.location import store_url
 
-    if not {"dbt-core", "dbt-duckdb", "pandas"} <= {found.name for found in distributions()}:
+    if not {found.name for found in distributions()} >= _NEEDS:
         raise MissingExtraError("demo", "The demo")
     usual = store_url()
     home = (home or _default_home()).expanduser().resolve()

@@ -50,5 +50,5 @@ def command(
 
 
 def require_server(purpose: str) -> None:
-    if not all(map(find_spec, ("fastapi", "uvicorn", "mcp", "python_multipart"))):
+    if not all(map(find_spec, ("fastapi", "uvicorn", "mcp", "prometheus_client", "python_multipart"))):
         raise MissingExtraError("server", purpose)

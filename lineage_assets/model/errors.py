@@ -7,7 +7,6 @@ class LineageError(Exception):
 
 class MissingExtraError(LineageError):
     def __init__(self, extra: str, purpose: str) -> None:
-        super().__init__(
-            f"{purpose} needs the '{extra}' extra. In a checkout of lineage-assets, "
-            f'run: pip install ".[{extra}]"'
-        )
+        from lineage_assets.model.install import extra_command
+
+        super().__init__(f"{purpose} needs the '{extra}' extra. Run: {extra_command(extra)}")

@@ -132,10 +132,11 @@ def test_the_report_agrees_with_the_raw_data(ran):
     assert (orders, reported) == (600, pytest.approx(finance))
 
 
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    without = [found for found in metadata.distributions() if found.name != "dbt-duckdb"]
+@pytest.mark.parametrize("missing", ["dbt-duckdb", "polars"])
+def test_a_missing_extra_gives_the_install_command(monkeypatch, missing):
+    without = [found for found in metadata.distributions() if found.name != missing]
     monkeypatch.setattr(demo, "distributions", lambda: without)
-    with pytest.raises(LineageError, match=r"pip install .*\[demo\]"):
+    with pytest.raises(LineageError, match=r"install .*\[demo\]"):
         demo.command()
 
 

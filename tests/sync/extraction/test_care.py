@@ -227,4 +227,4 @@ def test_without_the_extra_all_but_sending_works(site):
 
     assert "request 1" in run("--dry-run").stdout
     failed = run()
-    assert (failed.returncode, 'pip install ".[claude]"' in failed.stderr) == (2, True)
+    assert (failed.returncode, "[claude]" in failed.stderr) == (2, True)
