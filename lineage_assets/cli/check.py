@@ -73,6 +73,7 @@ def command(
     found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
     show(found, form, _blocks, _rows)
     _warn_of_unseen(found.check, old[0])
+    _warn_of_outside(found.check, old[0])
     verdict = found.policy and found.policy.new.verdict
     codes = _exit_code(found.check, fail_on), EXIT_CODES[verdict] if verdict else ExitCode.FINE
     raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
@@ -100,6 +101,25 @@ def _warn_of_unseen(found: Check, base: Graph) -> None:
     reached = {ref for finding in found.findings for ref in (finding.edit.dataset, *finding.reach.datasets)}
     for edge in inferred.not_in(base, [one.summary for one in accepted], reached):
         warn(f"warning: the accepted edge {edge} was not checked. Declare it in a `mappings` source")
+
+
+def _warn_of_outside(found: Check, base: Graph) -> None:
+    """The verdict stays that of the two sides, so that it is the same with and without a store."""
+    if not any(finding.edit.difference.kind.takes_away for finding in found.findings):
+        return
+    from lineage_assets.analysis.outside import outside_readers
+    from lineage_assets.store.database import MissingStoreError
+    from lineage_assets.store.graph import open_graph
+
+    try:
+        with open_graph() as stored:
+            for gone, reader in outside_readers(found, base, stored):
+                where = f" ({place(reader.file, reader.line)})" if reader.file else ""
+                warn(f"warning: {gone} is read by {reader.ref.dataset.name}{where}, which was not checked")
+    except MissingStoreError:
+        pass
+    except LineageError as error:
+        warn(f"warning: readers outside the checked code were not looked up: {error}")
 
 
 def _exit_code(found: Check, fail_on: FailOn) -> ExitCode:
