@@ -40,4 +40,7 @@ def command(
         for draft in drafts:
             guess = f", which looks like {draft['dialect']}" if "dialect" in draft else ""
             lines.append(f"  {draft['name']}: {draft['kind']} in {draft['path']}{guess}")
-        print(printable("\n".join((*lines, "Add your servers to it, then run `lineage scan`."))))
+        lines.append("Add your servers to it, then run `lineage scan`.")
+        if any(draft["kind"] == "dbt" for draft in drafts):
+            lines.append("dbt's SQL must be compiled: run `dbt docs generate` first, or scan with --compile.")
+        print(printable("\n".join(lines)))

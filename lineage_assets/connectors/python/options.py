@@ -19,6 +19,8 @@ _DATA_CODE = re.compile(
     r"|^[ \t]*from google\.cloud import .*(?:bigquery|storage)|\A# Databricks notebook source",
     re.MULTILINE,
 )
+# Their lineage comes from their own connector, or from their runs.
+ORCHESTRATED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(?:airflow|dagster|alembic)\b", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+\.*([\w.]*)[ \t]+import[ \t(]+(\w+)|import[ \t]+([\w.]+))", re.M)
 _TEST = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py|setup\.py|noxfile\.py")
 _MOST_NEIGHBOURS = 200
@@ -40,6 +42,8 @@ class PythonOptions(SourceOptions):
         if is_test(file):
             return False
         text = start_of(file)
+        if ORCHESTRATED.search(text):
+            return False
         if _DATA_CODE.search(text) or _holds_data_code(file.parent, file.parent.stat().st_mtime_ns):
             return True
         names = {part for found in _IMPORT.findall(text) for part in (found[0], found[2]) if part}
@@ -55,4 +59,5 @@ def is_test(file: Path) -> bool:
 @lru_cache(maxsize=256)
 def _holds_data_code(folder: Path, changed: int) -> bool:
     files = islice(folder.glob("*.py"), _MOST_NEIGHBOURS)
-    return any(_DATA_CODE.search(start_of(file)) for file in files if not is_test(file))
+    texts = (start_of(file) for file in files if not is_test(file))
+    return any(_DATA_CODE.search(text) and not ORCHESTRATED.search(text) for text in texts)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lineage_assets.connectors.project import Files, Snapshot
 from lineage_assets.connectors.python import notebooks
-from lineage_assets.connectors.python.options import PythonOptions, is_test
+from lineage_assets.connectors.python.options import ORCHESTRATED, PythonOptions, is_test
 from lineage_assets.connectors.python.scripts import Script, read_script, trace_script
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.model.aliases import last_part
@@ -22,8 +22,6 @@ from lineage_assets.model.saved import bytes_of, failing_unit, text_of
 from lineage_assets.model.source import Plan, Unit, digest_of
 from lineage_assets.sql import known_dialect
 
-# Their lineage comes from their own connector, or from their runs.
-_ORCHESTRATED = re.compile(r"^[ \t]*(?:from|import)[ \t]+(?:airflow|dagster|alembic)\b", re.MULTILINE)
 _MOVES_DATA = re.compile(r"\bread|\bscan|\bto_|write|sink|exec|sql|query|table|open|load|send|produce", re.I)
 
 
@@ -89,7 +87,7 @@ class PythonFiles:
             return None
         name = files.name_of(path)
         text = files.text(name)
-        if _ORCHESTRATED.search(text) or not (_MOVES_DATA.search(text) or "import" in text):
+        if ORCHESTRATED.search(text) or not (_MOVES_DATA.search(text) or "import" in text):
             return None
         # In a check, jobs are named from the root, so that two copies of a folder have the same jobs.
         job = key if setting.for_check else setting.place_of(path)
