@@ -9,7 +9,7 @@ export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 # The tests start many processes, and with this set each would compile Dagster and dbt again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo deployment explorer test check integration benchmarks pins
+.PHONY: demo deployment explorer test check integration installs benchmarks pins
 
 $(READY): pyproject.toml requirements-dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -48,6 +48,11 @@ check: $(READY) $(NODE_READY)
 integration: $(READY) explorer
 	.ci/install-servers
 	$(BIN)/pytest -q -n 2 --dist loadfile --disable-warnings -m integration
+
+# From a wheel and from git, on two Pythons and at the lower bounds, with each extra.
+installs: $(READY)
+	.ci/install-servers
+	EVERY_INSTALL=1 $(BIN)/pytest -q --disable-warnings -m integration tests/install
 
 benchmarks: $(READY) explorer
 	for name in $$(basename -s .py benchmarks/bench_*.py); do $(BIN)/python -m benchmarks.$$name || exit 1; done
