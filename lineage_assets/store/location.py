@@ -1,6 +1,8 @@
 """Where the store lies."""
 
 import os
+from collections.abc import Mapping
+from io import StringIO
 from pathlib import Path
 
 from sqlalchemy import URL, make_url
@@ -13,8 +15,8 @@ _PROJECT_MARKS = ("lineage.yaml", "lineage.yml", "pyproject.toml", "workspace.ya
 
 
 def store_url(location: str | Path | None = None) -> URL:
-    """`location`, else LINEAGE_STORE, else a file under DAGSTER_HOME, else one in the project."""
-    text = str(location or os.environ.get("LINEAGE_STORE") or _default_file()).strip()
+    """`location`, else what the environment names, else what the project's .env does, else a file in it."""
+    text = str(location or _named_in(os.environ) or _of_project()).strip()
     if "://" not in text:
         return URL.create("sqlite", database=_file(text))
     try:
@@ -45,11 +47,29 @@ def _file(text: str) -> str:
     return str(path / _FILE if path.is_dir() else path)
 
 
-def _default_file() -> Path:
-    if home := os.environ.get("DAGSTER_HOME"):
-        return Path(home) / _FILE
+def _named_in(variables: Mapping[str, str | None]) -> str | None:
+    home = variables.get("DAGSTER_HOME")
+    return variables.get("LINEAGE_STORE") or (str(Path(home) / _FILE) if home else None)
+
+
+def _of_project() -> str | Path:
+    """Dagster reads .env, so a command must too, or it would look for the sensor's store elsewhere."""
+    project = _project()
+    named = (_named_in(_variables_in(project / ".env")) or f".lineage/{_FILE}").strip()
+    return named if "://" in named else project / Path(named).expanduser()
+
+
+def _variables_in(file: Path) -> Mapping[str, str | None]:
+    if not file.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    from lineage_assets.model.saved import bytes_of, text_of
+
+    return dotenv_values(stream=StringIO(text_of(bytes_of(file, str(file)), str(file))))
+
+
+def _project() -> Path:
     here = Path.cwd()
-    for folder in (here, *here.parents):
-        if (folder / ".lineage" / _FILE).exists() or any((folder / mark).exists() for mark in _PROJECT_MARKS):
-            return folder / ".lineage" / _FILE
-    return here / ".lineage" / _FILE
+    marks = (f".lineage/{_FILE}", *_PROJECT_MARKS)
+    return next((f for f in (here, *here.parents) if any((f / mark).exists() for mark in marks)), here)
