@@ -26,13 +26,13 @@ def installed(pins, python=sys.executable):
     with FileLock(environment.with_suffix(".lock")):
         if not stamp.exists() or stamp.read_text() != pins.read_text():
             create = [uv, "venv", "-q", "--no-project", "--allow-existing", "-p", python, environment]
-            subprocess.run(create, check=True, env={**os.environ, "PATH": _path_with_pyenv()})
+            subprocess.run(create, check=True, env={**os.environ, "PATH": path_with_pyenv()})
             subprocess.run([uv, "pip", "sync", "-q", "-p", environment, pins], check=True)
             stamp.write_text(pins.read_text())
     return environment / "bin"
 
 
-def _path_with_pyenv():
+def path_with_pyenv():
     """pyenv's shims answer only for the selected version."""
     versions = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv") / "versions"
     return os.pathsep.join((*map(str, sorted(versions.glob("3.*/bin"))), os.environ["PATH"]))
