@@ -1,6 +1,8 @@
 """Text as people save it."""
 
 import codecs
+import json
+from typing import Any
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -25,6 +27,16 @@ def decode_text(data: bytes) -> str:
     if "\x00" in text:
         raise ValueError("it is not text; save it as UTF-8")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_json(data: bytes) -> Any:
+    """As `json.loads` of the decoded text, but quicker and smaller for UTF-8 as programs write it."""
+    from pydantic_core import from_json
+
+    try:
+        return from_json(data)
+    except ValueError:
+        return json.loads(decode_text(data))
 
 
 def encoding_of(data: bytes) -> str:

@@ -1,23 +1,18 @@
 """Which dbt models a task builds, from its command and the project's manifest."""
 
-import json
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
 from lineage_assets.connectors.airflow.dags import argument
+from lineage_assets.connectors.airflow.dbt_nodes import Nodes, nodes_of
 from lineage_assets.connectors.airflow.reading import Reading
 from lineage_assets.frames.python.project import MOUNT
-from lineage_assets.frames.python.values import Value, as_text, has_hole, known_text, listed
+from lineage_assets.frames.python.values import as_text, known_text, listed
 from lineage_assets.model.definition import GapKind
 from lineage_assets.model.names import dbt_ref
-from lineage_assets.model.text import decode_text
 
 _BUILDS = {
     "run": ("model",),
@@ -42,7 +37,6 @@ _VERBS = {*_BUILDS, *_WRITES_NOTHING, "run-operation", "retry", "clone"}
 _QUIET = {"cd", "echo", "export", "set", "source", ".", "sleep", "true", "date", "exit", "ls", "pwd", "mkdir"}
 _FLAGS = {"-s": "select", "--select": "select", "-m": "select", "--models": "select", "--model": "select"}
 _FLAGS |= {"--exclude": "exclude", "--selector": "selector", "--project-dir": "project"}
-_ATOM = re.compile(r"(@)?(?:(\d*)(\+))?(?:([\w.]+):)?(.+?)(?:(\+)(\d*))?")
 _MAX_BYTES = 2**30
 
 
@@ -141,21 +135,21 @@ def _link(reading: Reading, command: _Command) -> None:
         )
         return
     built = [key for key in sorted(chosen) if key.partition(".")[0] in _BUILDS[command.verb]]
-    built = [key for key in built if not _is_ephemeral(nodes[key])]
+    built = [key for key in built if not nodes.is_ephemeral(key)]
     if not chosen:
         reading.gap(GapKind.OPAQUE_CODE, "Its selection matches nothing in dbt's manifest. Run `dbt parse`.")
-    needed, waiting = set[str](), [parent for key in built for parent in _parents(nodes[key])]
+    needed, waiting = set[str](), [parent for key in built for parent in nodes.parents[key]]
     while waiting:
-        if (key := waiting.pop()) in nodes and key not in needed:
+        if (key := waiting.pop()) in nodes.parents and key not in needed:
             needed.add(key)
-            waiting += _parents(nodes[key]) if _is_ephemeral(nodes[key]) else ()
+            waiting += nodes.parents[key] if nodes.is_ephemeral(key) else ()
     reading.work.models += map(dbt_ref, built)
     reading.work.inlets += (
-        dbt_ref(key) for key in sorted(needed - set(built)) if not _is_ephemeral(nodes[key])
+        dbt_ref(key) for key in sorted(needed - set(built)) if not nodes.is_ephemeral(key)
     )
 
 
-def _manifest(reading: Reading, command: _Command) -> dict[str, Any]:
+def _manifest(reading: Reading, command: _Command) -> Nodes:
     files, fallback = reading.files, reading.options.dbt_project
     given = argument(reading.task.get("project_config"), None, "manifest_path")
     paths = [] if given is None else [as_text(given)]
@@ -169,99 +163,11 @@ def _manifest(reading: Reading, command: _Command) -> dict[str, Any]:
     state = (files.root / found).stat()
     if state.st_size > _MAX_BYTES:
         raise ValueError(f"{found} is larger than 1 GB")
-    return _nodes(files.root / found, state.st_mtime_ns, state.st_size)
+    return nodes_of(files.root / found, state.st_mtime_ns, state.st_size)
 
 
-@lru_cache(maxsize=4)
-def _nodes(file: Path, changed: int, size: int) -> dict[str, Any]:
-    keys = (
-        "name",
-        "fqn",
-        "tags",
-        "original_file_path",
-        "package_name",
-        "depends_on",
-        "config",
-        "source_name",
-    )
-    try:
-        manifest = json.loads(decode_text(file.read_bytes()))
-        found = {**manifest["nodes"], **(manifest.get("sources") or {})}
-        return {key: {name: node.get(name) for name in keys} for key, node in found.items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        raise ValueError("its manifest.json cannot be read. Run `dbt parse`") from None
-
-
-def _chosen(command: _Command, nodes: dict[str, Any]) -> set[str]:
+def _chosen(command: _Command, nodes: Nodes) -> set[str]:
     if command.verb not in _BUILDS or command.selector:
         raise ValueError("only `--select` and `--exclude` on run, build, seed and snapshot are followed")
-
-    def union(words: Sequence[str]) -> set[str]:
-        parts = (set.intersection(*(_atom(atom, nodes) for atom in word.split(","))) for word in words)
-        return set[str]().union(*parts)
-
-    return (union(command.select) if command.select else set(nodes)) - union(command.exclude)
-
-
-def _atom(text: str, nodes: dict[str, Any]) -> set[str]:
-    match = _ATOM.fullmatch(text)
-    if match is None or has_hole(text) or "$" in text:
-        raise ValueError("its selection is known only when it runs")
-    everything, up_depth, up, method, value, down, down_depth = match.groups()
-    found = {key for key, node in nodes.items() if _matches(method, value, key, node)}
-    parents = {key: _parents(node) for key, node in nodes.items()}
-    children: dict[str, list[str]] = {}
-    for key, own in parents.items():
-        for parent in own:
-            children.setdefault(parent, []).append(key)
-    below = _reached(found, children, down_depth) if down or everything else found
-    return below | (
-        _reached(below if everything else found, parents, up_depth) if up or everything else set()
-    )
-
-
-def _reached(start: set[str], links: dict[str, list[str]], depth: str | None) -> set[str]:
-    found, level = set(start), start
-    for _ in range(min(int(depth or len(links)), len(links))):
-        if not (level := {other for key in level for other in links.get(key, ())} - found):
-            break
-        found |= level
-    return found
-
-
-def _matches(method: str | None, value: str, key: str, node: dict[str, Any]) -> bool:
-    kind, path, fqn = key.partition(".")[0], node["original_file_path"] or "", node["fqn"] or []
-    method = method or (
-        "path" if "/" in value else "file" if value.endswith((".sql", ".py", ".csv")) else "fqn"
-    )
-    if method == "fqn":
-        names = [node["name"] or "", ".".join(fqn), ".".join(fqn[1:])]
-        return kind != "source" and (
-            fnmatchcase(names[0], value) or any(_under(n, value, ".") for n in names[1:])
-        )
-    if method == "source":
-        name = f"{node['source_name']}.{node['name']}"
-        return kind == "source" and (
-            _under(name, value, ".") or fnmatchcase(f"{node['package_name']}.{name}", value)
-        )
-    if method == "path":
-        return _under(path.replace("\\", "/"), posixpath.normpath(value), "/")
-    known: dict[str, Value] = {"tag": node["tags"], "package": node["package_name"], "resource_type": kind}
-    known["file"] = [posixpath.basename(path), posixpath.splitext(posixpath.basename(path))[0]]
-    known |= {f"config.{name}": setting for name, setting in (node["config"] or {}).items()}
-    known["group"] = known.get("config.group")
-    if method not in known and not re.fullmatch(r"config\.\w+", method):
-        raise ValueError(f"the selection method `{method}` is not followed")
-    return any(fnmatchcase(str(each), value) for each in listed(known.get(method)))
-
-
-def _under(name: str, pattern: str, separator: str) -> bool:
-    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}{separator}*")
-
-
-def _parents(node: dict[str, Any]) -> list[str]:
-    return list((node["depends_on"] or {}).get("nodes") or ())
-
-
-def _is_ephemeral(node: dict[str, Any]) -> bool:
-    return bool((node["config"] or {}).get("materialized") == "ephemeral")
+    selected = nodes.selected(command.select) if command.select else set(nodes.parents)
+    return selected - nodes.selected(command.exclude)
