@@ -1,6 +1,7 @@
 """Lineage together with who reported it, and when."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -48,6 +49,8 @@ class Report:
     rulings: tuple[Ruling, ...] = ()
     findings: tuple[Finding, ...] = ()
     rulebooks: tuple[Rulebook, ...] = ()
+    encoded: Sequence[str] = field(default=(), compare=False, repr=False)
+    """Its definitions as the codec writes them, if they came in that form."""
 
     @property
     def statements(self) -> tuple["Statement", ...]:

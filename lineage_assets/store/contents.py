@@ -1,7 +1,7 @@
 """Statements, each kept once under the hash of its content."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import TypeVar
@@ -18,7 +18,7 @@ from lineage_assets.model.rulebook import Rulebook
 from lineage_assets.model.source import digest_of
 from lineage_assets.store import bulk
 from lineage_assets.store.database import StoreError
-from lineage_assets.store.keys import key_of
+from lineage_assets.store.keys import folded_key
 from lineage_assets.store.schema import contents, statements
 
 T = TypeVar("T")
@@ -47,10 +47,11 @@ class Bundle:
     """Each statement and its encoded form, by hash."""
 
     @classmethod
-    def of(cls, found: Iterable[Statement]) -> "Bundle":
+    def of(cls, found: Iterable[Statement], encoded: Sequence[str] = ()) -> "Bundle":
+        """`encoded` spares encoding the first of them again."""
         parts = {}
-        for statement in found:
-            body = encode(statement)
+        for place, statement in enumerate(found):
+            body = encoded[place] if place < len(encoded) else encode(statement)
             parts[content_hash(_KIND_NAMES[type(statement)], body)] = statement, body
         code = [name for name, (statement, _) in parts.items() if isinstance(statement, Definition)]
         return cls(digest_of(*sorted(parts)), digest_of(*sorted(code)), parts)
@@ -122,5 +123,5 @@ class Contents:
 
 def _folded_key(statement: Statement) -> int | None:
     if isinstance(statement, Definition) and statement.dataset:
-        return key_of(statement.dataset.name.lower())
+        return folded_key(statement.dataset.name)
     return None

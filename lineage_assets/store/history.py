@@ -21,7 +21,7 @@ from lineage_assets.model.timeline import Span, versions_of
 from lineage_assets.store import bulk
 from lineage_assets.store.contents import Contents, credited
 from lineage_assets.store.events import latest_at
-from lineage_assets.store.keys import from_micros, key_of, to_micros
+from lineage_assets.store.keys import folded_key, from_micros, to_micros
 from lineage_assets.store.schema import reports, statements
 
 _SPANS = (
@@ -81,7 +81,7 @@ def versions(connection: Connection, graph: Graph, ref: DatasetRef, at: datetime
     summary = graph.summaries([ref]).get(ref)
     names = (ref, *(summary.aliases if summary else ()))
     limit = to_micros(at) if at else float("inf")
-    rows = bulk.fetch(connection, _SPANS, {key_of(name.name.lower()) for name in names})
+    rows = bulk.fetch(connection, _SPANS, {folded_key(name.name) for name in names})
     contents = Contents(connection)
     contents.load(row.hash for row in rows)
     resolve = _resolver(graph)

@@ -64,10 +64,7 @@ def update(
     ]
     bulk.delete(connection, now_mentions.c.report_id, ended)
     bulk.insert(connection, now_mentions, new)
-    moved: set[int] = set()
-    touched: set[int] = set()
-    if {row.naming for row in old} != {row.naming for row in new}:
-        moved, touched = mentions.rejoin_names(connection)
+    moved, touched = mentions.rejoin_names(connection, old, new)
     reads = [{(row.name_key, row.detail) for row in rows if row.role == Role.READS} for rows in (old, new)]
     named = {key for key, _ in reads[0] ^ reads[1]}
     named.update(row.name_key for row in (*old, *new) if row.role in (*_WRITING, *_DESCRIBING, *_RULING))

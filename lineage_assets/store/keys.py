@@ -19,6 +19,12 @@ def name_key(ref: DatasetRef) -> int:
     return key_of(*ref)
 
 
+@lru_cache(maxsize=65536)
+def folded_key(name: str) -> int:
+    """The same for the names that differ only in letter case."""
+    return key_of(name.lower())
+
+
 def column_key(dataset: DatasetRef, column: str | None) -> int:
     return name_key(dataset) if column is None else name_key(dataset) ^ _column_hash(column)
 

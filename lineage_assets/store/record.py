@@ -27,7 +27,7 @@ def record(connection: Connection, reports: Iterable[Report]) -> None:
     for report in batch:
         digest = None
         if _replaces(report):
-            bundle = Bundle.of(report.statements)
+            bundle = Bundle.of(report.statements, report.encoded)
             digest = bundle.digest
             placed.append((report, _variant(report), bundles.setdefault(digest, bundle)))
         events += [(run, digest) for run in report.lineage.runs]

@@ -112,6 +112,8 @@ now_mentions = Table(
     Column("namespace", Text),
     _required("source"),
     Column("detail", Text),
+    Column("folded_key", _KEY, index=True),
+    Column("same_as_key", _KEY, index=True),
 )
 
 now_names = Table(

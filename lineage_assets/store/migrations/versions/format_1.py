@@ -182,7 +182,11 @@ def upgrade() -> None:
         sa.Column("namespace", sa.Text(), nullable=True),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("detail", sa.Text(), nullable=True),
+        sa.Column("folded_key", _KEY, nullable=True),
+        sa.Column("same_as_key", _KEY, nullable=True),
     )
+    op.create_index(op.f("ix_lineage_now_mentions_folded_key"), "lineage_now_mentions", ["folded_key"])
+    op.create_index(op.f("ix_lineage_now_mentions_same_as_key"), "lineage_now_mentions", ["same_as_key"])
     op.create_index(op.f("ix_lineage_now_mentions_name_key"), "lineage_now_mentions", ["name_key"])
     op.create_index(op.f("ix_lineage_now_mentions_report_id"), "lineage_now_mentions", ["report_id"])
     op.create_table(
