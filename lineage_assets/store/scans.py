@@ -108,7 +108,14 @@ class OtherSchemas:
     def is_outdated(self) -> bool:
         """Whether something that it was asked would get another answer now."""
         fresh = OtherSchemas(self._store, self._source, self._only)
-        return any(fresh.tables_named(name) != tables for name, tables in self._tables.items())
+        return any(
+            fresh._evidence(name) != self._evidence(name) and fresh.tables_named(name) != tables
+            for name, tables in self._tables.items()
+        )
+
+    def _evidence(self, name: str) -> list[tuple[object, ...]]:
+        """All that the answer for a name is made from."""
+        return [(*row, self._aliases.get(row.dataset_key)) for row in self._listed.get(name, ())]
 
     def _load(self, name: str, rows: Sequence[Any]) -> list[Table]:
         with self._store.read() as connection:
@@ -149,8 +156,9 @@ class OtherSchemas:
                 homes = set(map(name_key, names_by(connection, "last_part_key", keys).values()))
                 rows = bulk.fetch(connection, query.where(bulk.among(now_names.c.dataset_key)), homes)
             for row in rows:
-                if is_table(DatasetRef(row.name, row.namespace)):
-                    names = (row.name, *(ref.name for ref in self._aliases.get(row.dataset_key, ())))
+                own, namespace, _, key = row
+                if is_table(DatasetRef(own, namespace)):
+                    names = (own, *(ref.name for ref in self._aliases.get(key, ())))
                     for last in {part.lower() for name in names for part in split_name(name)[-1:]}:
                         found[last].append(row)
         return dict(found)

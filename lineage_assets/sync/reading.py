@@ -35,6 +35,8 @@ class Reading:
     unit: Unit
     lineage: Lineage
     remembered: Remembered
+    encoded: Sequence[str] = ()
+    """The definitions of `lineage`, if another process sent them."""
 
 
 def read_units(units: Sequence[Unit], past: Past, progress: Progress | None = None) -> list[Reading]:
@@ -61,7 +63,7 @@ class _Reader:
                 done += len(digests) - sum(map(len, due))
                 for outcomes in workers.run(self._tasks(due)):
                     readings += [
-                        self._reading(key, outcome, digests[key]) for key, outcome in outcomes.items()
+                        self._reading(key, *result, digests[key]) for key, result in outcomes.items()
                     ]
                     done += len(outcomes)
                     progress(done, len(self._units))
@@ -93,7 +95,7 @@ class _Reader:
             for group in groups
         ]
 
-    def _reading(self, key: str, outcome: Outcome, digest: str) -> Reading:
+    def _reading(self, key: str, outcome: Outcome, encoded: Sequence[str], digest: str) -> Reading:
         unit = self._units[key]
         if isinstance(outcome, str):
             problem, digest = f"{unit.file or key} could not be read: {outcome}", ""
@@ -103,10 +105,10 @@ class _Reader:
         else:
             lineage, problem = outcome, _unparsed(outcome, unit)
         if problem and key in self._past.units:
-            lineage = _with_last_good(lineage, self._past.lineage([key]).get(key, Lineage()))
+            lineage, encoded = _with_last_good(lineage, self._past.lineage([key]).get(key, Lineage())), ()
         self._datasets[key] = in_order(lineage.datasets)
         self._schemas[key] = schema_digest(lineage.datasets)
-        return Reading(unit, lineage, Remembered(digest, self._schemas[key], problem))
+        return Reading(unit, lineage, Remembered(digest, self._schemas[key], problem), encoded)
 
 
 def _unparsed(lineage: Lineage, unit: Unit) -> str:
@@ -170,9 +172,12 @@ def _engine_version() -> str:
 
 @contextmanager
 def rarer_collections() -> Iterator[None]:
-    """A scan keeps millions of small values, which the garbage collector would go over again and again."""
+    """A scan keeps millions of small values, which the garbage collector would go over again and again.
+
+    So it looks at each once, and soon, while a dead syntax tree is still in the processor's cache.
+    """
     before = gc.get_threshold()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(2000, 100_000, before[2])
     try:
         yield
     finally:

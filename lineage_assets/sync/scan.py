@@ -118,7 +118,15 @@ def _record(
     commit: str | None,
 ) -> Scanned:
     reports = [
-        Report(name, one.unit.key, at, one.lineage, commit=commit, code_version=one.unit.code_version)
+        Report(
+            name,
+            one.unit.key,
+            at,
+            one.lineage,
+            commit=commit,
+            code_version=one.unit.code_version,
+            encoded=one.encoded,
+        )
         for one in readings
     ]
     listed = {unit.key for unit in plan.units}

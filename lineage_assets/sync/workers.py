@@ -8,13 +8,15 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from multiprocessing.connection import wait
-from typing import Self
+from typing import NamedTuple, Self
 
 from lineage_assets.model.canonical import step_of
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.definition import Definition
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.secrets import redact
@@ -27,6 +29,7 @@ _MOST_ROUNDS = 12
 
 Outcome = Lineage | str
 """A unit's lineage, or why it could not be read."""
+_Packed = tuple[Sequence[Unit], Mapping[str, Sequence[str]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,12 @@ class Task:
     units: Sequence[Unit]
     """One, or several that need each other."""
     upstream: Mapping[str, Sequence[Dataset]]
+
+
+class Result(NamedTuple):
+    outcome: Outcome
+    encoded: Sequence[str] = ()
+    """Its definitions, if another process sent them."""
 
 
 class Workers:
@@ -45,6 +54,7 @@ class Workers:
         self._start = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
         self._count = 1 if daemon else min(cores, _MOST_PROCESSES, size // WORTH_A_PROCESS[self._start])
         self._pool: ProcessPoolExecutor | None = None
+        self._encoded: dict[str, list[str]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -53,21 +63,31 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[dict[str, Outcome]]:
-        if self._count < 2 or len(tasks) < 2:
-            yield from map(read_task, tasks)
+    def run(self, tasks: Sequence[Task]) -> Iterator[dict[str, Result]]:
+        if len(tasks) < 2 or (pool := self._started()) is None:
+            yield from ({key: Result(one) for key, one in read_task(task).items()} for task in tasks)
             return
-        if self._pool is None:
-            context = multiprocessing.get_context(self._start)
-            self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
         chunk = max(1, min(32, len(tasks) // (self._count * 8)))
         try:
-            for found in self._pool.map(_read_encoded, tasks, chunksize=chunk):
-                yield {
-                    key: decode(Lineage, one) if isinstance(one, bytes) else one for key, one in found.items()
-                }
+            for found in pool.map(_read_encoded, map(self._packed, tasks), chunksize=chunk):
+                yield {key: _received(one) for key, one in found.items()}
         except BrokenProcessPool:
             raise LineageError("a process that was parsing stopped, perhaps for lack of memory") from None
+
+    def _started(self) -> ProcessPoolExecutor | None:
+        if self._pool is None and self._count > 1:
+            try:
+                context = multiprocessing.get_context(self._start)
+                self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
+            except (OSError, NotImplementedError):  # Some serverless platforms have no semaphores.
+                self._count = 1
+        return self._pool
+
+    def _packed(self, task: Task) -> _Packed:
+        """A unit's datasets are needed by many others, and are encoded once."""
+        for key in task.upstream.keys() - self._encoded.keys():
+            self._encoded[key] = list(map(encode, task.upstream[key]))
+        return task.units, {key: self._encoded[key] for key in task.upstream}
 
 
 def read_task(task: Task) -> dict[str, Outcome]:
@@ -111,11 +131,29 @@ def _read(unit: Unit, upstream: Sequence[Dataset]) -> Outcome:
         return redact(f"{type(error).__name__}: {error}")
 
 
-def _read_encoded(task: Task) -> dict[str, bytes | str]:
-    """JSON is several times quicker than pickle for these values."""
+def _read_encoded(packed: _Packed) -> dict[str, list[str] | str]:
+    """JSON is quicker than pickle for these values, and is the form in which the store wants them."""
+    units, upstream = packed
+    found = read_task(Task(units, {key: list(map(_dataset, texts)) for key, texts in upstream.items()}))
     return {
-        key: one if isinstance(one, str) else encode(one).encode() for key, one in read_task(task).items()
+        key: one
+        if isinstance(one, str)
+        else list(map(encode, (replace(one, definitions=()), *one.definitions)))
+        for key, one in found.items()
     }
+
+
+def _received(sent: list[str] | str) -> Result:
+    if isinstance(sent, str):
+        return Result(sent)
+    rest, *encoded = sent
+    definitions = tuple(decode(Definition, text) for text in encoded)
+    return Result(replace(decode(Lineage, rest), definitions=definitions), encoded)
+
+
+@lru_cache(maxsize=1024)
+def _dataset(text: str) -> Dataset:
+    return decode(Dataset, text)
 
 
 def _start_worker() -> None:

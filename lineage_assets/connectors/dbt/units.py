@@ -117,7 +117,7 @@ class Planner:
     def _table(self, key: str) -> Table:
         """A source that the catalog lacks may have been described by a warehouse scan, or by a run."""
         table = self.manifest.table(key)
-        if kind_of(key) != "source":
+        if kind_of(key) != "source" or (self.catalog.get("sources") or {}).get(key, {}).get("columns"):
             return table
         namespace = self.manifest.namespace
         found = [

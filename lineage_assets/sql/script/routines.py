@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lineage_assets.sql.script.nodes import Block, Declaration, Node, Parameter, Return, Routine, Trigger
 from lineage_assets.sql.text.fragment import Fragment
-from lineage_assets.sql.text.lexer import Kind
+from lineage_assets.sql.text.lexer import Kind, first_word
 
 if TYPE_CHECKING:
     from lineage_assets.sql.script.blocks import Reader
@@ -161,18 +161,13 @@ def _language(options: Fragment) -> str | None:
 
 
 def _in_string(text: str, line: int, reader: "Reader", routine: Routine) -> list[Node]:
-    body = Fragment.of(text, line, reader.script.document.rules)
-    starts_statement = body.word(0) in (
-        *_STATEMENTS,
-        "<<",
-        "CREATE",
-        "MERGE",
-        "TRUNCATE",
-        "#VARIABLE_CONFLICT",
-    )
+    rules = reader.script.document.rules
+    if first_word(text, rules) in (*_STATEMENTS, "<<", "CREATE", "MERGE", "TRUNCATE"):
+        return reader.nested(text, line)
+    body = Fragment.of(text, line, rules)
     if body.word(0) == "#VARIABLE_CONFLICT":
-        text, line = body[2:].text, body[2:].line
-    if routine.is_function and not starts_statement:
+        return reader.nested(body[2:].text, body[2:].line)
+    if routine.is_function:
         return [Return(body.split(";")[0])] if len(body) else []
     return reader.nested(text, line)
 

@@ -36,6 +36,9 @@ class Token(NamedTuple):
 
 _MAX_STRAY_QUOTES = 8
 _GROUPS = {kind.name: kind for kind in Kind}
+_PLAIN = ("WORD", "SYMBOL")
+_WATCHED = frozenset(("STDIN", ";", "'", '"', "`"))
+"""Any other word or symbol needs nothing of `_ordinary`."""
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 _COPY_DATA_END = re.compile(r"^\\\.[ \t]*$", re.MULTILINE)
 _GO = r"(?P<BATCH>go(?:[ \t]+\d+)?[ \t]*;?[ \t]*(?:--.*)?$)"
@@ -66,6 +69,10 @@ def tokenize(text: str, rules: Rules) -> list[Token]:
     return list(_Lexer(text, rules).run())
 
 
+def first_word(text: str, rules: Rules) -> str:
+    return next((token.word for token in _Lexer(text, rules).run()), "")
+
+
 class _Lexer:
     def __init__(self, text: str, rules: Rules) -> None:
         self.text = text
@@ -80,10 +87,17 @@ class _Lexer:
         text, pattern = self.text, _token_pattern(self.rules)
         at_line_start = True
         while match := pattern.match(text, self.position):
-            start = match.start(match.lastgroup or 0)
+            group = match.lastgroup or ""
+            start, end = match.span(group)
             at_line_start = at_line_start or text.find("\n", self.position, start) >= 0
             self.position = start
             tokens = self._directive(at_line_start) if at_line_start or text[start] == "\\" else None
+            is_plain = tokens is None and group in _PLAIN and not self.delimiter
+            if is_plain and (word := match[group].upper()) not in _WATCHED:
+                self.position, at_line_start = end, False
+                self.previous = Token(_GROUPS[group], word, start, end)
+                yield self.previous
+                continue
             for token in self._ordinary(match) if tokens is None else tokens:
                 self.previous = token
                 yield token
