@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
+from lineage_assets.model.tabular import header_key
+
 WITHHELD = "[rows withheld]"
 
 # A quote is escaped by doubling, or in some dialects by a backslash. In dynamic SQL every quote is doubled.
@@ -49,6 +51,19 @@ _ALIGNED = re.compile(
     r"(?P<rows>(?:[ \t]*+\S[^\n]*+\n?)++)",
     re.MULTILINE,
 )
+# Two or more flat records in a row: XML elements of one name, or the items of a YAML list.
+_LEAF = r"<([\w:.-]++)>([^<]*+)</[\w:.-]++>"
+_ATTRIBUTE = r"""([\w:.-]++)=("[^"<]*+"|'[^'<]*+')"""
+_ELEMENT = rf"(?:\s++{_ATTRIBUTE})*+\s*+(?:/>|>(?:\s*+(?:{_LEAF}|<[\w:.-]++\s*+/>))++\s*+</(?P=tag)>)"
+_ELEMENTS = re.compile(rf"<(?P<tag>[\w:.-]++){_ELEMENT}(?:\s*+<(?P=tag){_ELEMENT})++")
+_PAIR = r"([\w.-]++):[ \t]*+([^\n]*+)"
+_ITEMS = re.compile(rf"(?:^[ \t]*+-[ \t]++\{{?{_PAIR}\n?(?:[ \t]++{_PAIR}\n?)*+){{2,}}+", re.MULTILINE)
+_FIELDS = re.compile(rf"{_LEAF}|(?<![\w:.-])(?:{_ATTRIBUTE}|([\w.-]++):[ \t]++([^\n,}}]*+))")
+# Settings are full of small numbers, so in these only an address, a date, an amount or a long number tells.
+_SURE_DATUM = re.compile(
+    r"[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|\d{4}-\d\d-\d\d[\d:.TZ +-]*"
+    r"|[-$€£]?\d[\d,]*\.\d\d|[+(]?\d[\d() -]{7,}\d"
+)
 _DATUM = re.compile(
     r"[-+$€£(]?\d[\d,.:/ ()TZ+-]*%?|[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+|[A-Z]{1,4}-?\d{3,}[\dA-Z-]*"
 )
@@ -67,6 +82,8 @@ def without_rows(text: str, is_header: IsHeader | None = None) -> str:
     text = _VALUES.sub(lambda values: _LITERAL.sub(_placeholder, values[0]), text)
     text = _RECORDS.sub(_without_values, text)
     text = _FRAME.sub(lambda frame: _RECORD_VALUE.sub(_placeholder, frame[0]), text)
+    for records in (_ELEMENTS, _ITEMS):
+        text = records.sub(_without_fields, text)
     text = _BLOCK.sub(_emptied, text)
     text = _ALIGNED.sub(lambda table: _aligned(table, is_header), text)
     runs = groupby(text.split("\n"), _separator)
@@ -81,6 +98,30 @@ def _without_values(records: re.Match[str]) -> str:
     """Pairs of names, as in a list of renames, are lineage."""
     values = (found[0].strip("'\"") for found in _RECORD_VALUE.finditer(records[0]) if not found["code"])
     return _RECORD_VALUE.sub(_placeholder, records[0]) if any(map(_DATUM.fullmatch, values)) else records[0]
+
+
+def _without_fields(records: re.Match[str]) -> str:
+    """The names of the fields stay, since they are the columns."""
+    fields = [[part for part in field.groups() if part is not None] for field in _FIELDS.finditer(records[0])]
+    names = " ".join(
+        header_key(name) for name in (records.groupdict().get("tag", ""), *(n for n, _ in fields))
+    )
+    words = names.replace("_", " ")
+    is_data = sum(bool(_SURE_DATUM.fullmatch(value.strip("\"' \r"))) for _, value in fields) > 1
+    if not is_data or _ABOUT_LINEAGE.search(words) or any(_QUALIFIED.fullmatch(value) for _, value in fields):
+        return records[0]
+    return _FIELDS.sub(_without_value, records[0])
+
+
+def _without_value(field: re.Match[str]) -> str:
+    start, end = field.span(field.lastindex or 0)
+    hidden = '"?"' if field[4] else "?"
+    return (
+        field.string[field.start() : start]
+        + hidden
+        + "\n" * field[0].count("\n")
+        + field.string[end : field.end()]
+    )
 
 
 def _emptied(block: re.Match[str]) -> str:

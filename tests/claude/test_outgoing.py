@@ -36,6 +36,10 @@ HIDDEN = [
     "name,mail\nXSECRETX,sales@example.com\nother,help@example.com",
     'rows = [\n  {"name": "XSECRETX", "paid": 12},\n  {"name": "other", "paid": 3},\n]',
     'rows = [("XSECRETX", 12), ("other", 3)]',
+    "<c><name>XSECRETX</name><paid>12.50</paid></c>\n<c>\n <name>b</name><paid>3.00</paid>\n</c>",
+    "<row name='XSECRETX' born='1990-01-02'/>\n<row name='other' born='1985-03-04' />",
+    "staff:\n  - name: XSECRETX\n    mail: a@example.com\n  - name: other\n    mail: b@example.com\nnext: 1",
+    "- {name: XSECRETX, phone: 555-010-2000}\n- {name: other, phone: 555-010-3000}",
     '$pw = ConvertTo-SecureString "XSECRETX" -AsPlainText -Force',
     "Invoke-Sqlcmd -Username app -Password XSECRETX",
     'mysql -u app -p"two XSECRETX"',
@@ -140,3 +144,16 @@ def test_a_table_of_a_wiki_page_is_a_table_however_its_cells_are_wrapped(cell, r
     assert "XSECRETX" not in sent
     assert sent.startswith(f"{rows[0][0]} | {rows[0][1]}")
     assert sent.endswith("\nOne\nTwo\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<value><name>id</name><length>10</length></value><value><name>tax</name><length>12</length></value>",
+        "<m sourceColumn='a' since='2020-01-02'/><m sourceColumn='b' since='2020-01-03'/>",
+        "- table: orders\n  owner: a@example.com\n- table: bills\n  owner: b@example.com",
+        "- name: raw.orders\n  since: 2020-01-02\n- name: raw.bills\n  since: 2020-01-03",
+    ],
+)
+def test_settings_in_xml_and_yaml_are_not_taken_for_rows(text):
+    assert sendable(text) == text
