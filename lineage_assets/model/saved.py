@@ -10,7 +10,7 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.source import Unit, digest_of
-from lineage_assets.model.text import decode_text
+from lineage_assets.model.text import decode_text, encoding_of
 
 MAX_BYTES = 20 * 2**20
 _ENOUGH_TO_TELL = 2**14
@@ -47,12 +47,16 @@ def text_of(data: bytes, place: str) -> str:
 
 
 def start_of(file: SavedFile) -> str:
-    """Enough to tell its kind by. Empty if it cannot be read as text."""
+    """Enough to tell its kind by, even if it is damaged: reading it will then say so."""
     try:
         with opened(file, "") as stream:
-            return decode_text(stream.read(_ENOUGH_TO_TELL))
-    except (LineageError, OSError, ValueError):
+            data = stream.read(_ENOUGH_TO_TELL)
+    except (LineageError, OSError):
         return ""
+    try:
+        return decode_text(data)
+    except ValueError:
+        return data.decode(encoding_of(data), errors="replace").replace("\0", "").lstrip("\ufeff")
 
 
 def parse_json(text: str, place: str) -> Any:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from lineage_assets.connectors.python.options import PythonOptions
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.sync.detection import detect
 from lineage_assets.sync.harvest import harvest
@@ -144,3 +145,9 @@ def test_a_shell_line_is_a_gap_unless_it_only_installs_or_looks(tmp_path):
 
     assert gaps("!pip install 'pandas>=2'") == gaps("!head in.csv") == []
     assert gaps("!./export.sh") == gaps("!cat a.csv > in.csv") == ["opaque_code"]
+
+
+def test_a_script_with_a_nul_is_claimed_so_that_its_fault_is_told(tmp_path):
+    found = Read("python", tmp_path, {"job.py": COPY.encode() + b"\0\nx = 1\n"})
+    assert PythonOptions.claims_file(next(tmp_path.rglob("job.py")))
+    assert "not text" in found.errors["job.py"]
