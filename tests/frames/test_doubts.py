@@ -206,3 +206,11 @@ def test_an_argument_that_is_a_function_on_one_branch_only_is_still_called():
         "f = os.getenv('X') and (lambda d: d.a) or (lambda d: d.b)\nreturn t.assign(z=f)", {"z": "t.a, t.b"}
     )
     check("f = (lambda d: d.a > 0) if os.getenv('X') else slice(None)\nreturn t.loc[f]", {None: "t.a F"})
+
+
+@pytest.mark.parametrize(
+    ("fallback", "sources"), [("'b'", "t.a, t.b"), ("'a'", "t.a"), ("''", "t.a"), ("None", "t.a")]
+)
+def test_a_name_that_a_handler_falls_back_on_counts_too(fallback, sources):
+    tried = f"try:\n    os.stat('new')\n    name = 'a'\nexcept OSError:\n    name = {fallback}\n"
+    check(tried + "t['z'] = t[name]\nreturn t", {"z": sources})

@@ -11,6 +11,7 @@ from lineage_assets.frames.python.branches import Jump, any_of, within
 from lineage_assets.frames.python.containers import change_list
 from lineage_assets.frames.python.expressions import SIGNS, combined, evaluate, subscript_key
 from lineage_assets.frames.python.values import (
+    SEQUENCES,
     Class,
     Doubtful,
     Function,
@@ -130,7 +131,7 @@ def _match(machine: "Machine", node: ast.Match, scope: Scope) -> Jump | None:
 
 
 def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
-    """A handler is a fallback: what it declares counts, but its plain values do not replace the body's."""
+    """A handler is a fallback: what it declares counts, and so does a name that it gives for another."""
     outer, machine.attempted = machine.attempted, []
     jump = run(machine, [*node.body, *node.orelse], scope)
     attempted, machine.attempted = machine.attempted, outer
@@ -144,12 +145,18 @@ def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
             scope.results += inner.results
             scope.tests += [*tests, *inner.tests]
         for name, value in inner.names.items():
-            if attempted or isinstance(value, Modelled):
+            if attempted or isinstance(value, Modelled) or _is_another_name(value, scope.names.get(name)):
                 scope.names[name] = machine.world.choose([scope.names.get(name, value), value], tests)
         if jump is Jump.RETURN and attempted and not inner.results:
             scope.tests += tests
             jump = None
     return run(machine, node.finalbody, scope) or jump
+
+
+def _is_another_name(fallback: Value, own: Value) -> bool:
+    """An empty fallback names nothing, and where the body's value is not known there is a gap already."""
+    kinds = (str, dict, *SEQUENCES)
+    return isinstance(fallback, kinds) and isinstance(own, kinds) and bool(fallback) and fallback != own
 
 
 def _with(machine: "Machine", node: ast.With, scope: Scope) -> Jump | None:
