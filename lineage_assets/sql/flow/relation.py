@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
-from lineage_assets.model.definition import Subtype
+from lineage_assets.model.definition import Gap, Subtype
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.sql.flow.trace import (
     COMPUTED,
     COPY,
+    GUESSED,
     SUBTYPE_BITS,
     SUBTYPES,
     Hop,
     Trace,
     constant,
     derive,
+    stand_in,
     struct,
 )
 
@@ -28,6 +30,8 @@ class Output:
     """The spelling under which the database keeps it, where that differs from `name`."""
     named: bool = True
     """False where the name is ours, and the database may call the column something else."""
+    misplaces: Gap | None = None
+    """Set where the order or number of columns from this one on depends on a schema that is not known."""
 
 
 @dataclass(slots=True)
@@ -86,6 +90,16 @@ class Relation:
     def values(self) -> list[Trace]:
         return [entry.trace if isinstance(entry, Output) else entry.whole for entry in self.entries]
 
+    @property
+    def placed_values(self) -> list[Trace]:
+        """For pairing by position: those whose place is in doubt are guesses, with a gap."""
+        values, doubt = self.values, None
+        for place, entry in enumerate(self.entries):
+            if doubt := doubt or (entry.misplaces if isinstance(entry, Output) else None):
+                values[place] = stand_in(values[place], values[place].fingerprint, GUESSED)
+                values[place].gap = doubt
+        return values
+
     def named(self, folded: str) -> Sequence[Output]:
         """The listed columns whose name, in lower case, is this."""
         if self._index is None:
@@ -119,7 +133,7 @@ class Relation:
 
         Those after the last run can be placed only if `width` is the exact width.
         """
-        values = self.values
+        values = self.placed_values
         if not self.unlisted:
             return values[:width]
         runs = [index for index, entry in enumerate(self.entries) if isinstance(entry, Unlisted)]

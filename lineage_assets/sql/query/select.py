@@ -204,7 +204,7 @@ def _generated(item: exp.Expr, call: exp.Expr, scope: Scope) -> Sequence[Entry] 
             message = "If this is a struct, UNNEST gives a column for each field. Give an alias, or its type."
             gap = scope.reading.gap(GapKind.UNKNOWN_SCHEMA, message, call, scope.tables)
             scope.expansions.append(element := unknown(gap, "unnest", [(CHOSEN | GUESSED, value)]))
-            return [Output("unnest", element, named=False)]
+            return [Output("unnest", element, named=False, misplaces=gap)]
     if isinstance(item, exp.Alias) or not (names or family in ("spark", "hive")):
         return None
     return generator_columns(call, [name.name for name in names], scope, in_select=True)

@@ -59,13 +59,18 @@ def struct_entries(trace: Trace, node: exp.Expr, scope: Scope) -> list[Entry]:
     if shape := shape_of(trace, scope.reading.rules.name):
         return [Output(name, field(trace, name, scope)) for name in shape.fields]
     message = "The fields of this struct are not known. Give its type in the schema."
-    tables = tuple(sorted(scope.tables, key=lambda ref: ref.sort_key))
-    gap = Gap(GapKind.UNKNOWN_SCHEMA, message, line=scope.reading.line(node), sources=tables)
+    gap = _schema_gap(message, node, scope)
     return [
         Unlisted(
             lambda name, _: field(trace, name, scope), unknown(gap, ".*", [(COMPUTED, trace)]), scope.tables
         )
     ]
+
+
+def _schema_gap(message: str, node: exp.Expr, scope: Scope) -> Gap:
+    """It is reported only if something comes to rest on it."""
+    tables = tuple(sorted(scope.tables, key=lambda ref: ref.sort_key))
+    return Gap(GapKind.UNKNOWN_SCHEMA, message, line=scope.reading.line(node), sources=tables)
 
 
 def _of_struct(trace: Trace, star: exp.Expr, scope: Scope, tracer: Tracer) -> Sequence[Entry]:
@@ -184,7 +189,16 @@ def _columns(node: exp.Columns, scope: Scope, tracer: Tracer) -> Sequence[Entry]
             _must_have(exp.to_identifier(item.name), scope.sources, scope)
         wanted = {item.name.lower(): item.name for item in inner.expressions}
         listed = [e for e in scope.star() if isinstance(e, Output) and wanted.pop(e.name.lower(), None)]
-        return [*listed, *[among(scope.sources, exp.to_identifier(name), scope) for name in wanted.values()]]
+        chosen = [
+            *listed,
+            *[among(scope.sources, exp.to_identifier(name), scope) for name in wanted.values()],
+        ]
+        if wanted and len(chosen) > 1:
+            message = (
+                "COLUMNS([...]) keeps the table's order of columns, which is not known. Give its schema."
+            )
+            chosen[0] = replace(chosen[0], misplaces=_schema_gap(message, node, scope))
+        return chosen
     test = _regex(inner.name, re.search) if inner.is_string else None
     if isinstance(inner, exp.Lambda):
         test = name_test(inner.this)

@@ -160,3 +160,20 @@ short-name-matches-several:
   with: postgres qualified
   sql: SELECT id FROM sales.orders
   want: id = sales.orders.id; gaps unknown_schema|ambiguous_column
+column-list-over-columns-in-an-unknown-order:
+  with: duckdb
+  sql: SELECT p, q FROM (SELECT COLUMNS(['tax', 'amount']) FROM orders) x(p, q)
+  show: inferred
+  want: p = orders.tax~; q = orders.amount~; gaps unknown_schema
+  runs: false
+columns-in-an-unknown-order-keep-their-names:
+  with: duckdb
+  sql: SELECT tax FROM (SELECT COLUMNS(['tax', 'amount']) FROM orders)
+  show: inferred
+  want: tax = orders.tax
+column-list-after-an-unnest-of-unknown-width:
+  with: duckdb
+  sql: SELECT p, r FROM (SELECT id, unnest(s), tax FROM t) x(p, q, r)
+  show: inferred
+  want: p = t.id; r = t.tax~; rows t.s~; gaps unknown_schema
+  runs: false
