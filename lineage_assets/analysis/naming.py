@@ -51,11 +51,6 @@ def find_name(graph: Graph, text: str, *, past: bool = False, first: bool = Fals
     raise UnclearNameError(message + removed, close)
 
 
-def id_of(ref: DatasetRef) -> str:
-    """A name that always means this dataset and no other."""
-    return f"{ref.namespace or ''}::{ref.name}"
-
-
 def with_ids(graph: Graph, ids: Iterable[str]) -> list[DatasetRef]:
     """The datasets that have these ids. Either half of an id may itself hold `::`."""
     splits = [

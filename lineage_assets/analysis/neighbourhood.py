@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from lineage_assets.analysis.naming import id_of
 from lineage_assets.analysis.paths import Direction, paths
 from lineage_assets.analysis.search import search
 from lineage_assets.analysis.spread import is_table_level
@@ -17,7 +16,7 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, Origin
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Dependency, Graph, Link
-from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef, id_of
 
 _TABLE = "table"
 _KINDS = ("value", "steering", "rows", _TABLE)

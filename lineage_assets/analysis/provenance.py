@@ -9,6 +9,7 @@ from lineage_assets.analysis.spread import is_table_level
 from lineage_assets.model.definition import EdgeKind, Origin, Subtype
 from lineage_assets.model.graph import Graph, Link
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import flattened
 
 _MOST_NAMES = 4
 _MOST_STEPS = 3
@@ -146,5 +147,4 @@ def _named(column: ColumnRef) -> str:
 
 
 def _short(code: str) -> str:
-    flat = " ".join(code.split())
-    return flat if len(flat) <= _LONGEST_CODE else f"{flat[: _LONGEST_CODE - 1]}…"
+    return flattened(code, _LONGEST_CODE)

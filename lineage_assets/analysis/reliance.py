@@ -1,11 +1,11 @@
 """Why a dataset cannot be relied on, in words that stay the same for as long as the cause does."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from lineage_assets.analysis.status import Problem, State, Status, span_text
 from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.wording import minute_text
 
 
 class Cause(NamedTuple):
@@ -25,10 +25,6 @@ def causes_of(found: Status) -> dict[DatasetRef, list[Cause]]:
     for stale in found.stale:
         causes.setdefault(stale.dataset, []).extend(cause for ref in stale.causes for cause in own[ref])
     return causes
-
-
-def minute_text(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _worded(problem: Problem, found: Status) -> str:

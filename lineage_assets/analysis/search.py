@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-from lineage_assets.analysis.naming import id_of
 from lineage_assets.analysis.shapes import WHOLE
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
-from lineage_assets.model.names import DBT_NAMESPACE, ColumnRef
+from lineage_assets.model.names import DBT_NAMESPACE, ColumnRef, id_of
 
 COLUMN = "column"
 ResultKind = Literal["column"] | DatasetKind

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lineage_assets.sql.dialects import guess_dialect, rules_for
+from lineage_assets.model.dialect_signs import guess_dialect
+from lineage_assets.sql.dialects import rules_for
 from lineage_assets.sql.limits import LimitError
 from lineage_assets.sql.script.blocks import Reader
 from lineage_assets.sql.script.nodes import Block, Choice, Declaration, Loop, Node, Return, Routine

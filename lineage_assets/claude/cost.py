@@ -8,6 +8,7 @@ from lineage_assets.claude.errors import ClaudeError, Reason
 from lineage_assets.claude.options import ClaudeOptions, Prices
 from lineage_assets.model.document import Json
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.wording import counted
 
 DEFAULT_DOLLARS = 10.0
 DEFAULT_TOKENS = 2_000_000
@@ -133,7 +134,7 @@ class Meter:
         tokens = self.tokens
         cost = f"price unknown for {self.model}" if self.dollars is None else shown_dollars(self.dollars)
         return (
-            f"{self.requests:,} request{'' if self.requests == 1 else 's'}, {tokens.sent:,} tokens in "
+            f"{counted(self.requests, 'request')}, {tokens.sent:,} tokens in "
             f"({tokens.cache_read:,} from the prompt cache) and {tokens.output:,} out: {cost}"
         )
 

@@ -12,6 +12,7 @@ from lineage_assets.model.catalog import Table
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
 from lineage_assets.model.text import decode_text
+from lineage_assets.model.wording import encodable
 
 MAX_BYTES = 5 * 2**20
 
@@ -37,7 +38,7 @@ class Files:
         return path.relative_to(self.root).as_posix()
 
     def shown(self, name: str) -> str:
-        return PurePosixPath(self._shown, name).as_posix().encode(errors="backslashreplace").decode()
+        return encodable(PurePosixPath(self._shown, name).as_posix())
 
     def exists(self, name: str) -> bool:
         try:

@@ -11,6 +11,7 @@ from lineage_assets.exports.identity import job_name, work_id
 from lineage_assets.model.definition import Definition, EdgeKind, Subtype
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.source import digest_of
+from lineage_assets.model.wording import clipped
 
 _LONGEST_LOGIC, _LONGEST_GAP = 60, 160
 # All but letters, digits, single spaces and joining marks. Mermaid finds `direction TB` even inside quotes.
@@ -31,7 +32,7 @@ def write_mermaid(graph: Exported, out: IO[str]) -> None:
 def label(text: str, limit: int = 0) -> str:
     """Quoted, and with an entity code for each character that Mermaid, Markdown or HTML would act on."""
     text = _UNPRINTABLE.sub("\ufffd", " ".join(text.split())) or "\ufffd"
-    text = text[: limit - 1] + "…" if 0 < limit < len(text) else text
+    text = clipped(text, limit) if limit else text
     # Mermaid draws what stands between two `$$` as mathematics, even when they are given as codes.
     text = re.sub(r"\$(?=\$)", "$\u200b", text)
     return '"' + _SPECIAL.sub(lambda found: f"#{ord(found[0])};", text) + '"'

@@ -11,8 +11,8 @@ from lineage_assets.frames.ends.ledger import Ledger, Write
 from lineage_assets.frames.ends.names import Database, Home
 from lineage_assets.frames.ends.secrets import redact_python, secrets_in
 from lineage_assets.frames.libraries import LIBRARIES
-from lineage_assets.frames.python.machine import InvalidPythonError, Trees
 from lineage_assets.frames.python.project import Project
+from lineage_assets.frames.python.trees import InvalidPythonError, Trees
 from lineage_assets.frames.python.values import Function, Made, Outside, TooMuchError, Value
 from lineage_assets.frames.results import definition, leftover
 from lineage_assets.frames.run import Handler, Run

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from lineage_assets.frames import calls, relations
 from lineage_assets.frames.ends.ledger import Ledger, Write
 from lineage_assets.frames.ends.secrets import secret_texts
-from lineage_assets.frames.python.machine import Machine, Trees
+from lineage_assets.frames.python.machine import Machine
+from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import (
     HOLE,
     SCALARS,

@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 ASSET_NAMESPACE = "dagster"
 DBT_NAMESPACE = "dbt"
+USUAL_SCHEMAS = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
+"""By dialect, the schema of a connection that names only its database."""
 
 
 class DatasetRef(NamedTuple):
@@ -85,6 +87,8 @@ _PART = re.compile(r'"((?:[^"]|"")*)"(?=\.|$)|`([^`]*)`(?=\.|$)|\[([^\]]*)\](?=\
 
 def split_name(name: str) -> tuple[str, ...]:
     """`"db"."Sales".orders` gives `("db", "Sales", "orders")`."""
+    if '"' not in name and "`" not in name and "[" not in name:
+        return tuple(filter(None, name.split(".")))
     parts: list[str] = []
     for double, backtick, bracket, bare in _PART.findall(name):
         if backtick:
@@ -117,3 +121,8 @@ def location_ref(location: str) -> DatasetRef:
 def is_location(ref: DatasetRef) -> bool:
     scheme = (ref.namespace or "").partition("://")[0]
     return scheme in "file s3 gs abfs abfss wasb wasbs az azure adl hdfs dbfs http https ftp sftp r2".split()
+
+
+def id_of(ref: DatasetRef) -> str:
+    """A name that always means this dataset and no other."""
+    return f"{ref.namespace or ''}::{ref.name}"

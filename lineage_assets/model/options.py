@@ -8,7 +8,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from lineage_assets.model.names import USUAL_SCHEMAS
 from lineage_assets.model.source import Source
+from lineage_assets.model.wording import encodable
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 """One text, or a list of them."""
@@ -26,8 +28,9 @@ Cron = Annotated[str, AfterValidator(_cron)]
 
 # Where names have three parts, a database given alone must not be taken for the schema.
 _USUAL_SCHEMAS = {
-    **dict.fromkeys(("tsql", "sqlserver", "mssql", "synapse", "fabric"), "dbo"),
-    **dict.fromkeys(("postgres", "postgresql", "redshift", "snowflake"), "public"),
+    **USUAL_SCHEMAS,
+    **dict.fromkeys(("sqlserver", "mssql", "synapse", "fabric"), USUAL_SCHEMAS["tsql"]),
+    "postgresql": USUAL_SCHEMAS["postgres"],
     "duckdb": "main",
 }
 
@@ -60,7 +63,7 @@ class Setting:
     def key_of(self, file: Path) -> str:
         """A name for one of `files` that is the same in every copy of the source."""
         inside = file.relative_to(self.path) if self.path else file
-        return inside.as_posix().encode(errors="backslashreplace").decode()
+        return encodable(inside.as_posix())
 
     def place_of(self, file: Path) -> str:
         """What `Unit.file` and `Definition.file` should hold for one of `files`."""

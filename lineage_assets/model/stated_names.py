@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from lineage_assets.model.aliases import Mention, Role, is_table, join_names
-from lineage_assets.model.names import DatasetRef, best_spelled, split_name
+from lineage_assets.model.names import DatasetRef, best_spelled, id_of, split_name
 from lineage_assets.model.report import Alias
 
 
@@ -23,10 +23,6 @@ class Same(NamedTuple):
 class StatedNames:
     namespaces: Sequence[Same] = ()
     datasets: Sequence[Same] = ()
-
-
-def in_full(ref: DatasetRef) -> str:
-    return f"{ref.namespace or ''}::{ref.name}"
 
 
 def aliases_for(stated: StatedNames, mentions: Iterable[Mention]) -> tuple[list[Alias], list[str]]:
@@ -84,9 +80,7 @@ class _Index:
         if len({home.namespace for home in homes}) == 1:
             homes = {self._homes[ref] for ref in best_spelled(name, refs, lambda ref: ref.name)}
         if len(homes) > 1:
-            raise LookupError(
-                f"{text} could be {' or '.join(sorted(map(in_full, homes)))}; write one of those"
-            )
+            raise LookupError(f"{text} could be {' or '.join(sorted(map(id_of, homes)))}; write one of those")
         if not homes:
             raise LookupError(f"no source reports {text}{self._advice(name.lower())}")
         return homes.pop()
@@ -95,7 +89,7 @@ class _Index:
         ending = [known for known in self._spelled if known == name or known.endswith(f".{name}")]
         close = sorted(ending) or get_close_matches(name, self._spelled, 1, 0.8)
         refs = [ref for known in close[:3] for ref in self._spelled[known]]
-        spelled = sorted({in_full(ref) if ref.name.lower() == name else ref.name for ref in refs})
+        spelled = sorted({id_of(ref) if ref.name.lower() == name else ref.name for ref in refs})
         return f"; did you mean {' or '.join(spelled)}?" if spelled else ""
 
     def join(self, moved: DatasetRef, home: DatasetRef) -> dict[DatasetRef, DatasetRef]:

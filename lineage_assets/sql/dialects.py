@@ -49,15 +49,6 @@ _FAMILIES = {
     "dune": "trino",
 }
 
-_GIVEAWAYS = {
-    name: re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    for name, pattern in {
-        "postgres": r"\blanguage\s+'?plpgsql\b|^do\s+\$\w*\$",
-        "mysql": r"^delimiter\s",
-        "tsql": r"^go[ \t]*$|^[ \t]*(?:declare\s+@|set\s+nocount\b|create\s+or\s+alter\s+proc)",
-        "oracle": r"\bvarchar2\b|^create\s+(?:or\s+replace\s+)?package\b",
-    }.items()
-}
 
 _SESSION_VALUES = (
     "current_user current_role current_schema current_catalog current_path session_user system_user "
@@ -121,11 +112,6 @@ class Rules:
 def known_dialect(name: str | None) -> str | None:
     """The name of the dialect that a user, a URL scheme or a dbt adapter means; `""` is generic SQL."""
     return _NAMES.get(re.sub(r"^dbt|[\s_/-]", "", (name or "").lower().partition("+")[0]))
-
-
-def guess_dialect(sql: str) -> str:
-    """For SQL that comes with no dialect: the one that its procedural syntax gives away, else generic."""
-    return next((name for name, mark in _GIVEAWAYS.items() if mark.search(sql)), "")
 
 
 def rules_for(spelling: str | None) -> Rules:

@@ -8,10 +8,11 @@ from typing import Any
 
 from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
+from lineage_assets.model.dialect_signs import guess_dialect
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ColumnRef, DatasetRef, is_location
-from lineage_assets.sql.dialects import Rules, guess_dialect, rules_for
+from lineage_assets.sql.dialects import Rules, rules_for
 from lineage_assets.sql.limits import MAX_CHARACTERS, Budget
 from lineage_assets.sql.request import SqlContext
 from lineage_assets.sql.results import collect

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lineage_assets.model.catalog import Table
 from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.definition import Gap, GapKind
-from lineage_assets.model.names import CaseRule, ColumnRef, DatasetRef
+from lineage_assets.model.names import USUAL_SCHEMAS, CaseRule, ColumnRef, DatasetRef
 from lineage_assets.sql.dialects import Rules
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
 from lineage_assets.sql.flow.trace import COPY, Trace, constant, source_column, unknown, whole_tables
@@ -139,8 +139,8 @@ class Tables:
         return [[*database, self._default(schema), *name] for schema in schemas] or [[*database, *name]]
 
     def _default_schemas(self) -> list[str]:
-        default = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
-        return [default[self._rules.family]] if self.database and self._rules.family in default else []
+        usual = USUAL_SCHEMAS.get(self._rules.family)
+        return [usual] if self.database and usual else []
 
     def _default(self, text: str) -> Name:
         return Name(text, self._rules.case.stored(text, quoted=False))

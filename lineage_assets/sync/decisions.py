@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from lineage_assets.analysis.review.item import Kind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options
+from lineage_assets.model.replacing import replacing
 from lineage_assets.model.rulings import Verdicts
 from lineage_assets.model.source import digest_of
 from lineage_assets.model.stated_names import Same, StatedNames
@@ -120,8 +121,5 @@ def save_decisions(file: Path, by_id: Mapping[str, Decision]) -> None:
 
 
 def replace_text(file: Path, text: str) -> None:
-    """A reader sees the old text or the new one, never a part of either."""
-    target = file.resolve()
-    draft = target.with_name(f".{target.name}.new")
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    draft.replace(target)
+    with replacing(file.resolve()) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

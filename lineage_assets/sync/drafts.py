@@ -18,6 +18,7 @@ from lineage_assets.model.document import Json
 from lineage_assets.model.errors import MissingExtraError
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import flattened
 
 _COLUMNS_A_REQUEST = 60
 _MOST_LISTED = 20
@@ -144,5 +145,4 @@ def _column_facts(dataset: Dataset, writers: Sequence[Definition]) -> Mapping[st
 
 def _short(text: str) -> str:
     """Secrets go first, since one that is cut in half is no longer recognised."""
-    flat = " ".join(sendable(text).split())
-    return flat if len(flat) <= _LONGEST else flat[: _LONGEST - 1] + "…"
+    return flattened(sendable(text), _LONGEST)

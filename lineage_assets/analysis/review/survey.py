@@ -11,9 +11,8 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.findings import Finding
 from lineage_assets.model.memory_graph import MemoryGraph
-from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef, id_of
 from lineage_assets.model.report import Claim, Statement
-from lineage_assets.model.stated_names import in_full
 
 MOST_EVIDENCE = 5
 
@@ -37,7 +36,7 @@ class Survey:
 
     def label(self, ref: DatasetRef) -> str:
         """With its namespace only where it needs one: that of a file database differs between checkouts."""
-        return in_full(ref) if self._spellings[ref.name.lower()] > 1 else ref.name
+        return id_of(ref) if self._spellings[ref.name.lower()] > 1 else ref.name
 
     def columns(self, ref: DatasetRef) -> set[str]:
         return {field.name.lower() for field in self.datasets[ref].fields}

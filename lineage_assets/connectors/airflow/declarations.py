@@ -21,7 +21,8 @@ from lineage_assets.connectors.airflow.dags import (
     unique_id,
     unwrapped,
 )
-from lineage_assets.frames.python.machine import Machine, Trees
+from lineage_assets.frames.python.machine import Machine
+from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import (
     SEQUENCES,
     Budget,

@@ -22,7 +22,7 @@ from lineage_assets.connectors.airflow.tracing import is_meant, names_in, trace_
 from lineage_assets.connectors.airflow.work import Statement, TableName, Work
 from lineage_assets.connectors.project import Files
 from lineage_assets.frames.ends.names import Database
-from lineage_assets.frames.python.machine import Trees
+from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import Place
 from lineage_assets.model.catalog import Catalog, Table
 from lineage_assets.model.dataset import Dataset, Job, Outcome, Run

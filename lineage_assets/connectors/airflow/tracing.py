@@ -15,7 +15,7 @@ from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import Basis, Definition, Edge, Gap, GapKind, Logic, Subtype
 from lineage_assets.model.lineage import Lineage, combine
-from lineage_assets.model.names import ColumnRef, DatasetRef, split_name
+from lineage_assets.model.names import USUAL_SCHEMAS, ColumnRef, DatasetRef, split_name
 from lineage_assets.model.variants import unite
 from lineage_assets.sql import SqlContext, analyze, routines_in
 
@@ -119,9 +119,9 @@ class _Tracer:
         if len(found) == 1:
             return found[0]
         path = database.search_path
-        default = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
         missing = [
-            part or default.get(database.dialect or "") for part in path[: max(0, len(path) + 1 - len(parts))]
+            part or USUAL_SCHEMAS.get(database.dialect or "")
+            for part in path[: max(0, len(path) + 1 - len(parts))]
         ]
         return Table(parts, DatasetRef(".".join(filter(None, (*missing, *parts))), database.namespace))
 

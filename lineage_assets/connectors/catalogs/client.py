@@ -1,7 +1,6 @@
 """Calls to a catalog's API. Every fault is a LineageError, and none quotes a credential."""
 
 import re
-import time
 from base64 import b64encode
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,11 +9,9 @@ from typing import Any
 import httpx
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.retrying import patiently
 from lineage_assets.model.secrets import MASK
 
-_WAITS = (1.0, 2.0, 4.0)
-_LONGEST_WAIT = 30
-_BUSY = (429, 502, 503, 504)
 _API = re.compile(r"/(api/atlas(/v2)?|api(/v1)?|rest(/2\.0)?)$")
 
 
@@ -25,12 +22,7 @@ class Client:
 
     def call(self, method: str, path: str, *, may_be_missing: bool = False, **more: Any) -> Any:
         """The answer's JSON, if it has any. Every call may be made twice, so a busy server is asked again."""
-        for wait in (*_WAITS, None):
-            answer = self._send(method, path, more)
-            if wait is None or answer.status_code not in _BUSY:
-                break
-            asked = answer.headers.get("Retry-After", "")
-            time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+        answer = patiently(lambda: self._send(method, path, more))
         if may_be_missing and answer.status_code == 404:
             return None
         if not answer.is_success:

@@ -15,6 +15,7 @@ from lineage_assets.model.names import DatasetRef, location_ref
 from lineage_assets.model.options import Setting
 from lineage_assets.model.saved import finished_unit
 from lineage_assets.model.source import Plan
+from lineage_assets.model.wording import encodable
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,4 +76,4 @@ class Files:
             names = [relative, f"./{relative}"]
         else:
             names = [file.as_posix()]
-        return [location_ref(name.encode(errors="backslashreplace").decode()) for name in names]
+        return [location_ref(encodable(name)) for name in names]

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from lineage_assets.model.notice import Breakage, Casualty, Notice, StaleDashboard
+from lineage_assets.model.wording import flattened
 
 _LONGEST_NAME = 200
 
 
 def one_line(text: str) -> str:
-    flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return flat if len(flat) <= _LONGEST_NAME else f"{flat[: _LONGEST_NAME - 1]}…"
+    return flattened("".join(c if c.isprintable() else " " for c in text), _LONGEST_NAME)
 
 
 def paragraphs(notice: Notice, quote: Callable[[str], str], most: int) -> Iterator[str]:

@@ -8,8 +8,8 @@ from lineage_assets.connectors.project import Snapshot
 from lineage_assets.connectors.python.ipython import predefined
 from lineage_assets.frames.ends.names import Database, Home
 from lineage_assets.frames.engine import Request, analyze, enter
-from lineage_assets.frames.python.machine import Trees
 from lineage_assets.frames.python.statements import run as follow
+from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import Scope
 from lineage_assets.frames.run import Run
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table

@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from lineage_assets.connectors.sql_files.dialects import likely_dialect
+from lineage_assets.model.dialect_signs import likely_dialect
 from lineage_assets.model.options import Setting, SourceOptions
+from lineage_assets.model.saved import start_of
 from lineage_assets.model.source import Source
-from lineage_assets.model.text import decode_text
-
-_ENOUGH_TO_TELL = 2**14
 
 
 class SqlOptions(SourceOptions):
@@ -27,15 +25,5 @@ class SqlOptions(SourceOptions):
 
     @classmethod
     def initial(cls, setting: Setting) -> Mapping[str, str]:
-        dialect = likely_dialect(map(_start_of, setting.files))
+        dialect = likely_dialect(map(start_of, setting.files))
         return {"dialect": dialect} if dialect else {}
-
-
-def _start_of(file: Path) -> str:
-    try:
-        if not file.is_file():
-            return ""
-        with file.open("rb") as stream:
-            return decode_text(stream.read(_ENOUGH_TO_TELL))
-    except (OSError, ValueError):
-        return ""

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,13 +9,13 @@ from typing import Any
 import httpx
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.retrying import BUSY, patiently
 
 Json = dict[str, Any]
 
 MOST_OBJECTS = 100_000
 _PAGE = 100  # Superset cuts a larger page to this, and does not say so.
 _LISTINGS = 3
-_WAITS = (1.0, 2.0, 4.0)
 # Without an order, the database may return a row on two pages. No list can be ordered by id.
 _ORDERS = {
     "chart": ("slice_name", "changed_on_delta_humanized", "viz_type"),
@@ -134,20 +133,16 @@ class Client:
             self._sign_in()
 
     def _request(self, method: str, path: str, headers: dict[str, str], **more: Any) -> httpx.Response:
-        for wait in (*_WAITS, None):
+        def send() -> httpx.Response:
             self.requests.append(f"{method} {path}")
             try:
-                answer = self._http.request(method, f"{self.url}/api/v1/{path}", headers=headers, **more)
+                return self._http.request(method, f"{self.url}/api/v1/{path}", headers=headers, **more)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 cause = str(error) or type(error).__name__
                 raise LineageError(f"Superset at {self.url} could not be reached: {cause}") from None
-            # A write that met a gateway's error may have been made all the same.
-            is_busy = answer.status_code == 429 or (method == "GET" and answer.status_code in (502, 503, 504))
-            if wait is None or not is_busy:
-                break
-            asked = answer.headers.get("Retry-After", "")
-            time.sleep(min(int(asked), 30) if asked.isdecimal() else wait)
-        return answer
+
+        # A write that met a gateway's error may have been made all the same.
+        return patiently(send, BUSY if method == "GET" else (429,))
 
     def _body(self, answer: httpx.Response) -> Any:
         try:

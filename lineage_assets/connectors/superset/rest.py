@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +24,7 @@ from lineage_assets.connectors.superset.objects import (
     mapping_of,
 )
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.replacing import replacing
 from lineage_assets.model.source import digest_of
 
 # Some edits leave a dataset's time of change as it was. Superset logs most, but shows its log to few users.
@@ -120,9 +120,9 @@ class _Copies:
             return None
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile("w", dir=self._file.parent, delete=False) as draft:
-                json.dump(self._new, draft)
-            Path(draft.name).replace(self._file)
+            with replacing(self._file) as draft:
+                draft.touch(mode=0o600)
+                draft.write_text(json.dumps(self._new), encoding="ascii")
         except OSError as error:
             return f"{self._file} cannot be written ({error.strerror}), so each scan fetches every dataset"
         return None

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from lineage_assets.connectors.warehouse.statements import Name, lowered, names_in
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
-
-_HAVE_PUBLIC = ("postgres", "redshift", "snowflake")
+from lineage_assets.model.names import USUAL_SCHEMAS
 
 
 class Defaults(NamedTuple):
@@ -24,10 +23,8 @@ class Defaults(NamedTuple):
         return [(*database, schema.lower(), *name) for schema in self.schemas]
 
     def settled(self, dialect: str) -> "Defaults":
-        usual = (
-            ("public",) if dialect in _HAVE_PUBLIC else {"duckdb": ("main",), "tsql": ("dbo",)}.get(dialect)
-        )
-        return self._replace(schemas=usual) if usual and self.database and not self.schemas else self
+        usual = "main" if dialect == "duckdb" else USUAL_SCHEMAS.get(dialect)
+        return self._replace(schemas=(usual,)) if usual and self.database and not self.schemas else self
 
 
 class Needs(NamedTuple):

@@ -7,6 +7,7 @@ from lineage_assets.exports.flows import INFERRED
 from lineage_assets.exports.openlineage.spec import Json, facet, identity, known
 from lineage_assets.model.definition import Basis, Definition, Edge, EdgeKind, Logic, Subtype
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import clipped
 
 _LONGEST_DESCRIPTION = 1000
 
@@ -90,4 +91,4 @@ def _whole_inputs(edges: Iterable[tuple[Edge, str | None]]) -> Json:
 
 def _describe(logic: Logic) -> str | None:
     text = "; ".join(step.code for step in logic.steps)
-    return (text if len(text) <= _LONGEST_DESCRIPTION else text[: _LONGEST_DESCRIPTION - 1] + "…") or None
+    return clipped(text, _LONGEST_DESCRIPTION) or None

@@ -8,6 +8,7 @@ from lineage_assets.exports.site.markup import bullets, code, table, text
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, Origin
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import flattened
 
 DRAFT = "*Draft by Claude, not reviewed:*"
 
@@ -71,5 +72,4 @@ def _origin(
 
 
 def step_code(step: str) -> str:
-    flat = " ".join(step.split())
-    return code(flat if len(flat) <= _LONGEST_STEP else flat[: _LONGEST_STEP - 1] + "…")
+    return code(flattened(step, _LONGEST_STEP))

@@ -8,6 +8,7 @@ from pathlib import Path
 from lineage_assets.exports.site.addresses import FOLDERS
 from lineage_assets.exports.site.pages import stamp
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.replacing import replacing
 from lineage_assets.model.saved import start_of
 
 
@@ -52,9 +53,5 @@ def _holds(file: Path, text: str) -> bool:
 def _replace(file: Path, text: str) -> None:
     """A page cut short would lose its first line, and with it our right to replace it."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        partial.write_bytes(text.encode())
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(file) as draft:
+        draft.write_bytes(text.encode())

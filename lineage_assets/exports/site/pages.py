@@ -12,6 +12,7 @@ from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.model.prose import GENERATED
+from lineage_assets.model.wording import flattened
 
 _LONGEST_SUMMARY = 140
 _FIRST = (DatasetKind.DASHBOARD, DatasetKind.TABLE, DatasetKind.VIEW)
@@ -60,8 +61,7 @@ def _notes(estate: Estate) -> Iterator[str]:
 
 def _summary(estate: Estate, dataset: Dataset) -> str:
     written = (dataset.description or "").strip()
-    flat = " ".join((written or estate.drafts.get(ColumnRef(dataset.ref), "")).split())
-    short = text(flat if len(flat) <= _LONGEST_SUMMARY else flat[: _LONGEST_SUMMARY - 1] + "…")
+    short = text(flattened(written or estate.drafts.get(ColumnRef(dataset.ref), ""), _LONGEST_SUMMARY))
     return short if written or not short else f"{DRAFT} {short}"
 
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lineage_assets.frames.ends.secrets import without_path_tokens
 from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.model.dataset import DatasetKind
-from lineage_assets.model.names import DatasetRef, is_location, location_ref
+from lineage_assets.model.names import USUAL_SCHEMAS, DatasetRef, is_location, location_ref
 from lineage_assets.model.namespaces import file_namespace, url_namespace
 from lineage_assets.model.secrets import redact
 from lineage_assets.sql import known_dialect
@@ -18,7 +18,6 @@ from lineage_assets.sql import known_dialect
 HOLE = re.compile(r"\{[^{}]*\}")
 
 _ONE_LEVEL = ("mysql", "hive", "athena", "clickhouse", "spark", "teradata")
-_USUAL_SCHEMAS = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
 _DATABASE_OPTION = re.compile(r"[;?&](?:database(?:name)?|db|dbname)=([^;&]+)", re.IGNORECASE)
 _SCHEMA_OPTION = re.compile(r"[;?&](?:current)?schema=([^;&,]+)|search_path(?:=|%3D)(\w+)", re.IGNORECASE)
 
@@ -100,7 +99,7 @@ def database_named(
     if dialect in _ONE_LEVEL:
         return Database(namespace, dialect, tuple(filter(None, [database or schema])))
     if database:
-        return Database(namespace, dialect, (database, schema or _USUAL_SCHEMAS.get(dialect or "", "")))
+        return Database(namespace, dialect, (database, schema or USUAL_SCHEMAS.get(dialect or "", "")))
     return Database(namespace, dialect, (schema,) if schema else ())
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.pandas.table import Each, Row
+from lineage_assets.frames.pandas.each import Each
+from lineage_assets.frames.pandas.table import Row
 from lineage_assets.frames.python.values import SEQUENCES, Made, Value, known_text
 from lineage_assets.frames.tracer import counted
 from lineage_assets.frames.values import Data, Frame, Member, Opaque, Scalar

@@ -9,7 +9,7 @@ from lineage_assets.frames.ends.connections import makers, text_of
 from lineage_assets.frames.ends.databases import held_by
 from lineage_assets.frames.ends.names import api_ref, file_ref, topic_ref
 from lineage_assets.frames.ends.records import Cell, Record, Records, payload
-from lineage_assets.frames.pandas.table import Each
+from lineage_assets.frames.pandas.each import Each
 from lineage_assets.frames.python.values import (
     Function,
     Made,

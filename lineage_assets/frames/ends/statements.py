@@ -10,7 +10,8 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.ends.connections import text_of
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.ends.records import Record, Records, by_record
-from lineage_assets.frames.pandas.table import Each, Row
+from lineage_assets.frames.pandas.each import Each
+from lineage_assets.frames.pandas.table import Row
 from lineage_assets.frames.python.values import (
     HOLE,
     SEQUENCES,

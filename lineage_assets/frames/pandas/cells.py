@@ -1,48 +1,25 @@
-"""What is done to each cell or each row: operators, conversions, `where`, `map`, `apply`, `str` and `dt`."""
+"""What is done to each cell or each row: operators, conversions, `where` and iteration."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.columns.expressions import row_count
+from lineage_assets.frames.pandas.each import Each
 from lineage_assets.frames.pandas.labels import labels
+from lineage_assets.frames.pandas.members import attribute, method, protocol
 from lineage_assets.frames.pandas.sheet import (
     Sheet,
     UnfollowedError,
-    is_label,
     key_of,
     name_of,
-    named_by_data,
     setting,
 )
-from lineage_assets.frames.pandas.table import (
-    DataFrame,
-    Each,
-    Row,
-    Series,
-    Table,
-    across,
-    attribute,
-    common_index,
-    method,
-    protocol,
-)
-from lineage_assets.frames.python.values import SEQUENCES, Made, Outside, Unknown, Value, as_text
-from lineage_assets.frames.values import Data, Member, Opaque, Scalar
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, common_index
+from lineage_assets.frames.python.values import SEQUENCES, Made, Unknown, Value
 from lineage_assets.sql.flow.relation import Output
-from lineage_assets.sql.flow.trace import AGGREGATED, CHOSEN, COMPUTED, CONDITIONAL, Trace, derive
+from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, Trace, derive
 
 _ARITHMETIC = "add sub subtract mul multiply div divide truediv floordiv mod pow"
-_TEXT = set(
-    """
-    capitalize casefold center contains count decode encode endswith find findall fullmatch get index
-    isalnum isalpha isascii isdecimal isdigit islower isnumeric isspace istitle isupper join len ljust lower
-    lstrip match normalize pad removeprefix removesuffix repeat replace rfind rindex rjust rstrip slice
-    slice_replace startswith strip swapcase title translate upper wrap zfill split rsplit partition
-    rpartition cat extract
-    """.split()
-)
 
 
 def computed(table: Table, label: str, given: Sequence[Value] = ()) -> Sheet:
@@ -223,92 +200,6 @@ def _case_when(table: Table, made: Made) -> Value:
     return table.each(lambda _, trace: derive("case", [(CHOSEN, trace), *inputs]))
 
 
-def pipe(subject: Data, made: Made) -> Value:
-    function, rest = made.get(0, "func"), made.args[1:]
-    if isinstance(function, tuple) and len(function) == 2 and isinstance(function[1], str):
-        return subject.run.apply(function[0], *rest, **made.kwargs, **{function[1]: subject})
-    return subject.run.apply(function, subject, *rest, **made.kwargs)
-
-
-method("pipe", DataFrame, Series, Row)(pipe)
-
-
-def _extras(made: Made) -> tuple[Sequence[Value], dict[str, Value]]:
-    own = ("func", "arg", "axis", "args", "result_type", "raw", "na_action", "convert_dtype", "by_row")
-    extra = made.get(None, "args") or ()
-    if not isinstance(extra, SEQUENCES):
-        raise UnfollowedError
-    return extra, {name: value for name, value in made.kwargs.items() if name not in own}
-
-
-def _cell(table: Table, made: Made, trace: Trace) -> Value:
-    args, kwargs = _extras(made)
-    return table.run.apply_per_row(made.get(0, "func", "arg"), Scalar(table.run, trace), *args, **kwargs)
-
-
-@method("map applymap", DataFrame, Series, Row)
-def _map(table: Table, made: Made) -> Value:
-    given = made.get(0, "func", "arg")
-    if isinstance(given, Series):
-        return table.each(lambda _, trace: given.looked_up(trace, table.state.relation.rows))
-    if isinstance(given, dict | Unknown | Made | Opaque):
-        return computed(table, "map", [given])
-    return table.each(lambda _, trace: derive("map", [(CHOSEN, table.fit(_cell(table, made, trace)))]))
-
-
-@method("apply", Series, Row)
-def _apply_to_cells(table: Table, made: Made) -> Value:
-    function = made.get(0, "func")
-    if isinstance(function, (str, dict, *SEQUENCES)):
-        return table.run.apply(table.attribute("agg"), function)
-    if isinstance(table, Row):
-        return _map(table, made)
-    if isinstance(function, Outside) and function.name == "pandas.Series":
-        if parts := getattr(table, "parts", None):
-            return _gathered(table, parts, True)
-        trace = derive("fields", [(COMPUTED, table.state.trace)])
-        return DataFrame(table.run, table.state.holding([named_by_data(table.run.tracer, trace, [trace])]))
-    return _gathered(table, _cell(table, made, table.state.trace), False, getattr(table, "name", ""))
-
-
-@method("apply", DataFrame)
-def _apply(table: Table, made: Made) -> Value:
-    function, (args, kwargs) = made.get(0, "func"), _extras(made)
-    if isinstance(function, str):
-        return table.run.apply(table.attribute(function), axis=int(across(made, 1)))
-    if not across(made, 1):
-        return table.run.apply(table.attribute("agg"), function, *args, **kwargs)
-    result = table.run.apply_per_row(function, Row(table.run, table.state), *args, **kwargs)
-    return _gathered(table, result, setting(made.get(None, "result_type"), "") == "expand")
-
-
-def _gathered(table: Table, result: Value, expand: bool, name: str = "") -> Value:
-    """What a function gave for one row, as it stands for all."""
-    tracer = table.run.tracer
-    if isinstance(result, Row):
-        rows = result.state.relation.rows
-        steered = relations.mapped(
-            result.state.relation, lambda t: relations.steered(t, rows, table.state.relation.rows)
-        )
-        return DataFrame(table.run, table.state.holding(steered.entries))
-    if expand and isinstance(result, (dict, *SEQUENCES)):
-        parts = result.items() if isinstance(result, dict) else enumerate(result)
-        return DataFrame(
-            table.run, table.state.holding([tracer.output(name_of(k), table.fit(v)) for k, v in parts])
-        )
-    if expand:
-        raise UnfollowedError
-    series = table.series(tracer.spot().step(derive("apply", [(CHOSEN, table.fit(result))])), name)
-    series.parts = result if isinstance(result, tuple | dict) else None
-    return series
-
-
-@method("combine", Series)
-def _combine(table: Table, made: Made) -> Value:
-    cells = [Scalar(table.run, trace) for trace in (table.state.trace, table.fit(made.get(0, "other")))]
-    return _gathered(table, table.run.apply_per_row(made.get(1, "func"), *cells), False)
-
-
 @method("iterrows itertuples", DataFrame)
 def _rows(table: Table, made: Made) -> Value:
     row, index = Row(table.run, table.state), table.attribute("index")
@@ -393,73 +284,3 @@ def builtin(table: Table, made: Made) -> Value:
         if name == "enumerate" and isinstance(table, Series)
         else NotImplemented
     )
-
-
-class _Accessor(Member):
-    """`dt` and `cat` do nothing but convert cells. `str` has a few methods that do more."""
-
-    owner: Series
-
-    def attribute(self, name: str) -> Value:
-        machine = self.run.machine
-        if self.name == "cat" and name in ("codes", "categories"):
-            return self.owner.series(
-                derive(name, [(AGGREGATED if name == "categories" else COMPUTED, self.owner.state.trace)])
-            )
-        if self.name == "str" or machine.called is machine.at[1]:
-            return Member(self, name)
-        return (
-            self._parts(name, ["days", "hours", "minutes", "seconds"])
-            if name == "components"
-            else self._cells(name)
-        )
-
-    def item(self, key: Value) -> Value:
-        return self._cells("[]", [key])
-
-    def method(self, name: str, made: Made) -> Value:
-        label, given = arguments(Made(Outside(name), made.args, made.kwargs, made.place))
-        expand = made.kwargs.get("expand", name in ("extract", "partition", "rpartition"))
-        if name == "isocalendar":
-            return self._parts(label, ["year", "week", "day"])
-        if self.name != "str":
-            return self._cells(label, given)
-        if name == "get_dummies" or (name in ("split", "rsplit") and expand is True):
-            trace = self._cells(label, given).state.trace
-            run = named_by_data(self.run.tracer, trace, [trace])
-            most = made.get(1, "n") if name != "get_dummies" else None
-            if isinstance(most, int) and 0 < most < 100:
-                return self._parts(label, range(most + 1), given)
-            return DataFrame(self.run, self.owner.state.holding([run]))
-        if name not in _TEXT or not isinstance(expand, bool):
-            return Data.method(self, name, made)
-        if name == "cat" and made.get(0, "others") is None:
-            return self.owner.scalar(derive(label, [(AGGREGATED, self.owner.state.trace)]))
-        if name == "extract":
-            groups = _groups(as_text(made.get(0, "pat")))
-            if not groups:
-                return Data.method(self, name, made)
-            return (
-                self._parts(label, groups, given) if expand or len(groups) > 1 else self._cells(label, given)
-            )
-        return self._parts(label, range(3), given) if expand else self._cells(label, given)
-
-    def _cells(self, label: str, given: Sequence[Value] = ()) -> Series:
-        return Series(self.run, computed(self.owner, f"{self.name}.{label}", given))
-
-    def _parts(self, label: str, keys: Sequence[Value], given: Sequence[Value] = ()) -> DataFrame:
-        outputs = [Output(name_of(key), self._cells(f"{label} {key}", given).state.trace) for key in keys]
-        return DataFrame(self.run, self.owner.state.holding(outputs))
-
-
-def _groups(pattern: str) -> list[Value]:
-    try:
-        compiled = re.compile(pattern) if len(pattern) < 2000 and is_label(pattern) else None
-    except (re.error, OverflowError):
-        return []
-    names = {number - 1: name for name, number in compiled.groupindex.items()} if compiled else {}
-    return [names.get(place, place) for place in range(compiled.groups if compiled else 0)]
-
-
-for _each in ("str", "dt", "cat"):
-    Series.properties[_each] = partial(_Accessor, name=_each)

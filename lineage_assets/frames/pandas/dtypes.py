@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from lineage_assets.frames.pandas.selection import of_types
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, attribute, several
+from lineage_assets.frames.pandas.columns import of_types
+from lineage_assets.frames.pandas.members import attribute
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, several
 from lineage_assets.frames.python.values import Unsettled, Value, as_text
 from lineage_assets.frames.values import Data
 

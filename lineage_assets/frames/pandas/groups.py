@@ -4,20 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.pandas.cells import pipe
+from lineage_assets.frames.pandas.applying import pipe
 from lineage_assets.frames.pandas.labels import reset_index
+from lineage_assets.frames.pandas.members import method
 from lineage_assets.frames.pandas.rows import sorted_by
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, setting
-from lineage_assets.frames.pandas.table import (
-    DataFrame,
-    Row,
-    Series,
-    Table,
-    across,
-    method,
-    several,
-    sure,
-)
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, several, sure
 from lineage_assets.frames.pandas.totals import (
     RUNNING,
     TOTALS,

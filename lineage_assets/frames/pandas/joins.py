@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.members import method
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, setting
 from lineage_assets.frames.pandas.table import (
     DataFrame,
@@ -13,7 +14,6 @@ from lineage_assets.frames.pandas.table import (
     Table,
     across,
     common_index,
-    method,
     several,
     sure,
 )

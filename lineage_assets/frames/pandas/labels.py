@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.members import attribute, method, protocol
 from lineage_assets.frames.pandas.sheet import (
     Alike,
     Sheet,
@@ -14,18 +15,7 @@ from lineage_assets.frames.pandas.sheet import (
     name_of,
     setting,
 )
-from lineage_assets.frames.pandas.table import (
-    DataFrame,
-    Row,
-    Series,
-    Table,
-    across,
-    attribute,
-    method,
-    protocol,
-    several,
-    sure,
-)
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, several, sure
 from lineage_assets.frames.python.values import (
     Doubtful,
     Made,

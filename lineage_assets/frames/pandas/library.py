@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from lineage_assets.frames import relations
-from lineage_assets.frames.pandas import deferred, joins, reshaping
+
+# Importing a module of this package is what gives the tables its methods.
+from lineage_assets.frames.pandas import accessors, deferred, joins, reshaping  # noqa: F401
 from lineage_assets.frames.pandas.cells import arguments, computed
 from lineage_assets.frames.pandas.dtypes import Dtype
 from lineage_assets.frames.pandas.selection import selected

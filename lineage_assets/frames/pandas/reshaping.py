@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.pandas.groups import grouped
+from lineage_assets.frames.pandas.members import method
 from lineage_assets.frames.pandas.rows import numbered
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, key_of, name_of, named_by_data, setting
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, method, several, sure
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, several, sure
 from lineage_assets.frames.pandas.totals import total
 from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Value
 from lineage_assets.frames.tracer import counted

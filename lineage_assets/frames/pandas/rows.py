@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.pandas.members import method
 from lineage_assets.frames.pandas.selection import with_outputs
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, setting
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, method, several, sure
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, several, sure
 from lineage_assets.frames.python.expressions import evaluate
 from lineage_assets.frames.python.values import HOLE, Made, Scope, Value
 from lineage_assets.frames.tracer import first_line

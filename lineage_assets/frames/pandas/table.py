@@ -16,14 +16,13 @@ from lineage_assets.frames.python.values import (
     Instance,
     Made,
     Native,
-    Outside,
     Unknown,
     Value,
     items_of,
     options_of,
 )
 from lineage_assets.frames.tracer import MAY_BE_ABSENT, counted
-from lineage_assets.frames.values import Data, Frame, Member, Scalar
+from lineage_assets.frames.values import Frame, Member, Scalar
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation
 from lineage_assets.sql.flow.trace import CHOSEN, CONDITIONAL, COPY, Hop, Trace, derive, either
@@ -351,68 +350,6 @@ class Row(Table):
 
     def items(self) -> list[Value] | None:
         return None if self.state.relation.unlisted else [self.scalar(trace) for trace in self.traces()]
-
-
-class Each(Data):
-    """An iterator over rows, all of which one item stands for."""
-
-    def __init__(self, run: "Run", item: Value) -> None:
-        self.run, self._item = run, item
-
-    def traces(self) -> Sequence[Trace]:
-        return self.run.traces_in(self._item)
-
-    def element(self) -> Value:
-        return self._item
-
-    def size(self) -> Value:
-        return Unknown()
-
-    def builtin(self, made: Made) -> Value:
-        name, item = made.callee.last, self._item
-        if (
-            name == "dict"
-            and isinstance(item, tuple)
-            and len(item) == 2
-            and all(isinstance(p, Scalar) for p in item)
-        ):
-            relation = Relation([Output("", item[1].trace)], item[1].rows)
-            return Series(self.run, Sheet(relation, (Output("", item[0].trace),)))
-        if name == "enumerate":
-            return Each(self.run, (Unknown("number"), item))
-        return self if name in ("list", "tuple", "iter") else NotImplemented
-
-
-def method(names: str, *kinds: type[Table]) -> Callable[[Method], Method]:
-    """Registers a method under several names: for DataFrame and Series, unless classes are given."""
-
-    def register(function: Method) -> Method:
-        for kind in kinds or (DataFrame, Series):
-            for name in names.split():
-                kind.methods[name] = partial(_named, function, name)
-        return function
-
-    return register
-
-
-def _named(function: Method, name: str, table: Table, made: Made) -> Value:
-    return function(table, Made(Outside(name), made.args, made.kwargs, made.place))
-
-
-def attribute(
-    names: str, *kinds: type[Table]
-) -> Callable[[Callable[[Table], Value]], Callable[[Table], Value]]:
-    def register(function: Callable[[Table], Value]) -> Callable[[Table], Value]:
-        for kind in kinds or (DataFrame, Series):
-            kind.properties.update(dict.fromkeys(names.split(), function))
-        return function
-
-    return register
-
-
-def protocol(function: Callable[..., Value]) -> Callable[..., Value]:
-    Table.protocol[function.__name__] = function
-    return function
 
 
 def is_function(value: Value) -> bool:

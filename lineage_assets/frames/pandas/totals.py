@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.pandas.cells import arguments
-from lineage_assets.frames.pandas.selection import of_types
+from lineage_assets.frames.pandas.columns import of_types
+from lineage_assets.frames.pandas.members import method
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, key_of, name_of, setting
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, method
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across
 from lineage_assets.frames.python.values import SEQUENCES, Function, Made, Outside, Value
 from lineage_assets.frames.tracer import counted
 from lineage_assets.frames.values import Data, Opaque, Scalar

@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -16,8 +15,8 @@ from lineage_assets.frames.python.containers import call_method, change_list, se
 from lineage_assets.frames.python.expressions import evaluate, key_of, subscript_key
 from lineage_assets.frames.python.heap import Heap
 from lineage_assets.frames.python.library import Library, Opened, Partial
-from lineage_assets.frames.python.project import Project
 from lineage_assets.frames.python.statements import run
+from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import (
     SEQUENCES,
     SPREAD,
@@ -77,34 +76,6 @@ class World(Protocol):
 class _Super:
     instance: Instance
     after: Class
-
-
-class InvalidPythonError(LineageError):
-    def __init__(self, message: str, file: str, line: int | None) -> None:
-        super().__init__(message)
-        self.file, self.line = file, line
-
-
-class Trees:
-    """Parses each module once for all the files that import it."""
-
-    def __init__(self, files: Project) -> None:
-        self.files = files
-        self._trees: dict[str, ast.Module] = {}
-
-    def __getitem__(self, name: str) -> ast.Module:
-        if name not in self._trees:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    self._trees[name] = ast.parse(self.files.text(name))
-            except SyntaxError as error:
-                place = f"{self.files.shown(name)}:{error.lineno}"
-                raise InvalidPythonError(
-                    f"{place} is not valid Python: {error.msg}", name, error.lineno
-                ) from None
-            except (RecursionError, MemoryError, ValueError):
-                raise LineageError(f"{self.files.shown(name)} is nested too deeply") from None
-        return self._trees[name]
 
 
 class Machine:

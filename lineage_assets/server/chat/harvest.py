@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
 from lineage_assets.connectors.dbt.artifacts import PROJECT_FILE, locate
-from lineage_assets.connectors.sql_files.dialects import likely_dialect
 from lineage_assets.model.canonical import step_of
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, Field
+from lineage_assets.model.dialect_signs import likely_dialect
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.options import Setting

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from lineage_assets.analysis.blind import consumer_name
-from lineage_assets.analysis.naming import id_of
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.graph import Graph, PlacedGap
-from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef, id_of
 from lineage_assets.server.chat.parts import Cited, Item, Items, Tone, View
 
 MOST_ITEMS = 25

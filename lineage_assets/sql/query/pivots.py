@@ -100,15 +100,33 @@ def _pivot(
     else:
         kept = without(scope.star(), _column_names([*key_nodes, *aggregates]))
 
+    cells = _cells(node, aggregates, fields, keys, measures, scope)
+    step = row_step(GROUP_BY, "pivot", Relation(kept).values, lambda: "PIVOT", reading.line(node))
+
+    def also_groups(trace: Trace) -> Trace:
+        step.inputs.append((GROUP_BY, trace))
+        return trace
+
+    kept = [entry.mapped(also_groups) if isinstance(entry, Unlisted) else entry for entry in kept]
+    return Relation([*kept, *cells], shaped(scope.rows, [step]), scope.tables)
+
+
+def _cells(
+    node: exp.Expr,
+    aggregates: Sequence[exp.Expr],
+    fields: Sequence[exp.Expr],
+    keys: Sequence[Trace],
+    measures: Sequence[Trace],
+    scope: Scope,
+) -> list[Entry]:
+    reading = scope.reading
     default = spelled(node.args["default_on_null"]) if node.args.get("default_on_null") else ""
 
     def cell(label: str, chosen: Sequence[Trace]) -> Trace:
         inputs: list[tuple[Hop, Trace]] = [(COPY, measure) for measure in chosen]
         trace = derive(f"pivot {label} {default}", inputs + [(CONDITIONAL, k) for k in keys])
-        trace.describe, trace.line = (
-            lambda: _pivot_text(aggregates, fields, scope),
-            reading.line(aggregates[0]),
-        )
+        trace.describe = lambda: _pivot_text(aggregates, fields, scope)
+        trace.line = reading.line(aggregates[0])
         return trace
 
     def by_name(name: str, stored: str) -> Trace:
@@ -118,31 +136,19 @@ def _pivot(
         chosen = [m for m, suffix in zip(measures, suffixes, strict=True) if name.lower().endswith(suffix)]
         return cell(name.lower(), chosen or measures)
 
-    cells: list[Entry]
     if keys and all(_is_listed(field) for field in fields):
-        cells = [
+        return [
             Output(name, cell(label, [measures[index]]), reading.line(aggregates[0]), named=False)
             for name, label, index in _cell_names(node, aggregates, fields, scope)
         ]
-    elif keys:
+    if keys:
         message = (
             "The columns of this PIVOT depend on the data. List its values, or give the result's columns."
         )
         tables = tuple(sorted(scope.tables, key=lambda ref: ref.sort_key))
         gap = Gap(GapKind.UNKNOWN_SCHEMA, message, line=reading.line(node), sources=tables)
-        cells = [Unlisted(by_name, unknown(gap, "pivot", [(COPY, cell("", measures))]), scope.tables)]
-    else:
-        cells = [
-            Output(a.alias or reading.script.render(a), m) for a, m in zip(aggregates, measures, strict=True)
-        ]
-    step = row_step(GROUP_BY, "pivot", Relation(kept).values, lambda: "PIVOT", reading.line(node))
-
-    def also_groups(trace: Trace) -> Trace:
-        step.inputs.append((GROUP_BY, trace))
-        return trace
-
-    kept = [entry.mapped(also_groups) if isinstance(entry, Unlisted) else entry for entry in kept]
-    return Relation([*kept, *cells], shaped(scope.rows, [step]), scope.tables)
+        return [Unlisted(by_name, unknown(gap, "pivot", [(COPY, cell("", measures))]), scope.tables)]
+    return [Output(a.alias or reading.script.render(a), m) for a, m in zip(aggregates, measures, strict=True)]
 
 
 def _pivot_text(aggregates: Sequence[exp.Expr], fields: Sequence[exp.Expr], scope: Scope) -> str:
@@ -200,18 +206,7 @@ def _unpivot(
 ) -> Relation:
     """Each value column takes one column of every group. The label says which group, so all steer it."""
     reading = scope.reading
-    rows: list[list[Trace]] = []
-    used = set(_column_names(group for group in groups if not group.find(exp.Columns, exp.Star)))
-    hidden: list[Unlisted] = []
-    for group in groups:
-        items = _items(group.this if isinstance(group, exp.Alias) else group)
-        if len(items) == 1 and is_star(items[0]):
-            matched = Relation(star_entries(items[0], scope, trace_expression))
-            rows += [[value] for value in matched.values]
-            used.update(output.name.lower() for output in matched.outputs)
-            hidden += matched.unlisted
-        else:
-            rows.append([trace_expression(item, scope) for item in items])
+    rows, used, hidden = _unpivoted(groups, scope)
     shown = f"UNPIVOT ({', '.join(reading.script.render(group.copy()) for group in groups)})"
 
     def column(name: exp.Expr, trace: Trace) -> Output:
@@ -249,6 +244,25 @@ def _unpivot(
         FILTER, f"unpivot {len(rows)}", [] if keeps_nulls else cells, lambda: shown, reading.line(node)
     )
     return Relation([*kept, *added], shaped(scope.rows, [step]), scope.tables)
+
+
+def _unpivoted(
+    groups: Sequence[exp.Expr], scope: Scope
+) -> tuple[list[list[Trace]], set[str], list[Unlisted]]:
+    """The values of each group, and the listed and unlisted columns that they use up."""
+    rows: list[list[Trace]] = []
+    used = set(_column_names(group for group in groups if not group.find(exp.Columns, exp.Star)))
+    hidden: list[Unlisted] = []
+    for group in groups:
+        items = _items(group.this if isinstance(group, exp.Alias) else group)
+        if len(items) == 1 and is_star(items[0]):
+            matched = Relation(star_entries(items[0], scope, trace_expression))
+            rows += [[value] for value in matched.values]
+            used.update(output.name.lower() for output in matched.outputs)
+            hidden += matched.unlisted
+        else:
+            rows.append([trace_expression(item, scope) for item in items])
+    return rows, used, hidden
 
 
 def match_recognize(node: exp.Expr, scope: Scope) -> None:

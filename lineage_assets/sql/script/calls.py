@@ -1,6 +1,6 @@
 """Code that runs other code: calls of known routines, which are followed, and dynamic SQL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -163,29 +163,15 @@ def invoke(
     interpreter: "Interpreter", known: Known, arguments: Sequence[Argument], scope: Scope
 ) -> list[Relation]:
     """Runs a routine in its caller's job. It shares the caller's temporary tables, but not its variables."""
-    session, routine, reading = interpreter.session, known.routine, scope.reading
-    label = ".".join(routine.name)
+    session, routine = interpreter.session, known.routine
     carries_data = any(argument.value.trace.anchored for argument in arguments)
     if routine in interpreter.running and not (routine.is_function or carries_data):
         return []  # A second round can write nothing that the first did not.
     if routine.language or routine in interpreter.running or len(interpreter.running) >= MAX_CALL_DEPTH:
-        why = (
-            f"is written in {routine.language}"
-            if routine.language
-            else "is called recursively, or too deep in other calls"
-        )
-        gap = reading.gap(
-            GapKind.OPAQUE_CODE if routine.language else GapKind.LIMIT,
-            f"{label} {why}, so this call is not followed. Declare its lineage.",
-            None,
-        )
-        return [opaque(gap, label.lower(), [(COMPUTED, argument.value.trace) for argument in arguments])]
+        return [_not_followed(routine, arguments, scope)]
     memory, outer = session.memory, session.memory.variables
     bound = _bind(routine, arguments)
-    shared = {
-        name: held for name, held in outer.items() if name.startswith("@") and session.rules.family == "mysql"
-    }
-    memory.variables = {**shared, **parameters_of(routine, bound)}
+    memory.variables = {**_shared(outer, scope), **parameters_of(routine, bound)}
     for parameter in routine.parameters:
         text = bound[parameter.name].text if parameter.name in bound else None
         if parameter.is_table and text and (held := memory.temporaries.get((text.text.lower(),))):
@@ -202,10 +188,7 @@ def invoke(
         finally:
             interpreter.is_repeating = was_repeating
     inner = memory.variables
-    memory.variables = {
-        **outer,
-        **{n: held for n, held in inner.items() if n.startswith("@") and session.rules.family == "mysql"},
-    }
+    memory.variables = {**outer, **_shared(inner, scope)}
     outputs = [p for p in routine.parameters if p.is_output and p.name in inner]
     for parameter in outputs:
         if parameter.name in bound and (text := bound[parameter.name].text):
@@ -213,6 +196,24 @@ def invoke(
     if routine.is_function and outputs and not results:
         results.append(Relation([Output(p.name, inner[p.name].trace) for p in outputs]))
     return [_named(result, routine.result_columns) for result in results]
+
+
+def _not_followed(routine: Routine, arguments: Sequence[Argument], scope: Scope) -> Relation:
+    label, kind, why = (
+        ".".join(routine.name),
+        GapKind.LIMIT,
+        "is called recursively, or too deep in other calls",
+    )
+    if routine.language:
+        kind, why = GapKind.OPAQUE_CODE, f"is written in {routine.language}"
+    gap = scope.reading.gap(kind, f"{label} {why}, so this call is not followed. Declare its lineage.", None)
+    return opaque(gap, label.lower(), [(COMPUTED, argument.value.trace) for argument in arguments])
+
+
+def _shared(variables: Mapping[str, Variable], scope: Scope) -> dict[str, Variable]:
+    """MySQL's `@name` belongs to the session, not to a routine."""
+    is_mysql = scope.reading.rules.family == "mysql"
+    return {name: held for name, held in variables.items() if is_mysql and name.startswith("@")}
 
 
 def run_body(interpreter: "Interpreter", routine: Routine) -> None:

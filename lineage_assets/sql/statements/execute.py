@@ -12,7 +12,7 @@ from lineage_assets.sql.query.reading import opaque
 from lineage_assets.sql.query.scope import Scope, Source
 from lineage_assets.sql.query.select import select_list
 from lineage_assets.sql.statements import definitions
-from lineage_assets.sql.statements.changes import inserted
+from lineage_assets.sql.statements.inserts import inserted
 from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import Target, find_target
 from lineage_assets.sql.text import repairs

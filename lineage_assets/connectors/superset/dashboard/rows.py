@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.provenance import provenance
-from lineage_assets.analysis.reliance import Cause, minute_text
+from lineage_assets.analysis.reliance import Cause
 from lineage_assets.analysis.status import Status, span_text
 from lineage_assets.connectors.superset.dashboard.identity import OURS
 from lineage_assets.connectors.superset.enrich.quoting import flat
@@ -23,6 +23,7 @@ from lineage_assets.model.definition import EdgeKind, Origin, Subtype
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.links import page_url
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import minute_text
 
 MOST_HOPS = 60
 COLUMNS = {

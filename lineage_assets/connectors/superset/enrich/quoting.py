@@ -2,13 +2,14 @@
 
 import re
 
+from lineage_assets.model.wording import flattened
+
 _LONGEST = 1000
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&@$]|://|www\.|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|^\d+[.)]", re.IGNORECASE)
 
 
 def flat(text: str, longest: int = _LONGEST) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split())
-    return line if len(line) <= longest else f"{line[: longest - 1]}…"
+    return flattened("".join(c if c.isprintable() else " " for c in text[: 4 * longest]), longest)
 
 
 def code(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.provenance import provenance
-from lineage_assets.analysis.reliance import Cause, minute_text
+from lineage_assets.analysis.reliance import Cause
 from lineage_assets.analysis.status import Status, span_text
 from lineage_assets.connectors.superset.enrich.quoting import code, flat, prose
 from lineage_assets.model.dataset import CheckResult, DatasetKind, Outcome
@@ -14,6 +14,7 @@ from lineage_assets.model.definition import Subtype
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.links import page_url
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import minute_text
 
 _MOST = 5
 _LONGEST_PROBLEM = 200
