@@ -125,6 +125,7 @@ def _harvest(
 ) -> Definitions:
     from lineage_assets.orchestration.harvest.definitions import harvest_definitions
     from lineage_assets.orchestration.harvest.keys import OwnAssets
+    from lineage_assets.orchestration.harvest.spread import has_workers
 
     if not isinstance(config, str | PathLike):
         raise LineageError(f"config must be the path of a lineage.yaml, not {config!r}.")
@@ -133,7 +134,8 @@ def _harvest(
     assets = _assets(parts)
     known = [asset for asset in assets if not isinstance(asset, CacheableAssetsDefinition)]
     parents = {key: index.parents(key) for asset in known for key in _keys(asset)}
-    return harvest_definitions(Path(config), store, OwnAssets(index, parents, len(known) == len(assets)))
+    own = OwnAssets(index, parents, len(known) == len(assets))
+    return harvest_definitions(Path(config), store, own, any(map(has_workers, parts)))
 
 
 def _keys(asset: AssetsDefinition | AssetSpec) -> Iterable[AssetKey]:

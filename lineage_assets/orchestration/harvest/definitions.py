@@ -14,6 +14,7 @@ from lineage_assets.orchestration.harvest.exports import export_definitions
 from lineage_assets.orchestration.harvest.external import external_specs
 from lineage_assets.orchestration.harvest.keys import OwnAssets
 from lineage_assets.orchestration.harvest.names import HARVEST, JOB, SCHEDULE, SENSOR, word
+from lineage_assets.orchestration.harvest.spread import spread_assets
 from lineage_assets.orchestration.harvest.superset import superset_definitions
 from lineage_assets.orchestration.internals import AssetJob
 from lineage_assets.sync.config import Config, Entry, find_config, load_config
@@ -24,8 +25,11 @@ _INTERVAL_SECONDS = 60
 _log = logging.getLogger(__name__)
 
 
-def harvest_definitions(file: Path, store: str | None, own: OwnAssets) -> dg.Definitions:
-    """Every run loads the definitions, so a fault in either file must not raise. The sensor reports it."""
+def harvest_definitions(file: Path, store: str | None, own: OwnAssets, spread: bool) -> dg.Definitions:
+    """Every run loads the definitions, so a fault in either file must not raise. The sensor reports it.
+
+    With `spread`, the harvest is several steps, for the code location's executor.
+    """
     file = find_config(file.expanduser().absolute()) or file
     try:
         config = load_config(file)
@@ -41,10 +45,10 @@ def harvest_definitions(file: Path, store: str | None, own: OwnAssets) -> dg.Def
         JOB,
         [*keys.values(), *(asset.key for asset in reading)],
         description=f"Scans the sources that {file.name} lists.",
-        executor_def=dg.in_process_executor,
+        executor_def=None if spread else dg.in_process_executor,
     )
     harvest = dg.Definitions(
-        assets=[_assets(config, store, keys), *reading, *_externals(config, own)],
+        assets=[_assets(config, store, keys, spread), *reading, *_externals(config, own)],
         jobs=[job],
         schedules=list(_schedules(config, job)),
         sensors=[_sensor(file, store, job, keys)],
@@ -61,8 +65,10 @@ def _keys(entries: Sequence[Entry]) -> dict[str, dg.AssetKey]:
     }
 
 
-def _assets(config: Config, store: str | None, keys: dict[str, dg.AssetKey]) -> dg.AssetsDefinition:
-    """One step for all, so that a change and the commit that makes up for it are judged together."""
+def _assets(
+    config: Config, store: str | None, keys: dict[str, dg.AssetKey], spread: bool
+) -> dg.AssetsDefinition:
+    """One step records all, so that a change and the commit that makes up for it are judged together."""
     specs = [
         dg.AssetSpec(
             keys[entry.name],
@@ -72,6 +78,8 @@ def _assets(config: Config, store: str | None, keys: dict[str, dg.AssetKey]) -> 
         )
         for entry in config.sources
     ]
+    if spread:
+        return spread_assets(specs, config.file, store, keys)
 
     @dg.multi_asset(name=HARVEST, specs=specs, can_subset=True)
     def harvest(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:

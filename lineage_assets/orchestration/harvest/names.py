@@ -9,8 +9,8 @@ HARVEST = "lineage_harvest"
 JOB = "lineage_harvest_job"
 SCHEDULE = "lineage_full_scan"
 SENSOR = "lineage_change_sensor"
-SOURCES_TAG = "lineage/sources"
-NAME, NAMESPACE = "lineage/name", "lineage/namespace"
+SOURCES_TAG = "lineage_assets/sources"
+NAME, NAMESPACE = "lineage_assets/name", "lineage_assets/namespace"
 """The metadata by which an external asset says which dataset it is."""
 
 

@@ -1,12 +1,13 @@
 """One harvest: scan, tell the owners what broke, and write the snapshot."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.notice import Breakage, Casualty
+from lineage_assets.model.source import Source
 from lineage_assets.store.database import Store
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.current.due import Seen, fingerprints, last_seen, save_seen
@@ -16,7 +17,7 @@ from lineage_assets.sync.current.settings import snapshot_file
 from lineage_assets.sync.current.snapshot import read_snapshot, write_snapshot
 from lineage_assets.sync.deliver import Delivery
 from lineage_assets.sync.governance.newcomers import tell_of_newcomers
-from lineage_assets.sync.scan import Scanned, ScanProgress
+from lineage_assets.sync.scan import Scanned
 from lineage_assets.sync.scan_config import scan_configured
 
 _FINGERPRINT_SECONDS = 60.0
@@ -44,14 +45,14 @@ class Aftermath:
 
 
 def refresh(
-    store: Store, config: Config, names: Sequence[str], progress: ScanProgress | None = None
+    store: Store, config: Config, names: Sequence[str], through: Callable[[Source], Source] = lambda one: one
 ) -> tuple[list[Scanned], Aftermath]:
     """The fingerprints are saved last, so a harvest that dies on the way is done again."""
     entries = [config.source(name) for name in names]
     prints, began = fingerprints(config, entries, _FINGERPRINT_SECONDS), time.time()
-    results = scan_configured(store, config, names, progress)
+    results = scan_configured(store, config, names, through=through)
     if any(one.parsed or one.retired for one in results) and (readers := _readers(store, config, names)):
-        again = scan_configured(store, config, readers, progress)
+        again = scan_configured(store, config, readers)
         results += [one for one in again if one.parsed or one.retired]
     aftermath = after_scan(store, config, results)
     failed = {one.source for one in results if one.error}

@@ -102,7 +102,7 @@ def test_awkward_names_all_become_assets_and_stay_text(shop):
         for name in names
     ]
     graph = graph_of(snapshot(shop, *nodes))
-    assert sorted(node.metadata["lineage/name"] for node in graph.values()) == sorted(names)
+    assert sorted(node.metadata["lineage_assets/name"] for node in graph.values()) == sorted(names)
     assert not any("](" in node.description.replace("\\]", "") for node in graph.values())
 
 
