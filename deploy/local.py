@@ -156,11 +156,7 @@ class Deployment:
         (self.home / "dagster.yaml").write_text(yaml.safe_dump(settings | self._settings))
         location = {"host": LOOPBACK, "port": self._ports["code"], "location_name": "code"}
         self.workspace.write_text(yaml.safe_dump({"load_from": [{"grpc_server": location}]}))
-        (self.home / "dagster_celery_config.py").write_text(
-            "task_acks_late = task_reject_on_worker_lost = True\n"
-            "worker_prefetch_multiplier = 1\n"
-            f"broker_transport_options = {{'visibility_timeout': {self._redeliver_seconds}}}\n"
-        )
+        shutil.copy(_HERE / "dagster_celery_config.py", self.home)
         self.env = self._environment(url["lineage"])
         # Here, or each process would try to create the same tables at once.
         with self.instance(), open_store(self.store_url, create=True):
@@ -178,6 +174,7 @@ class Deployment:
             "LINEAGE_STORE": store,
             "CELERY_BROKER_URL": f"{redis}/0",
             "CELERY_RESULT_BACKEND": f"{redis}/1",
+            "REDELIVER_SECONDS": str(self._redeliver_seconds),
             "PYTHONUNBUFFERED": "1",
             **self._env,
             "PATH": first("PATH", Path(sys.executable).parent),

@@ -33,6 +33,7 @@ class Postgres:
         try:
             if not (self.folder / "data" / "PG_VERSION").exists():
                 self._run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-sync")
+            self._shut_down()  # One whose starter was killed.
             self.start()
         except BaseException:
             self.__exit__()
@@ -40,8 +41,7 @@ class Postgres:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if (self.folder / "data" / "postmaster.pid").exists():
-            self._run("pg_ctl", "stop", f"--mode={'fast' if self._is_kept else 'immediate'}", check=False)
+        self._shut_down()
         if not self._is_kept:
             shutil.rmtree(self.folder)
 
@@ -65,6 +65,10 @@ class Postgres:
 
     def url(self, database: str) -> str:
         return f"postgresql://postgres@{LOOPBACK}:{self.port}/{database}"
+
+    def _shut_down(self) -> None:
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self._run("pg_ctl", "stop", f"--mode={'fast' if self._is_kept else 'immediate'}", check=False)
 
     def _reachable(self, folder: Path) -> Path:
         """Where the server's user cannot go, as under /root, the folder is a link to one where it can."""

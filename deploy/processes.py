@@ -10,6 +10,9 @@ from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 
+# Kills the group when standard input closes, so that it ends with its starter even if that is killed.
+_TETHERED = ["sh", "-c", 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) & exec "$@" 3<&-', "sh"]
+
 
 class DeploymentError(Exception):
     """Says what did not start, and why."""
@@ -49,8 +52,8 @@ class Process:
         with self._log.open("ab") as log:
             self._log_start = log.tell()
             self._child = subprocess.Popen(
-                self._command,
-                stdin=subprocess.DEVNULL,
+                [*_TETHERED, *self._command],
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 cwd=self._folder,
@@ -80,7 +83,7 @@ class Process:
                     child.wait(patience)
             finally:
                 _signal_group(child, signal.SIGKILL)
-                child.wait()
+                child.communicate()
 
 
 def _signal_group(leader: subprocess.Popen[bytes], number: int) -> None:
