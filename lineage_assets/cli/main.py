@@ -1,5 +1,6 @@
 """The entry point. Each command's module loads only when it is used, so none pays for another's imports."""
 
+import gc
 import io
 import os
 import sys
@@ -82,6 +83,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(2000, 100, 20)  # By default, much of a command on a large graph is spent collecting.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a terminal that cannot show it.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
