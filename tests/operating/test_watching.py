@@ -126,6 +126,7 @@ def test_dagster_is_shown_the_figures_and_they_never_become_lineage(defs, instan
     shown = {key: value.value for key, value in record.asset_observation.metadata.items()}
     assert (shown["waiting_events"], shown["parked_events"], shown["owed_runs"]) == (1, 1, 0)
     assert "credentials were refused" in shown["held"]
+    assert re.match(r"lag \d+ s, 1 waiting, 1 parked at 2\d+-", first.cursor)
 
     receiver.answer = lambda event: 201
     monkeypatch.setattr(ledger, "OUTBOX_LIMIT", 1)
@@ -145,8 +146,8 @@ def test_a_day_of_ticks_adds_few_events_to_dagsters_log(parked, expected):
     cursor, count = "typed by someone", 0
     for number in range(86400 // 15):
         at = 1e9 + 15 * number
-        if due := observation_due(Status(TickReport(parked=parked(number)), "shop", at, at), cursor):
-            cursor, count = due[1], count + 1
+        observed, cursor = observation_due(Status(TickReport(parked=parked(number)), "shop", at, at), cursor)
+        count += observed is not None
     assert count == expected
 
 

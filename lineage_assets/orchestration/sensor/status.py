@@ -1,6 +1,6 @@
-"""Shows the sensor's own figures in Dagster, as observations of a key that no definition has.
+"""Shows the sensor's figures in Dagster: in its cursor, and as observations of a key with no definition.
 
-Dagster lists such a key in its catalog and plots its numbers, and the user's asset graph stays as it was.
+Dagster lists such a key in its catalog, and the user's asset graph stays as it was.
 """
 
 import json
@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 
 from dagster import AssetKey, AssetObservation, MetadataValue
 
-from lineage_assets.model.codec import decode, encode
 from lineage_assets.orchestration.sensor.report import TickReport
 
 _PREFIX = "lineage_sensor"
 # The least time between two observations: when trouble begins or ends, while it lasts, and otherwise.
 _ON_CHANGE, _IN_TROUBLE, _AT_REST = 60.0, 300.0, 3600.0
 _LATE_SECONDS = 60.0
+_WELL = "up to date"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +35,15 @@ class Status:
         return self.report.unfinished and self.lag >= _LATE_SECONDS
 
     @property
-    def troubles(self) -> tuple[str, ...]:
+    def state(self) -> str:
         report = self.report
         held = report.held and report.waiting and report.destinations
         found = {"behind": self.is_late, "delivery is held": held, "events are parked": report.parked}
-        return tuple(name for name, present in found.items() if present)
+        return ", ".join(name for name, present in found.items() if present) or _WELL
 
     def __str__(self) -> str:
         lag = f" Lag: {self.lag:,.0f} s, recorded up to {_moment(self.read_to)}." if self.is_late else ""
         return f"{self.report}{lag}"
-
-
-@dataclass(frozen=True, slots=True)
-class _Shown:
-    at: float = 0.0
-    troubles: tuple[str, ...] = ()
 
 
 def is_status(stored_key: str | None) -> bool:
@@ -57,19 +51,32 @@ def is_status(stored_key: str | None) -> bool:
     return (stored_key or "").startswith(f"[{json.dumps(_PREFIX)},")
 
 
-def observation_due(status: Status, cursor: str | None) -> tuple[AssetObservation, str] | None:
-    """With the cursor that remembers it. Dagster keeps the two together, or neither."""
-    try:
-        last = decode(_Shown, cursor or "{}")
-    except ValueError:  # Anyone may edit a cursor in Dagster's UI.
-        last = _Shown()
-    pause = _ON_CHANGE if status.troubles != last.troubles else _IN_TROUBLE if last.troubles else _AT_REST
-    if status.location is None or abs(status.at - last.at) < pause:
+def observation_due(status: Status, cursor: str | None) -> tuple[AssetObservation | None, str] | None:
+    """Also gives the new cursor, which heads the sensor's page and ends with the last observation."""
+    if status.location is None:
         return None
+    report, observation = status.report, None
+    at, state = _last_observed(cursor or "")
+    pause = _ON_CHANGE if status.state != state else _AT_REST if state == _WELL else _IN_TROUBLE
+    if abs(status.at - at) >= pause:
+        at, state, observation = status.at, status.state, _observation(status, status.location)
+    figures = f"lag {status.lag:,.0f} s, {report.waiting:,} waiting, {report.parked:,} parked"
+    return observation, f"{figures} at {_moment(status.at)}; observed at {_moment(at)}: {state}"
+
+
+def _last_observed(cursor: str) -> tuple[float, str]:
+    moment, _, state = cursor.partition("; observed at ")[2].partition(" UTC: ")
+    try:
+        return datetime.fromisoformat(f"{moment}Z").timestamp(), state
+    except ValueError:  # There is none yet, or someone has edited it.
+        return 0.0, ""
+
+
+def _observation(status: Status, location: str) -> AssetObservation:
     report = status.report
-    observation = AssetObservation(
-        AssetKey([_PREFIX, *status.location.split("/")]),
-        description=f"As of {_moment(status.at)}: {', '.join(status.troubles) or 'up to date'}.",
+    return AssetObservation(
+        AssetKey([_PREFIX, *location.split("/")]),
+        description=f"As of {_moment(status.at)}: {status.state}.",
         metadata={
             "lag_seconds": round(status.lag, 1),
             "waiting_events": report.waiting,
@@ -79,7 +86,6 @@ def observation_due(status: Status, cursor: str | None) -> tuple[AssetObservatio
             **({"held": report.held} if report.held and report.waiting else {}),
         },
     )
-    return observation, encode(_Shown(status.at, status.troubles))
 
 
 def _moment(at: float) -> str:
