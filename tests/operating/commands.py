@@ -1,6 +1,7 @@
 """Runs `lineage` in this process, and the examples of docs/operating.md as they are written."""
 
 import io
+import logging
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ def cli(*arguments):
     """Its exit code and standard output."""
     with (
         mock.patch.object(sys, "argv", ["lineage", *map(str, arguments)]),
+        mock.patch.object(logging.getLogger("openlineage"), "setLevel"),
         redirect_stdout(io.StringIO()) as out,
     ):
         try:

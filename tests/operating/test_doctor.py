@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import psycopg
 import pytest
 import yaml
@@ -306,6 +307,7 @@ def backend(tmp_path_factory):
         listen("127.0.0.1", 0) as listener,
         in_background(Service(store, Project(folder)), Settings(**TOKENS), listener),
     ):
+        httpx.get(f"{url_of(listener)}/api/v1/health", timeout=600)  # It is up before the probe's 5 s begin.
         yield url_of(listener)
 
 

@@ -8,8 +8,8 @@ from lineage_assets.model.dataset import Outcome
 from lineage_assets.model.definition import Basis
 from lineage_assets.model.retention import USUAL_KINDS
 from lineage_assets.store import schema, upkeep
-from lineage_assets.sync.retention import prune
 from lineage_assets.store.record import record, retire
+from lineage_assets.sync.retention import prune
 from tests.store.samples import arrows, ask, col, day, edges, job, ref, report, run, table, write
 
 A, B, C = (job("t", {"x": f"s:{name}"}) for name in "abc")

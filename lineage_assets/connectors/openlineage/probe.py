@@ -28,7 +28,7 @@ from lineage_assets.model.diagnosis import Diagnosis, ok, problem, unknown, warn
 
 Probe = Callable[[], Diagnosis]
 
-_KAFKA_SECONDS = 10.0
+_KAFKA_SECONDS = 30.0
 _BY_A_TICK = "Materialize an asset, and see whether `lineage outbox` says that its events are held."
 _THE_URL = "OPENLINEAGE_URL (or the transport's `url` and `endpoint`)"
 _THE_KEY = "Set OPENLINEAGE_API_KEY, or the transport's `auth`, to a key that may write events."
