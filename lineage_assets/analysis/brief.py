@@ -12,6 +12,8 @@ MOST_CHARACTERS = 20_000
 _LONGEST_TEXT = 1500
 _MOST_INSIDE = 20
 _REF = ("dataset", "namespace", "column", "path")
+_DOUBTS = ("certain", "complete")
+"""These are said even when false: their absence would pass for safety."""
 
 
 def brief(page: Paged, offset: int, limit: int) -> Json:
@@ -42,7 +44,7 @@ class _Shortener:
             entry = {key: value for key, value in entry.items() if key not in (*_REF, "id")}
         for key, value in entry.items():
             short = None if key == "format_version" else self._value(value, most)
-            if short is not False and short not in (None, "", [], {}):
+            if (short is not False or key in _DOUBTS) and short not in (None, "", [], {}):
                 found[key] = short
         return found
 

@@ -137,7 +137,7 @@ def _facts(source: Json) -> tuple[object, ...]:
 
 
 def _list_rows(found: Answer) -> Rows:
-    yield "name", "kind", "version", "owners"
+    yield "dataset", "kind", "version", "owners"
     for node in found.to_dict()["systems"]:
         yield node["dataset"], node["kind"], node["version"], "; ".join(node["owners"])
 

@@ -61,7 +61,7 @@ def command(
     _warn_of("warning", drafts.problems)
     if form is TextOrJson.JSON:
         report = {"folder": str(output), **asdict(written), "documents": [one.to_dict() for one in documents]}
-        usage = {"warnings": drafts.problems, "claude": claude and claude.meter.to_dict()}
+        usage = {"warnings": drafts.problems, "usage": claude and claude.meter.to_dict()}
         print_json({**report, **usage})
         return
     _warn_of("warning: out of date", _out_of_date(documents))

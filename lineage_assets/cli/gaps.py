@@ -109,9 +109,10 @@ def _traced(one: Coverage) -> str:
 
 def _rows(found: _Answer) -> Rows:
     numbers = "dependents", "reports", "sensitive"
-    yield "rank", "kind", "dataset", "columns", *numbers, "rules", "owners", "place", "message", "risk", "fix"
+    texts = "message", "risk", "fix"
+    yield "rank", "kind", "dataset", "columns", *numbers, "rules", "owners", "file", "line", *texts
     for rank, one in enumerate(found.map.spots, 1):
         spot = one.spot
         what = rank, spot.kind, spot.dataset.name, "; ".join(spot.columns)
-        who = "; ".join(rule.name for rule in one.rules), "; ".join(one.owners), place(spot.file, spot.line)
+        who = "; ".join(rule.name for rule in one.rules), "; ".join(one.owners), spot.file, spot.line
         yield *what, one.dependents, one.report_count, one.sensitive, *who, spot.message, one.risk, one.fix

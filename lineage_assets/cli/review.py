@@ -108,7 +108,7 @@ def suggest(
         warn(f"warning: {problem}")
     if form is TextOrJson.JSON:
         report = {"items": [item.to_dict() for item in found.items], "warnings": found.problems}
-        print_json({**report, "claude": claude.meter.to_dict()})
+        print_json({**report, "usage": claude.meter.to_dict()})
     else:
         _print(line for one in found.items for line in (_item_line(one), *_advice_lines(one), ""))
         print(f"Items with a suggestion: {len(found.items):,}. Claude: {claude.meter}.")

@@ -118,11 +118,11 @@ def _why(one: Place) -> str:
 
 
 def _reach_rows(found: TagReach) -> Rows:
-    yield "tag", "source", "dataset", "column", "certainty", "form", "route", "reason", "owners"
+    yield "tag", "source", "dataset", "column", "state", "form", "route", "reason", "owners"
     for one in found.places:
-        ref, certainty = one.column, "reaches" if one.certain else "may_reach"
+        ref, state = one.column, "reaches" if one.certain else "may_reach"
         route, owners = " > ".join(map(str, one.route)), "; ".join(found.owners(ref.dataset))
         where = ref.dataset.name, ref.column
-        yield found.tag, one.source, *where, certainty, one.form, route, one.doubt or one.reason, owners
+        yield found.tag, one.source, *where, state, one.form, route, one.doubt or one.reason, owners
     for column, source, via, reason in found.stops:
         yield found.tag, source, column.dataset.name, column.column, "stops", None, via, reason, None

@@ -54,6 +54,11 @@ def test_names_and_places_are_plain_strings_and_the_unknown_is_counted(graph):
     }
 
 
+def test_a_doubt_is_said_though_it_is_false(graph):
+    assert call(graph, "tag_reach")["complete"] is False
+    assert call(graph, "unused", name="raw.orders")["unused"][0]["certain"] is False
+
+
 def test_a_wrong_argument_is_named(graph):
     with pytest.raises(LineageError, match=r"name: Field required; table: Extra inputs"):
         call(graph, "trace", table="stg")

@@ -58,7 +58,7 @@ function Saved({ summary, onPick }: { summary: Summary; onPick: (id: string) => 
       <div className="item-head">
         <button type="button" className="saved" onClick={() => onPick(summary.id)}>
           <b className="clip">{summary.title || "Untitled"}</b>
-          <small>{ago(summary.updated)}</small>
+          <small>{ago(summary.updated_at)}</small>
         </button>
         <IconButton icon={Pencil} label="Rename" onClick={flip("rename")} />
         <IconButton icon={Trash2} label="Delete" onClick={flip("delete")} />

@@ -45,7 +45,7 @@ export interface Upload {
 export interface Summary {
   id: string;
   title: string;
-  updated: string;
+  updated_at: string;
 }
 
 export interface Conversation extends Summary {

@@ -112,7 +112,7 @@ class TagReach:
         return {
             **column_json(place.column),
             "source": column_json(place.source),
-            "certainty": "reaches" if place.certain else "may_reach",
+            "certain": place.certain,
             "form": place.form.value,
             "route": [column_json(ref) for ref in place.route],
             "reason": place.reason,

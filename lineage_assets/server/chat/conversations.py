@@ -35,8 +35,8 @@ _log = logging.getLogger("lineage_assets")
 class Summary:
     id: str
     title: str
-    created: datetime
-    updated: datetime
+    created_at: datetime
+    updated_at: datetime
 
 
 @dataclass(frozen=True, slots=True)

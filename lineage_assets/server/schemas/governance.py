@@ -35,7 +35,7 @@ class TaggedField(Ref):
 
 class ReachedPlace(Ref):
     source: Ref
-    certainty: Literal["reaches", "may_reach"]
+    certain: bool = Field(description="False behind a gap, a table-level hop or a guess.")
     form: Form
     route: list[Ref]
     reason: str

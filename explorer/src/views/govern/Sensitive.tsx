@@ -115,7 +115,7 @@ function Arrivals({ title, places }: { title: string; places: Reached[] }) {
                 <RefLink to={place} />
                 {place.form === "pseudonymous" && <ToneBadge tone="pseudonymous" />}
               </div>
-              {place.certainty === "may_reach" && <p className="warn">{place.reason}</p>}
+              {!place.certain && <p className="warn">{place.reason}</p>}
               <Way path={place.route} />
             </div>
           ))}

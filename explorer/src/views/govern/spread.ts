@@ -3,7 +3,7 @@ import { NO_PAINT, type Paint, strokesAlong } from "../../model/paint";
 
 export interface Reached extends Ref {
   source: Ref;
-  certainty: "reaches" | "may_reach";
+  certain: boolean;
   form: "plain" | "pseudonymous";
   /** From the tagged field to this place. */
   route: Ref[];
@@ -32,18 +32,16 @@ export function spreadAt(spread: Spread, focus: Ref | undefined): Spread {
   return {
     ...spread,
     tagged: spread.tagged.filter((source) => mine({ source })),
-    places: spread.places.filter(
-      (place) => mine(place) || (sources.size > 0 && place.certainty === "may_reach"),
-    ),
+    places: spread.places.filter((place) => mine(place) || (sources.size > 0 && !place.certain)),
     stops: spread.stops.filter(mine),
   };
 }
 
 const WORST_FIRST = ["tagged", "sensitive", "pseudonymous", "maybe"] as const;
 
-export function toneOf({ certainty, form, route }: Reached): (typeof WORST_FIRST)[number] {
+export function toneOf({ certain, form, route }: Reached): (typeof WORST_FIRST)[number] {
   if (route.length === 1) return "tagged";
-  if (certainty === "may_reach") return "maybe";
+  if (!certain) return "maybe";
   return form === "plain" ? "sensitive" : "pseudonymous";
 }
 
