@@ -21,9 +21,9 @@ from typing import Any
 
 import sqlglot
 
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.store.database import open_store
 from lineage_assets.sync.paths import Options
-from lineage_assets.sync.reading import rarer_collections
 from lineage_assets.sync.scan_paths import scan_paths
 
 PROJECT = Path(__file__).resolve().parents[2] / "shared" / "data" / "dbt" / "tuva_snowflake"

@@ -17,6 +17,7 @@ from datetime import UTC, datetime, timedelta
 
 from lineage_assets.analysis.impact import Change, impact
 from lineage_assets.analysis.trace import trace
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.dataset import Dataset, Field, Outcome, Run
 from lineage_assets.model.definition import Column, Definition, Edge, Logic, Step, Subtype
 from lineage_assets.model.graph import Graph
@@ -26,7 +27,6 @@ from lineage_assets.model.report import Report
 from lineage_assets.store.database import Store, open_store
 from lineage_assets.store.graph import graph_of
 from lineage_assets.store.record import record
-from lineage_assets.sync.reading import rarer_collections
 
 LAYERS, WIDTH, COLUMNS = 10, 1000, 30
 RUNS, MODELS_PER_RUN, REPEATS = 1000, 20, 15

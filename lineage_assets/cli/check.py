@@ -69,7 +69,7 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Judge a change before it is merged. Exits with 1 if it breaks code or policy, 3 if a gap hides that."""
-    old, new = _read("--base", base, dialect, compile), _read("--head", head, dialect, compile)
+    old, new = _read({"--base": base, "--head": head}, dialect, compile)
     found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
     show(found, form, _blocks, _rows)
     _warn_of_unseen(found.check, old[0])
@@ -79,16 +79,19 @@ def command(
     raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
 
 
-def _read(option: str, side: str, dialect: str | None, compile: bool) -> tuple[Graph, Rulebook]:
+def _read(sides: dict[str, str], dialect: str | None, compile: bool) -> Iterator[tuple[Graph, Rulebook]]:
     from lineage_assets.sync.harvest import harvest
+    from lineage_assets.sync.reading import Shelf
 
-    try:
-        found = harvest(side, dialect=dialect, compile=compile)
-    except LineageError as error:
-        raise LineageError(f"{option}: {error}") from None
-    for warning in found.warnings:
-        warn(f"warning: {option}: {warning}")
-    return MemoryGraph.of(found.lineage), found.rulebook
+    shelf = Shelf()
+    for option, side in sides.items():
+        try:
+            found = harvest(side, dialect=dialect, compile=compile, shelf=shelf)
+        except LineageError as error:
+            raise LineageError(f"{option}: {error}") from None
+        for warning in found.warnings:
+            warn(f"warning: {option}: {warning}")
+        yield MemoryGraph.of(found.lineage), found.rulebook
 
 
 def _warn_of_unseen(found: Check, base: Graph) -> None:

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 import uvicorn
 
 from lineage_assets.analysis.questions import Questions
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.errors import LineageError
 from lineage_assets.server.app import create_app
 from lineage_assets.server.service import Service
 from lineage_assets.server.settings import Settings
-from lineage_assets.sync.reading import rarer_collections
 
 _SHUTDOWN_SECONDS = 10
 

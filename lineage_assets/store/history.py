@@ -11,6 +11,7 @@ from sqlalchemy import Connection, func, or_, select, union
 
 from lineage_assets.model.aliases import is_table, last_part
 from lineage_assets.model.canonical import Spelling, renamed, respelled
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.dataset import CheckResult, Run
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.graph import Graph, Version
@@ -37,7 +38,8 @@ class PastGraph(MemoryGraph):
 
     def __init__(self, connection: Connection, at: datetime) -> None:
         runs, checks = latest_at(connection, Run, at), latest_at(connection, CheckResult, at)
-        super().__init__(standing_claims(connection, at), runs, checks)
+        with rarer_collections():
+            super().__init__(standing_claims(connection, at), runs, checks)
         self._connection, self._at = connection, at
 
     def versions(self, ref: DatasetRef) -> Sequence[Version]:

@@ -1,8 +1,9 @@
 """The lineage of a path or a git revision, with no store."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from lineage_assets.connectors.dbt import is_dbt
@@ -26,7 +27,7 @@ from lineage_assets.sync.listing import list_folder
 from lineage_assets.sync.ownership import is_note
 from lineage_assets.sync.paths import WHAT_IS_READ, Options, sources_at
 from lineage_assets.sync.project import Project, find_project
-from lineage_assets.sync.reading import Past, Progress, read_units
+from lineage_assets.sync.reading import Past, Progress, Shelf, read_units
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,22 +45,25 @@ def harvest(
     namespace: str | None = None,
     compile: bool = False,
     progress: Progress | None = None,
+    shelf: Shelf | None = None,
 ) -> Harvest:
     """One side of a check. Of a revision it reads `within`, which is by default the working directory.
 
     A unit that cannot be read becomes a gap. A source that cannot be read raises LineageError.
+    Sides that are given one `shelf` parse only once what they have in common.
     """
+    read = partial(_read, progress=progress, shelf=shelf)
     options = Options(dialect, namespace, compile, for_check=True)
     if path_or_revision and Path(path_or_revision).expanduser().exists():
         path = Path(path_or_revision).expanduser()
-        return _harvest(path, config_in(path), options, progress)
+        return _harvest(path, config_in(path), options, read)
     within = (within or Path.cwd()).resolve()
     with checked_out(path_or_revision, within) as place:
         if compile:
             _lend_profiles(within, place)
         try:
             # A revision from before lineage.yaml is read as today's file says, so that names agree.
-            found = _harvest(place, config_in(place) or config_in(within), options, progress)
+            found = _harvest(place, config_in(place) or config_in(within), options, read)
         except LineageError as error:
             raise LineageError(str(error).replace(str(place), f"{path_or_revision}:{within.name}")) from None
     shown = (warning.replace(str(place), f"{path_or_revision}:{within.name}") for warning in found.warnings)
@@ -69,10 +73,12 @@ def harvest(
 def graph_of_texts(files: Mapping[str, str], dialect: str | None, project: Project) -> Graph:
     """One side of a check, from SQL texts by name. The names are labels: no file is read."""
     source = SqlFiles(Setting("sql", Path(), for_check=True), dialect, texts=files)
-    return MemoryGraph.of(as_decided(_read([source], None).lineage, project))
+    return MemoryGraph.of(as_decided(_read([source]).lineage, project))
 
 
-def _harvest(path: Path, config_file: Path | None, options: Options, progress: Progress | None) -> Harvest:
+def _harvest(
+    path: Path, config_file: Path | None, options: Options, read: Callable[[Sequence[Source]], Harvest]
+) -> Harvest:
     """Both sides are judged under the aliases and decisions of the working directory."""
     config, project = load_config(config_file) if config_file else None, find_project()
     if project.config is None and config:
@@ -88,17 +94,20 @@ def _harvest(path: Path, config_file: Path | None, options: Options, progress: P
         sources, skipped = [one.source for one in located if not one.found.is_empty], []
     if not sources:
         raise LineageError(" ".join((f"{path} holds nothing to read.", *(skipped or [WHAT_IS_READ]))))
-    found = _read(sources, progress)
+    found = read(sources)
     return Harvest(as_decided(found.lineage, project), (*skipped, *found.warnings), book)
 
 
-def _read(sources: Sequence[Source], progress: Progress | None) -> Harvest:
+def _read(sources: Sequence[Source], progress: Progress | None = None, shelf: Shelf | None = None) -> Harvest:
     known = MemoryCatalog()
     parts: list[Lineage] = []
     warnings: list[str] = []
     for source in sources:
         plan = source.plan(known)
-        readings = read_units(plan.units, Past(), progress)
+        readings = read_units(plan.units, Past(), progress, shelf)
+        if shelf is not None:
+            good = (one for one in readings if one.unit.digest and not one.remembered.problem)
+            shelf |= {(one.unit.key, one.remembered.digest): (one.lineage, one.remembered) for one in good}
         found = combine(reading.lineage for reading in sorted(readings, key=lambda one: one.unit.key))
         parts += [found, Lineage(runs=tuple(plan.runs), checks=tuple(plan.checks))]
         if plan.partial:

@@ -1,13 +1,12 @@
 """Reads the units of a source that changed, and those whose upstream schemas then changed."""
 
-import gc
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.lineage import Lineage
@@ -39,35 +38,49 @@ class Reading:
     """The definitions of `lineage`, if another process sent them."""
 
 
-def read_units(units: Sequence[Unit], past: Past, progress: Progress | None = None) -> list[Reading]:
+Shelf = dict[tuple[str, str], tuple[Lineage, Remembered]]
+"""What has been read without a fault, by key and digest. The two sides of a check share one."""
+
+
+def read_units(
+    units: Sequence[Unit], past: Past, progress: Progress | None = None, shelf: Shelf | None = None
+) -> list[Reading]:
     with rarer_collections():
-        return _Reader(units, past).read(progress or (lambda done, total: None))
+        return _Reader(units, past, shelf or {}).read(progress or (lambda done, total: None))
 
 
 class _Reader:
-    def __init__(self, units: Sequence[Unit], past: Past) -> None:
+    def __init__(self, units: Sequence[Unit], past: Past, shelf: Shelf) -> None:
         self._units = {unit.key: unit for unit in units}
         self._after = {unit.key: [key for key in unit.after if key in self._units] for unit in units}
-        self._past = past
+        self._past, self._shelf = past, shelf
         self._schemas = {key: found.schema_digest for key, found in past.units.items()}
         self._datasets: dict[str, Sequence[Dataset]] = {}
 
     def read(self, progress: Progress) -> list[Reading]:
         readings = []
         done = 0
-        edited = [unit for unit in self._units.values() if is_edited(unit, self._past.units)]
-        with Workers(sum(unit.size for unit in edited)) as workers:
+        seen = {**self._past.units, **{key: found for (key, _), (_, found) in self._shelf.items()}}
+        with Workers(sum(unit.size for unit in self._units.values() if is_edited(unit, seen))) as workers:
             for level in levels(self._after):
                 digests = {key: digest for group in level for key, digest in self._digests(group)}
-                due = [group for group in level if any(self._last(key) != digests[key] for key in group)]
+                due = []
+                for group in level:
+                    if all((key, digests[key]) in self._shelf for key in group):
+                        readings += (self._from_shelf(key, digests[key]) for key in group)
+                    elif any(self._last(key) != digests[key] for key in group):
+                        due.append(group)
                 done += len(digests) - sum(map(len, due))
-                for outcomes in workers.run(self._tasks(due)):
-                    readings += [
-                        self._reading(key, *result, digests[key]) for key, result in outcomes.items()
-                    ]
-                    done += len(outcomes)
+                for results in workers.run(self._tasks(due)):
+                    readings += (self._reading(key, *one, digests[key]) for key, one in results.items())
+                    done += len(results)
                     progress(done, len(self._units))
         return readings
+
+    def _from_shelf(self, key: str, digest: str) -> Reading:
+        lineage, remembered = self._shelf[key, digest]
+        self._datasets[key], self._schemas[key] = in_order(lineage.datasets), remembered.schema_digest
+        return Reading(self._units[key], lineage, remembered)
 
     def _last(self, key: str) -> str:
         return self._past.units[key].digest if key in self._past.units else ""
@@ -168,17 +181,3 @@ def _engine_version() -> str:
         file for name in ("model", "sql", "frames", "connectors") for file in (root / name).rglob("*.py")
     )
     return digest_of(version("sqlglot"), *(file.read_text(encoding="utf-8") for file in files))
-
-
-@contextmanager
-def rarer_collections() -> Iterator[None]:
-    """A scan keeps millions of small values, which the garbage collector would go over again and again.
-
-    So it looks at each once, and soon, while a dead syntax tree is still in the processor's cache.
-    """
-    before = gc.get_threshold()
-    gc.set_threshold(2000, 100_000, before[2])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.report import Report
 from lineage_assets.model.secrets import redact
@@ -16,7 +17,7 @@ from lineage_assets.store import scans
 from lineage_assets.store.database import Store, StoreError
 from lineage_assets.store.events import record_events
 from lineage_assets.store.record import record, retire
-from lineage_assets.sync.reading import Past, Reading, rarer_collections, read_units
+from lineage_assets.sync.reading import Past, Reading, read_units
 
 T = TypeVar("T")
 ScanProgress = Callable[[str, int, int], None]
@@ -36,6 +37,7 @@ class Scanned:
     """Why the source could not be read. Its last good lineage has stayed."""
 
 
+@rarer_collections()
 def scan_all(
     store: Store,
     found: Sequence[tuple[Source, str | None]],

@@ -9,15 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lineage_assets.model.catalog import Catalog
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.source import Remembered, Unit
 from lineage_assets.store import scans
-from lineage_assets.store.database import Store, StoreError
+from lineage_assets.store.database import Store
 from lineage_assets.store.positions import load_position, save_position
 from lineage_assets.sync.config import Config, Entry
 from lineage_assets.sync.order import Group, levels
-from lineage_assets.sync.reading import is_edited, rarer_collections
+from lineage_assets.sync.reading import is_edited
 from lineage_assets.sync.sources import open_source
 from lineage_assets.sync.spread.lending import Lender, Lent
 from lineage_assets.sync.spread.staging import read_and_stage
@@ -85,8 +86,6 @@ def _units(config: Config, entry: Entry, known: Catalog) -> Sequence[Unit]:
     try:
         with open_source(config, entry) as source:
             return source.plan(known).units
-    except StoreError:
-        raise
     except LineageError:  # The scan will say why.
         return ()
 
