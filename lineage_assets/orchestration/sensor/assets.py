@@ -1,7 +1,7 @@
 """What the code location and the event log know about an asset."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -58,8 +58,16 @@ class Assets:
         self._instance = instance
         self._outlines: dict[AssetKey, Outline] = {}
         self._previous: dict[AssetKey, tuple[object, Traced]] = {}
+        self._expected: set[AssetKey] = set()
+        self._fetched: dict[AssetKey, Any] = {}
         self.known = frozenset(self._graph.get_all_asset_keys())
         self.made = frozenset(self._graph.materializable_asset_keys)
+
+    def expect(self, keys: Set[AssetKey]) -> None:
+        """These come next. If the latest event of one of their parents is needed, all are fetched at once."""
+        self._expected = {parent for key in keys & self.known for parent in self._graph.get(key).parent_keys}
+        self._expected -= keys
+        self._fetched = {}
 
     def traced(self, key: AssetKey, metadata: Mapping[str, Any]) -> Traced:
         """A materialization's lineage. Its first dataset and its first job are the asset's own."""
@@ -157,13 +165,18 @@ class Assets:
             return _with_gap(bare, f"The event's metadata could not be read: {redact(repr(error))}")
 
     def _latest_metadata(self, key: AssetKey) -> Mapping[str, Any] | None:
+        if key in self._expected:
+            self._fetched, self._expected = self._latest(self._expected - self._outlines.keys()), set()
+        event = (self._fetched if key in self._fetched else self._latest({key})).pop(key, None)
+        return event.asset_materialization.metadata if event and event.asset_materialization else None
+
+    def _latest(self, keys: Set[AssetKey]) -> dict[AssetKey, Any]:
         try:
-            event = self._instance.get_latest_materialization_event(key)
+            return {**dict.fromkeys(keys), **self._instance.get_latest_materialization_events(keys)}
         except Exception as error:  # An unreadable event costs only the better name.
             if is_outage(error):
                 raise
-            return None
-        return event.asset_materialization.metadata if event and event.asset_materialization else None
+            return {}
 
 
 def _with_gap(lineage: Lineage, message: str) -> Lineage:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-from dagster import AssetKey, DagsterInstance, DagsterRun, RunRecord, RunsFilter
+from dagster import AssetKey, DagsterEventType, DagsterInstance, DagsterRun, RunRecord, RunsFilter
 
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.orchestration.sensor.assets import Assets
@@ -136,6 +136,7 @@ class Reader:
         rows, more = (
             self._log.unread(run_id, RUN_EVENT_TYPES, state.read, _EVENTS_AT_ONCE) if record else ([], False)
         )
+        self._assets.expect(set(filter(None, map(_made_by, rows))))
         follower = RunFollower(run_id, state, self._assets)
         for row in rows:
             state.read.add(row.header.id)
@@ -193,6 +194,11 @@ class Reader:
 
     def _is_late(self) -> bool:
         return time.monotonic() >= self._deadline
+
+
+def _made_by(row: Stored) -> AssetKey | None:
+    is_made = row.header.type == DagsterEventType.ASSET_MATERIALIZATION.value
+    return AssetKey.from_db_string(row.asset) if is_made else None
 
 
 def _mark_name(header: Header) -> str | None:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from dagster import SensorEvaluationContext
 
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.orchestration.sensor.assets import Assets
 from lineage_assets.orchestration.sensor.heartbeat import beat
 from lineage_assets.orchestration.sensor.ledger import Ledger
@@ -24,6 +25,7 @@ _DEFAULT_TIMEOUT = 60
 _LONGEST_TICK = 120.0
 
 
+@rarer_collections()
 def run_tick(context: SensorEvaluationContext, store_location: str | None, catch_up: timedelta) -> Status:
     """Its position is not Dagster's cursor, which is discarded after a timeout though the tick goes on."""
     deadline = time.monotonic() + _budget()
