@@ -13,7 +13,7 @@ pytestmark = pytest.mark.integration
 
 EXTRAS = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 SPECIAL = {"": (uses.core, uses.without_extras), "all": (uses.every_module,)}
-WAYS = ["wheel-3.13", "git-3.11", "lowest-3.11", "wheel-3.11", "git-3.13"]
+WAYS = ["wheel-3.13", "git-3.13", "wheel-3.11", "git-3.11", "lowest-3.11"]
 ALWAYS = {"wheel-3.13": ["", "claude", "kafka", "parquet", "postgres", "server"], "git-3.11": ["demo"]}
 CASES = [
     pytest.param(way, extra, use, id=f"{way}-{use.__name__}")
@@ -35,7 +35,8 @@ def installed_with(tmp_path_factory):
         return next(folder.glob("*.whl")).as_uri()
 
     def venv_for(way, extra):
-        (source, python), venv = way.split("-"), folder / way
+        source, python = way.split("-")
+        venv = folder / python
         if not venv.exists():
             uv("venv", "--no-project", "--python", python, venv)
         url = f"git+{CHECKOUT.as_uri()}" if source == "git" else wheel()

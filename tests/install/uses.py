@@ -202,4 +202,5 @@ def _run_the_pipeline(installed, **variables):
     (done,) = [e for e in events if (e["job"]["name"], e["eventType"]) == ("bills", "COMPLETE")]
     (source,) = done["outputs"][0]["facets"]["columnLineage"]["fields"]["due"]["inputFields"]
     assert source["field"] == "fee"
-    assert installed.origins("bills.due", **variables) == ["fee"]
+    (hop,) = installed.answer("trace", "bills.due", **variables)["hops"]
+    assert hop["source"]["column"] == "fee"
