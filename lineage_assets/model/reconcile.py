@@ -90,7 +90,12 @@ class _Account:
 
     def edges_into(self, name: str | None) -> list[Edge]:
         guessed = self.basis is Basis.INFERRED
-        return [replace(edge, column=name, inferred=guessed or edge.inferred) for edge in self.edges[name]]
+        return [
+            replace(edge, column=name, inferred=guessed or edge.inferred)
+            if guessed or edge.column != name
+            else edge
+            for edge in self.edges[name]
+        ]
 
 
 def _reconcile_job(claims: Sequence[Claim[Definition]]) -> Reconciled:
@@ -179,7 +184,7 @@ def _merge(accounts: Sequence[_Account], names: Sequence[str]) -> Definition:
         known = having[0] if winner.basis is Basis.INFERRED else winner
         used |= {known, winner}
         column = known.columns[name] if known.columns[name].logic.steps else winner.columns[name]
-        columns.append(replace(column, name=name))
+        columns.append(column if column.name == name else replace(column, name=name))
         edges += _with_guesses(known.edges_into(name), winner.edges_into(name))
         gaps += known.gaps[name]
     guessing = [account for account in accounts if account.basis is Basis.INFERRED and not whole]

@@ -13,6 +13,7 @@ from lineage_assets.model.text import encoding_of
 
 LONGEST_LINE = 20_000_000
 _CHUNK = 2**16
+_FEW_CHUNKS = 16
 _SAMPLE_BYTES = 4096
 _ENOUGH_OF_A_START = 2**22
 
@@ -39,6 +40,8 @@ def whole_of(path: Path, most: int) -> bytes | None:
     """None if its chunks come to more than `most` bytes, which is found out before any is held."""
     if path.is_file() and path.stat().st_size > most:
         return None
+    if len(start := list(islice(chunks_of(path), _FEW_CHUNKS))) < _FEW_CHUNKS:
+        return small if len(small := b"".join(start)) <= most else None
     if any(size > most for size in accumulate(map(len, chunks_of(path)))):
         return None
     whole = BytesIO()  # Unlike a join, it never holds the data twice.

@@ -5,6 +5,7 @@ Every scalar stays text, so `no` is not false and the commit `123e456` is not a 
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,9 +39,21 @@ class YamlText:
         return f"{self.file}:{self.line(keys)}"
 
 
-def parse_yaml(text: str, file: str) -> YamlText:
-    """Raises LineageError, which never quotes a value: the line may hold a password."""
-    return _parsed(_Loader(_unfenced(text.translate(_BLANKS)), file))
+def parse_yaml(text: str, file: str, is_generated: bool = False) -> YamlText:
+    """Raises LineageError, which never quotes a value: the line may hold a password.
+
+    What a program wrote is first tried with libyaml, which is quicker, but explains a fault less well.
+    """
+    text = _unfenced(text.translate(_BLANKS))
+    if is_generated and yaml.__with_libyaml__:
+        loader, events = _Loader(text, file), yaml.CSafeLoader(text)
+        # Only its events: its own composer knows no limits, and overflows the stack on deep nesting.
+        vars(loader).update(
+            {name: getattr(events, name) for name in ("check_event", "peek_event", "get_event")}
+        )
+        with suppress(LineageError, yaml.YAMLError):
+            return _parsed(loader)
+    return _parsed(_Loader(text, file))
 
 
 def yaml_documents(text: str, file: str, wanted: Callable[[str], object] = bool) -> Iterator[YamlText]:

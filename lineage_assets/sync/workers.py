@@ -22,7 +22,7 @@ from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.secrets import redact
 from lineage_assets.model.source import Unit, digest_of
 
-WORTH_A_PROCESS = {"fork": 1_000_000, "spawn": 2_000_000}
+WORTH_A_PROCESS = {"fork": 250_000, "spawn": 2_000_000}
 """The characters of code that repay starting a process and sending its results back."""
 _MOST_PROCESSES = 8
 _MOST_ROUNDS = 12

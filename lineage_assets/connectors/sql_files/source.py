@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
-from lineage_assets.connectors.sql_files.outline import Name, Outline, may_be_same, outline
+from lineage_assets.connectors.sql_files.outline import Name, may_be_same, outline
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.canonical import at_step, step_of
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
@@ -89,17 +89,18 @@ class _Library:
     """Which file defines each table and routine."""
 
     def __init__(self, texts: Mapping[str, str], dialect: str | None) -> None:
-        self._outlines = {key: outline(sql) for key, sql in texts.items()}
+        self._outline = cache(outline)
+        self._outlines = {key: self._outline(sql) for key, sql in texts.items()}
         self._order = {key: place for place, key in enumerate(sorted(texts, key=_natural))}
         self._definers: defaultdict[str, list[tuple[str, Name]]] = defaultdict(list)
-        self._routines: defaultdict[str, list[tuple[str, str, str, Outline]]] = defaultdict(list)
+        self._routines: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
         for key in self._order:
             for name in sorted(self._outlines[key].creates):
                 self._definers[name[-1]].append((key, name))
             if self._outlines[key].words & _ROUTINE_WORDS:
                 for dotted, code in routines_in(texts[key], dialect).items():
                     last = (split_name(dotted) or ("",))[-1].lower()
-                    self._routines[last].append((key, dotted, code, outline(code)))
+                    self._routines[last].append((key, dotted, code))
         for key in self._order:
             for name in sorted(self._outlines[key].alters):
                 self._definers[name[-1]].append((key, name))
@@ -114,10 +115,10 @@ class _Library:
             names |= found.tables
             for word in sorted((self._routines.keys() & found.words) - seen):
                 seen.add(word)
-                for file, dotted, code, inner in self._routines[word]:
+                for file, dotted, code in self._routines[word]:
                     if file != key:
                         routines[dotted] = code
-                        waiting.append(inner)
+                        waiting.append(self._outline(code))
         return routines, names
 
     def definers(self, key: str, names: set[Name]) -> tuple[str, ...]:

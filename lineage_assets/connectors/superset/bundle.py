@@ -54,7 +54,7 @@ def read_exports(setting: Setting) -> Contents:
     contents, found = Contents(), {kind: dict[str, tuple[Heading, Any]]() for kind in _TITLES}
     for place, data in _files(setting, contents.unreadable):
         try:
-            given = parse_yaml(text_of(data, place), place).value
+            given = parse_yaml(text_of(data, place), place, is_generated=True).value
             heading = _heading(given, place)
             found[heading.type][heading.uuid] = heading, given
         except LineageError as error:

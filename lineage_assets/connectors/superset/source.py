@@ -22,6 +22,8 @@ from lineage_assets.model.source import Plan, Unit, digest_of
 from lineage_assets.sql import known_dialect
 
 _NAMED_BY_ID = re.compile(r"\b(?:dataset|metric)\([^()]*?\b(\d+)\s*[,)]")
+_SIZE_OF_A_QUERY = 800
+"""The characters of SQL that take as long to trace as the query that is written for an object."""
 _WORDS = re.compile(r'"([^"\n]+)"|\[([^]\n]+)\]|([\w$]+)')
 
 
@@ -149,7 +151,7 @@ def _charts(contents: Contents, refs: dict[str, DatasetRef], datasets: dict[str,
 
 def _dataset_unit(placed: Placed) -> Unit:
     heading, after = placed.source.heading, tuple(other.source.heading.key for other in placed.others)
-    size = len(_texts(placed.source))
+    size = len(_texts(placed.source)) + _SIZE_OF_A_QUERY
     return Unit(heading.key, digest_of(placed), partial(read_dataset, placed), after, size, file=heading.file)
 
 
@@ -165,4 +167,11 @@ def _chart_unit(asked: Asked, contents: Contents) -> Unit:
     if _is_lost(heading.uuid, contents):
         return failing_unit(heading.key, heading.file, f"the dataset of {heading.title} could not be read")
     after = tuple(dict.fromkeys(placed.source.heading.key for placed, _ in asked.queries))
-    return Unit(heading.key, digest_of(asked), partial(read_chart, asked), after, file=heading.file)
+    return Unit(
+        heading.key,
+        digest_of(asked),
+        partial(read_chart, asked),
+        after,
+        _SIZE_OF_A_QUERY * len(asked.queries),
+        file=heading.file,
+    )
