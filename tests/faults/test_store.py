@@ -102,7 +102,7 @@ def test_an_outage_of_dagsters_database_does_not_cost_an_event_its_names(instanc
     tick(defs, instance)
     run(defs, instance, tags={"broken": "yes"})
     with monkeypatch.context() as patch:
-        patch.setattr(dg.DagsterInstance, "get_latest_materialization_event", away)
+        patch.setattr(dg.DagsterInstance, "get_latest_materialization_events", away)
         with pytest.raises(RuntimeError):
             tick(defs, instance)
     tick(defs, instance)
