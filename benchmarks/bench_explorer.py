@@ -57,7 +57,7 @@ def draw(browser: Browser, url: str, cards: int) -> tuple[float, float]:
         tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         page.add_init_script(WATCH % cards)
         page.goto(url)
-        page.wait_for_function("window.drawn", timeout=60_000)
+        page.wait_for_function("window.drawn", timeout=300_000)
         metrics = {
             metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]
         }
