@@ -47,7 +47,7 @@ def heartbeats(connection: Connection) -> dict[str, Heartbeat]:
 
 
 def save_heartbeat(connection: Connection, sensor: str, heartbeat: Heartbeat | None) -> None:
-    save_position(connection, _HEARTBEAT + sensor, heartbeat and encode(heartbeat))
+    save_position(connection, _HEARTBEAT + sensor, encode(heartbeat) if heartbeat else None)
 
 
 def last_scans(connection: Connection) -> dict[str, LastScan]:
