@@ -10,10 +10,11 @@ import pandas as pd
 
 from benchmarks.bench_sql import best_of, cpu
 from lineage_assets import with_lineage
-from lineage_assets.frames.engine import Input, Request, analyze_function
+from lineage_assets.frames.engine import Input, Request
 from lineage_assets.frames.python.project import MemoryProject
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.orchestration.python_assets import PythonTracer
+from tests.frames.functions import analyze_function
 
 LINES = 200
 ROUNDS = 15

@@ -17,7 +17,6 @@ from lineage_assets.frames.python.values import Function, Made, Outside, TooMuch
 from lineage_assets.frames.results import definition, leftover
 from lineage_assets.frames.run import Handler, Run
 from lineage_assets.frames.tracer import Columns, first_line
-from lineage_assets.frames.values import Frame
 from lineage_assets.model.catalog import Catalog
 from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
@@ -57,29 +56,6 @@ class Request:
     home: Home = field(default_factory=Home)
     expected: frozenset[DatasetRef] = frozenset()
     """The tables that the code is declared to read."""
-
-
-def analyze_function(
-    request: Request,
-    name: str,
-    arguments: Mapping[str, Value],
-    target: DatasetRef | None,
-    line: int | None = None,
-) -> list[Definition]:
-    """What the function returns is written to `target`. An argument is an `Input` or a plain value."""
-
-    def follow(run: Run) -> None:
-        result = call_function(run, name, arguments, line)
-        if result is not None or not run.writes:
-            result = returned(result)
-            run.write(target, result.with_index() if isinstance(result, Frame) else result)
-
-    found = analyze(request, follow, target).definitions
-    inputs = tuple(given.dataset for given in arguments.values() if isinstance(given, Input))
-    return [
-        replace(each, gaps=tuple(replace(gap, sources=gap.sources or inputs) for gap in each.gaps))
-        for each in found
-    ]
 
 
 def returned(result: Value) -> Value:

@@ -94,7 +94,7 @@ class _Loader(yaml.SafeLoader):
             raise LineageError(f"{file}:{line}: this line holds a control character; remove it") from None
         self.line = above
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event, before = self.peek_event(), self.values  # type: ignore[no-untyped-call]
         is_alias = isinstance(event, yaml.AliasEvent)
         self.values += self._sizes.get(event.anchor, 1) if is_alias else 1
@@ -113,7 +113,7 @@ class _Loader(yaml.SafeLoader):
 def _parsed(loader: _Loader) -> YamlText:
     file, nodes = loader.file, []
     try:
-        while loader.check_node():  # type: ignore[no-untyped-call]
+        while loader.check_node():
             if (node := loader.get_node()) and node.tag != _NULL:
                 nodes.append(node)
     except yaml.MarkedYAMLError as error:

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from lineage_assets.connectors.openlineage.tracing import lineage_of_events
 from tests.connectors.airflow.scanning import SHAPES, Scan, flows
+from tests.connectors.openlineage.whole import lineage_of_events
 from tests.estate.airflow import PASSWORD, USER
 
 pytestmark = pytest.mark.integration

@@ -28,9 +28,10 @@ from unittest.mock import patch
 
 import yaml
 
-from lineage_assets.frames.engine import Input, Request, analyze_function
+from lineage_assets.frames.engine import Input, Request
 from lineage_assets.frames.python.project import MemoryProject
 from lineage_assets.model.names import DatasetRef
+from tests.frames.functions import analyze_function
 
 TARGET = DatasetRef("result")
 LETTERS = {

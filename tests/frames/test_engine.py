@@ -1,9 +1,10 @@
 import pytest
 
-from lineage_assets.frames.engine import Input, Request, analyze_function
+from lineage_assets.frames.engine import Input, Request
 from lineage_assets.frames.python.project import MemoryProject
 from lineage_assets.model.names import DatasetRef
 from tests.frames.cases import TARGET, described
+from tests.frames.functions import analyze_function
 
 ORDERS = DatasetRef("orders")
 

@@ -11,9 +11,10 @@ from functools import cache
 
 import pytest
 
-from lineage_assets.frames.engine import Input, Request, analyze_function
+from lineage_assets.frames.engine import Input, Request
 from lineage_assets.frames.python.project import MemoryProject
 from lineage_assets.model.names import DatasetRef
+from tests.frames.functions import analyze_function
 from tests.frames.judge import changed, may_change, unexplained
 from tests.frames.pipelines import STEPS, generate, rows_of
 

@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from lineage_assets.connectors.openlineage.events import parse_event, part, parts, ref_of, text
+from lineage_assets.connectors.openlineage.events import part, parts, ref_of, text
 from lineage_assets.connectors.openlineage.facets import (
     columns_of,
     dataset_of,
@@ -13,13 +13,12 @@ from lineage_assets.connectors.openlineage.facets import (
     row_edges,
     stated_lineage,
 )
-from lineage_assets.connectors.openlineage.history import Account, history_of
+from lineage_assets.connectors.openlineage.history import Account
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.canonical import renamed
 from lineage_assets.model.catalog import Catalog, MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
-from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage, combine
 from lineage_assets.model.names import ColumnRef, DatasetRef, split_name
 from lineage_assets.model.secrets import redact
@@ -34,19 +33,6 @@ class Defaults:
     dialect: str | None = None
     namespace: str | None = None
     search_path: tuple[str, ...] = ()
-
-
-def lineage_of_events(events: Iterable[object], known: Catalog | None = None) -> Lineage:
-    """Takes parsed JSON, in any order. Raises LineageError for the first that is not an event."""
-    parsed = []
-    for number, raw in enumerate(events, 1):
-        try:
-            parsed.append(parse_event(raw))
-        except ValueError as error:
-            raise LineageError(f"event {number}: {error}") from None
-    history, catalog = history_of(parsed), known or MemoryCatalog()
-    found = combine(trace(each, schemas_for(each, catalog), Defaults()) for each in history.accounts.values())
-    return replace(found, runs=tuple(history.runs), checks=tuple(history.checks))
 
 
 def schemas_for(accounts: Sequence[Account], known: Catalog) -> dict[DatasetRef, Table]:

@@ -94,8 +94,6 @@ TYPES: dict[str, ChartType] = {
     "waterfall": ChartType(("x_axis", "groupby"), sorts=(Sort.BY_DIMENSIONS,)),
     "world_map": ChartType(("entity",), sorts=(_ASKED,)),
 }
-COMPOSED = ("cartodiagram", "deck_multi")
-"""The types that show other charts."""
 
 # The other parameters that can hold text: those read by name, settings of the look, and bookkeeping.
 _OTHERS = """

@@ -66,7 +66,6 @@ class Routine:
     result_columns: tuple[str, ...] = ()
     result_table: str | None = None
     """T-SQL's `RETURNS @name TABLE`."""
-    returns_trigger: bool = False
     trigger: Trigger | None = None
     language: str | None = None
     """Set where the body is not SQL, and so is not read."""

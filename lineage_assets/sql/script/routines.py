@@ -115,7 +115,7 @@ def _result(reader: "Reader", routine: Routine) -> Routine:
     table = script.value(reader.at).lower() if reader.word().startswith("@") else None
     reader.at += table is not None
     if not script.has("TABLE (", reader.at):
-        return replace(routine, returns_trigger=reader.word() in ("TRIGGER", "EVENT_TRIGGER"))
+        return routine
     start, columns = reader.at, tuple(item.value(0) for item in script.inside(reader.at + 1).split())
     reader.at = script.after_brackets(reader.at + 1)
     body: list[Node] = [Declaration(script[start - 1 : reader.at])] if table else []

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineage_assets import analyze_sql
-from lineage_assets.connectors.openlineage.tracing import lineage_of_events
 from lineage_assets.exports.openlineage.datasets import Measures
 from lineage_assets.exports.openlineage.events import Engine, JobRun, Work, complete_event
 from lineage_assets.model.dataset import Job
 from lineage_assets.model.errors import LineageError
 from tests.connectors.airflow.scanning import flows
 from tests.connectors.openlineage.samples import columns, copy, dataset, event, source
+from tests.connectors.openlineage.whole import lineage_of_events
 
 
 def edges(lineage):

@@ -9,7 +9,7 @@ import httpx
 import psycopg
 import pytest
 
-from lineage_assets.connectors.superset.chart_types import COMPOSED, TYPES
+from lineage_assets.connectors.superset.chart_types import TYPES
 from lineage_assets.model.catalog import MemoryCatalog
 from lineage_assets.model.dataset import Outcome, Run
 from lineage_assets.model.definition import Subtype
@@ -133,7 +133,7 @@ class TestReading:
 
     def test_every_type_that_superset_registers_is_known_and_tried(self, generated):
         charts = {name for name in generated[1] if not name.startswith(("filter_", "chart_customization_"))}
-        assert charts <= {*TYPES, *COMPOSED}
+        assert charts <= {*TYPES, "cartodiagram", "deck_multi"}  # Those two are made of other charts.
         assert charts - {name for name, _ in FORMS} == {"deck_multi"}
 
     def test_owners_pages_charts_and_filters(self, superset, shop, found):
