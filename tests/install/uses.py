@@ -16,6 +16,7 @@ from confluent_kafka import Producer
 from mcp import Client, StdioServerParameters
 
 from deploy.processes import Process, free_port, is_listening
+from tests.delivery.receiver import Receiver
 from tests.demo.running import run_demo
 from tests.environments import started
 from tests.sync.extraction import reader
@@ -194,12 +195,11 @@ def _write_parquet(installed):
 
 def _run_the_pipeline(installed, **variables):
     shutil.copy(Path(__file__).with_name("pipeline.py"), installed.folder)
-    installed.write("openlineage.yml", "transport: {type: file, log_file_path: events.jsonl, append: true}")
     (installed.folder / "home").mkdir(exist_ok=True)
     variables["DAGSTER_HOME"] = str(installed.folder / "home")
-    installed.run(installed.python, "pipeline.py", **variables)
-    events = map(json.loads, (installed.folder / "events.jsonl").read_text().splitlines())
-    (done,) = [e for e in events if (e["job"]["name"], e["eventType"]) == ("bills", "COMPLETE")]
+    with Receiver() as receiver:
+        installed.run(installed.python, "pipeline.py", OPENLINEAGE_URL=receiver.url, **variables)
+    (done,) = [e for e in receiver.events if (e["job"]["name"], e["eventType"]) == ("bills", "COMPLETE")]
     (source,) = done["outputs"][0]["facets"]["columnLineage"]["fields"]["due"]["inputFields"]
     assert source["field"] == "fee"
     (hop,) = installed.answer("trace", "bills.due", **variables)["hops"]
