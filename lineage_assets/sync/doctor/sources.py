@@ -1,6 +1,5 @@
 """Checks a source by doing what a scan does first: it lists the units, and parses none."""
 
-import os
 import re
 import shutil
 import sys
@@ -85,9 +84,6 @@ def _without_compiling() -> list[str]:
 
 
 def _unreadable(source: OpenSource, plan: Plan) -> Iterator[str]:
-    for file in source.setting.files:
-        if file.exists() and not os.access(file, os.R_OK):
-            yield f"{source.setting.place_of(file)}: permission denied"
     for unit in plan.units:
         try:
             if not unit.digest:  # Listing it has already failed, and reading it only says why.
