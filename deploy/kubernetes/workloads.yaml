@@ -50,8 +50,6 @@ spec:
             httpGet:
               path: /api/v1/health
               port: 3100
-              httpHeaders:
-                - {name: Host, value: lineage-server}
           resources:
             requests: {cpu: 500m, memory: 1Gi}
 ---

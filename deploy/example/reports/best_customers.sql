@@ -1,2 +1,2 @@
-CREATE VIEW best_customers AS
-SELECT customer, spent FROM spending WHERE spent > 30;
+CREATE VIEW warehouse.public.best_customers AS
+SELECT customer, spent FROM warehouse.public.spending WHERE spent > 30;

@@ -72,3 +72,18 @@ def test_neither_a_share_nor_a_source_that_fails_stops_the_others(shop, instance
 def test_a_lone_source_is_harvested(shop, instance):
     shop.write({"lineage.yaml": "sources: [{name: 1st-tables, kind: sql, path: tables}]"})
     assert made(tick(load(shop), instance)) == ["1st_tables"]
+
+
+def test_the_component_finds_the_executor_beside_it(shop, monkeypatch):
+    shop.write(
+        {
+            "spread_out/__init__.py": "",
+            "spread_out/executor.py": "import dagster as dg\n"
+            "defs = dg.Definitions(executor=dg.executor(name='elsewhere')(lambda _: None))",
+            "spread_out/lineage/defs.yaml": "type: lineage_assets.LineageComponent\n"
+            "attributes: {config: lineage.yaml}",
+        }
+    )
+    monkeypatch.syspath_prepend(shop.folder)
+    defs = dg.ComponentTree.from_module(__import__("spread_out"), shop.folder).build_defs()
+    assert defs.resolve_job_def(JOB).executor_def.name == "elsewhere"
