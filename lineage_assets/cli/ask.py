@@ -138,11 +138,12 @@ class _Terminal:
     def _write(self, download: "Download") -> None:
         from lineage_assets.analysis.questions import Questions
         from lineage_assets.cli.export import destination
+        from lineage_assets.exports.excerpt import exported
         from lineage_assets.server.chat.views import format_for
 
         graphs = self.chat.workspaces(self.conversation)
         with (
-            Questions(graphs, download.view.get("at")).graph() as graph,
+            exported(Questions(graphs, download.view.get("at")), None) as graph,
             destination(self.output, self.chat.store.location) as out,
         ):
             format_for(graphs, download.format, download.view).write(graph, out)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from lineage_assets.analysis.questions import Questions
+from lineage_assets.exports.excerpt import exported
 from lineage_assets.server.access import Access, AccessDep
 from lineage_assets.server.answers import Window
 from lineage_assets.server.asking import ServiceDep
@@ -161,7 +162,7 @@ def download_view(chat: ChatDep, conversation: Id, wanted: Annotated[Wanted, Que
     graphs = chat.workspaces(chat.open(conversation).id)
     view = {key: value for key, value in wanted.model_dump(by_alias=True).items() if value}
     chosen = format_for(graphs, wanted.format, view)
-    with Questions(graphs, wanted.at or None).graph() as graph:
+    with exported(Questions(graphs, wanted.at or None), None) as graph:
         return download(graph, chosen)
 
 

@@ -51,6 +51,8 @@ def test_stated_tags_are_described_and_exported(client):
         datasets = {one["name"]: one for one in got(client, "exports/json", **trace)["datasets"]}
         assert (note_tags(datasets["raw.orders"]), note_tags(datasets["mart.totals"])) == ([["pii"]], [None])
     assert "urn:li:tag:pii" in json.dumps(got(client, "exports/datahub"))
+    own = client.post("conversations").json()["id"]
+    assert got(client, f"conversations/{own}/download") == got(client, "exports/json")
 
 
 @pytest.mark.parametrize(
