@@ -1,8 +1,9 @@
 """Deletes what has grown old. No kind touches a version, so the graph of any moment stays as it was."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, Table, select, tuple_
 
@@ -37,7 +38,8 @@ def _received(connection: Connection, before: datetime) -> int:
     """All of a job's events or none, since its lineage is worked out from them together."""
     keys: defaultdict[int, list[int]] = defaultdict(list)
     active = set()
-    for key, family, body in connection.execute(select(*received.c["key", "family_key", "body"])):
+    rows: Iterable[Any] = connection.execute(select(*received.c["key", "family_key", "body"]))
+    for key, family, body in rows:
         keys[family].append(key)
         if family not in active and decoded(Event, body).at >= before:
             active.add(family)

@@ -94,7 +94,7 @@ def _grants_fault(connection: Connection) -> Diagnosis | None:
     user, *granted = connection.execute(select(func.current_user(), *held)).one()
     if all(granted):
         return None
-    user = connection.dialect.identifier_preparer.quote(user)
+    user = connection.dialect.identifier_preparer.quote(str(user))
     grants = (
         f"GRANT {', '.join(rights)} ON {', '.join(sorted(tables))} TO {user}; "
         f"GRANT USAGE ON SEQUENCE lineage_outbox_id_seq TO {user}"
