@@ -36,7 +36,7 @@ def shop(tmp_path):
     return Shop(tmp_path, None).write({"lineage.yaml": SOURCES})
 
 
-def test_cron_scans_in_silence_and_skips_a_turn_while_a_scan_runs(shop, postgres):
+def test_cron_scans_without_a_warning_and_skips_a_turn_while_a_scan_runs(shop, postgres):
     setting, entry = example("cron").splitlines()
     command = (
         entry.split(maxsplit=5)[5].replace("/srv/data", str(shop.folder)).replace("/opt/lineage/bin", BIN)
@@ -46,7 +46,7 @@ def test_cron_scans_in_silence_and_skips_a_turn_while_a_scan_runs(shop, postgres
 
     def turn():
         done = subprocess.run(["sh", "-c", command], env=env, capture_output=True, text=True, check=False)
-        return done.stdout + done.stderr, len(held(store)["changes"])
+        return done.stdout + but_progress(done.stderr), len(held(store)["changes"])
 
     assert turn() == ("", 1)
     shop.write({"tables/other.sql": "CREATE TABLE raw.other (id INT, more INT)"})
@@ -102,13 +102,18 @@ def test_a_function_needs_no_git_no_shared_memory_and_no_disk_but_a_temporary_on
     def invoke():
         command = ["unshare", "-rm", "sh", "-c", script]
         done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, but_progress(done.stderr)) == (0, "")
         return parsed(done.stdout)
 
     assert invoke() == 6
     shop.write({"tables/orders.sql": NO_TAX})
     assert invoke() == 2
     assert not (shop.folder / ".lineage").exists()
+
+
+def but_progress(stderr):
+    """A scan that is slow says how far it is."""
+    return re.sub(r"(?m)^sql:\w+: \d+/\d+.*\n", "", stderr)
 
 
 def parsed(report):
