@@ -1,6 +1,7 @@
 """Many rows in one round trip, on both databases."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam
@@ -76,6 +77,17 @@ def insert(connection: Connection, table: Table, values: Sequence[tuple[Any, ...
         for row in values:
             # PostgreSQL's text cannot hold NUL, which a misread header puts in a column's name.
             copy.write_row([value.replace("\0", "\ufffd") if type(value) is str else value for value in row])
+
+
+@contextmanager
+def indexed_afterwards(connection: Connection, tables: Iterable[Table]) -> Iterator[None]:
+    """An index is built in half the time that it takes to grow. PostgreSQL would lock readers out."""
+    indexes = [index for table in tables for index in table.indexes if connection.dialect.name == "sqlite"]
+    for index in indexes:
+        index.drop(connection)
+    yield  # If it raises, the transaction is undone, and the indexes are back.
+    for index in sorted(indexes, key=lambda index: str(index.name)):
+        index.create(connection)
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

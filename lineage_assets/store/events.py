@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Select, Table, func, select
 
@@ -18,23 +18,42 @@ from lineage_assets.store.keys import from_micros, key_of, name_key, to_micros
 E = TypeVar("E", Run, CheckResult)
 
 _TABLES = {Run: (schema.runs, schema.now_runs), CheckResult: (schema.checks, schema.now_checks)}
+_TIMES = {
+    table: select(table.c.key, table.c.at).where(bulk.among(table.c.key))
+    for pair in _TABLES.values()
+    for table in pair
+}
 _NO_SERIES = 0
 _LONGEST_MESSAGE = 20_000
 
 
+class _Row(NamedTuple):
+    key: int
+    name_key: int
+    series_key: int
+    at: int
+    body: str
+    report_digest: str | None
+
+
 def record_events(connection: Connection, events: Iterable[tuple[Run | CheckResult, str | None]]) -> None:
     """Each event comes with the digest of the report that it ran, if there is one."""
-    rows: dict[type, dict[int, dict[str, Any]]] = {kind: {} for kind in _TABLES}
+    rows: dict[type, dict[int, _Row]] = {kind: {} for kind in _TABLES}
     for event, digest in events:
         row = _row(event, digest)
-        rows[type(event)][row["key"]] = row
+        rows[type(event)][row.key] = row
     for kind, (table, latest) in _TABLES.items():
-        if found := list(rows[kind].values()):
-            connection.execute(bulk.upsert(connection, table).on_conflict_do_nothing(), found)
-            _update_latest(connection, latest, found)
+        known = _times(connection, table, rows[kind])
+        bulk.insert(connection, table, [row for key, row in rows[kind].items() if key not in known])
+        _update_latest(connection, latest, rows[kind].values())
 
 
-def _row(event: Run | CheckResult, digest: str | None) -> dict[str, Any]:
+def _times(connection: Connection, table: Table, keys: Collection[int]) -> dict[int, int]:
+    """Writers take turns, so what is read here still holds when the rows go in."""
+    return dict(bulk.fetch(connection, _TIMES[table], keys))
+
+
+def _row(event: Run | CheckResult, digest: str | None) -> _Row:
     at, series = to_micros(event.at), series_of(event)
     if isinstance(event, Run):
         key = key_of(event.id, *event.dataset, event.job, event.partition, event.outcome, at)
@@ -42,36 +61,21 @@ def _row(event: Run | CheckResult, digest: str | None) -> dict[str, Any]:
     else:
         key = key_of(event.name, *event.dataset, event.column, event.outcome, at)
         event = replace(event, at=from_micros(at), message=_kept(event.message))
-    return {
-        "key": key,
-        "name_key": name_key(event.dataset),
-        "series_key": key_of(*event.dataset, *series) if series else _NO_SERIES,
-        "at": at,
-        "body": encode(event),
-        "report_digest": digest,
-    }
+    series_key = key_of(*event.dataset, *series) if series else _NO_SERIES
+    return _Row(key, name_key(event.dataset), series_key, at, encode(event), digest)
 
 
 def _kept(message: str | None) -> str | None:
     return message and redact(message)[:_LONGEST_MESSAGE].encode(errors="replace").decode()
 
 
-def _update_latest(connection: Connection, latest: Table, rows: list[dict[str, Any]]) -> None:
-    newest = {
-        row["series_key"]: {
-            "key": row["series_key"],
-            **{name: row[name] for name in ("name_key", "at", "body")},
-        }
-        for row in sorted(rows, key=lambda row: row["at"])
-        if row["series_key"] != _NO_SERIES
-    }
-    if newest:
-        insert = bulk.upsert(connection, latest)
-        new = insert.excluded
-        statement = insert.on_conflict_do_update(
-            index_elements=["key"], set_={"at": new.at, "body": new.body}, where=new.at > latest.c.at
-        )
-        connection.execute(statement, list(newest.values()))
+def _update_latest(connection: Connection, latest: Table, rows: Iterable[_Row]) -> None:
+    in_series = (row for row in rows if row.series_key != _NO_SERIES)
+    newest = {row.series_key: row for row in sorted(in_series, key=lambda row: row.at)}
+    stored = _times(connection, latest, newest)
+    newer = {key: row for key, row in newest.items() if key not in stored or row.at > stored[key]}
+    bulk.delete(connection, latest.c.key, newer.keys() & stored.keys())
+    bulk.insert(connection, latest, [(key, row.name_key, row.at, row.body) for key, row in newer.items()])
 
 
 def latest_now(connection: Connection, kind: type[E], name_keys: Collection[int]) -> list[E]:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, func, select
 
 from lineage_assets.model.codec import encode
 from lineage_assets.model.definition import Definition, Edge, Logic, Step, Subtype
@@ -18,13 +18,15 @@ from lineage_assets.store.keys import column_key, key_of, name_key
 from lineage_assets.store.schema import now_definitions, now_edges, now_gaps, now_inputs, now_logic, now_reads
 
 _Row = tuple[Any, ...]
-_BATCH = 1000
+_BATCH = 200
+_MANY = 500
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _WORDS = {subtype: subtype.value for subtype in Subtype}
 # Most edges have only what the table has columns for. Any other is kept whole.
 _DETAILS = [field for field in fields(Edge) if field.name not in ("source", "column", "subtype", "line")]
 _details = attrgetter(*(field.name for field in _DETAILS))
 _NO_DETAILS = tuple(field.default for field in _DETAILS)
+_COUNT = select(func.count()).select_from(now_definitions)
 _STORED = select(now_definitions).where(bulk.among(now_definitions.c.dataset_key))
 
 
@@ -48,12 +50,15 @@ def replace_definitions(connection: Connection, wanted: Mapping[int, Sequence[In
             else:
                 new.append((row, indexed.definition))
     bulk.delete(connection, now_definitions.c.key, stale)
-    bulk.insert(connection, now_definitions, [row for row, _ in new])
-    for table, rows_of in _PARTS.items():
+    for table in _PARTS:
         bulk.delete(connection, table.c.definition_key, stale)
-        for start in range(0, len(new), _BATCH):
-            batch = new[start : start + _BATCH]
-            bulk.insert(connection, table, [part for row, d in batch for part in rows_of(row[0], d)])
+    is_most = len(new) >= _MANY and len(new) > connection.execute(_COUNT).scalar_one()
+    bulk.insert(connection, now_definitions, [row for row, _ in new])
+    with bulk.indexed_afterwards(connection, _PARTS if is_most else ()):
+        for table, rows_of in _PARTS.items():
+            for start in range(0, len(new), _BATCH):
+                batch = new[start : start + _BATCH]
+                bulk.insert(connection, table, [part for row, d in batch for part in rows_of(row[0], d)])
 
 
 def _definition_row(subject: int, position: int, indexed: Indexed) -> _Row:

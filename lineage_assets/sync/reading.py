@@ -58,7 +58,7 @@ class _Reader:
         self._datasets: dict[str, Sequence[Dataset]] = {}
 
     def read(self, progress: Progress) -> list[Reading]:
-        readings = []
+        readings: list[Reading] = []
         done = 0
         seen = {**self._past.units, **{key: found for (key, _), (_, found) in self._shelf.items()}}
         with Workers(sum(unit.size for unit in self._units.values() if is_edited(unit, seen))) as workers:

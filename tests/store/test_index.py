@@ -4,9 +4,10 @@ import random
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import inspect
 
 from lineage_assets.model.definition import Basis, Gap, GapKind
-from lineage_assets.store import schema, upkeep
+from lineage_assets.store import index_rows, schema, upkeep
 from lineage_assets.store.record import record, retire
 from tests.store.samples import day, edges, job, ref, report, table, write
 
@@ -80,3 +81,22 @@ def test_altered_content_is_noticed(store):
     with store.write() as connection:
         connection.execute(schema.contents.update().values(body="{"))
         assert "was altered" in upkeep.verify(connection)[0]
+
+
+def test_a_large_first_load_leaves_every_index_in_place_even_if_it_fails(store, monkeypatch):
+    def indexes():
+        with store.read() as connection:
+            return inspect(connection).get_multi_indexes()
+
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(index_rows, "_MANY", 2)
+    before, reports = indexes(), [report(1, job(name, {"x": "s:a"}), unit=name) for name in "tu"]
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setitem(index_rows._PARTS, schema.now_gaps, fail)
+        write(store, *reports)
+    assert indexes() == before
+    write(store, *reports)
+    assert indexes() == before
+    assert edges(store) == ["s.a -> t.x", "s.a -> u.x"]
