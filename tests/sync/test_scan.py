@@ -1,15 +1,20 @@
 """The scan itself, on a connector whose units are lines such as `b: a +x`: b has a's columns, and x."""
 
+import gc
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
+from sqlalchemy import select
 
+from lineage_assets.model.codec import encode
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.source import Plan, Unit, digest_of
+from lineage_assets.store import schema
 from lineage_assets.sync import reading, workers
 from lineage_assets.sync.scan import scan
 from tests.store.samples import ask, edges, job, ref, table
@@ -129,3 +134,36 @@ def test_a_worker_that_dies_fails_the_scan_and_loses_nothing(store, two_cores):
     scan(store, Lines(CHAIN))
     assert "stopped" in scan(store, Lines("a: die; b: +x", size=workers.WORTH_A_PROCESS["spawn"])).error
     assert len(edges(store)) == 2
+
+
+def test_what_another_process_read_is_stored_under_its_own_hash(store, two_cores):
+    scan(store, Lines("a: +x; b: a; c: a", size=workers.WORTH_A_PROCESS["spawn"]))
+    with store.read() as connection:
+        stored = set(connection.scalars(select(schema.contents.c.body)))
+    (written,) = ask(store, lambda graph: graph.writers([ref("b")]))
+    assert written.code != str(os.getpid())
+    assert encode(replace(written, source="")) in stored
+
+
+@pytest.mark.parametrize(
+    ("text", "parsed"),
+    [(CHAIN, ""), ("c: b; b: a; a: +x comment", "a"), ("c: b; b: a; a: +x +y", "abc"), ("c: b; b: +x", "b")],
+)
+def test_a_shelf_spares_only_the_units_whose_code_and_upstream_schemas_are_the_same(text, parsed):
+    def read_all(lines, shelf=None):
+        return reading.read_units(Lines(lines).plan(None).units, reading.Past(), shelf=shelf)
+
+    first = read_all(CHAIN)
+    second = read_all(text, {(r.unit.key, r.remembered.digest): (r.lineage, r.remembered) for r in first})
+    assert [one.lineage for one in second] == [one.lineage for one in read_all(text)]
+    assert "".join(r.unit.key for r in second if all(r.lineage is not old.lineage for old in first)) == parsed
+
+
+def test_overlapping_blocks_leave_the_collector_as_it_was():
+    before, one, other = gc.get_threshold(), rarer_collections(), rarer_collections()
+    one.__enter__()
+    other.__enter__()
+    one.__exit__(None, None, None)
+    during = gc.get_threshold()
+    other.__exit__(None, None, None)
+    assert gc.get_threshold() == before != during
