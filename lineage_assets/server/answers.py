@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 from fastapi.responses import JSONResponse
+from pydantic_core import to_json
 
 from lineage_assets.analysis.paging import Paged, paged
 from lineage_assets.model.document import Json
@@ -13,10 +14,11 @@ from lineage_assets.server.limits import LARGEST_PAGE, PAGE
 
 
 class Answer(JSONResponse):
-    """Escaped to ASCII, since users' text may hold half a surrogate pair, which UTF-8 cannot."""
-
     def render(self, content: object) -> bytes:
-        return json.dumps(content, separators=(",", ":")).encode()
+        try:
+            return to_json(content)
+        except ValueError:  # Users' text may hold half a surrogate pair, which UTF-8 cannot.
+            return json.dumps(content, separators=(",", ":")).encode()
 
 
 @dataclass(frozen=True)
