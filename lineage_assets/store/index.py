@@ -71,10 +71,15 @@ def update(
     builder = _Builder(connection, contents)
     builder.rebuild(touched | builder.homes(named), moved)
     save_position(connection, _REVISION, secrets.token_hex(12))
-    if len(begun) >= _MANY_REPORTS and connection.dialect.name == "postgresql":
+    if connection.dialect.name == "postgresql" and _is_much(begun):
         # Until autovacuum comes round, the planner would take these tables for small, and scan them.
         tables = [name for name in schema.metadata.tables if name.startswith("lineage_now_")]
         connection.exec_driver_sql(f"ANALYZE {', '.join(tables)}, {reports.name}, {schema.contents.name}")
+
+
+def _is_much(begun: Sequence[tuple[Entry, Sequence[str]]]) -> bool:
+    """A fifth of all the reports that the store has had, which are numbered from 1."""
+    return len(begun) >= _MANY_REPORTS and len(begun) * 5 >= max(entry.id for entry, _ in begun)
 
 
 class _Builder:
