@@ -5,7 +5,8 @@ import time
 
 from tests.faults.workload import STEPS, read, write
 
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 180
+_UNDER_WAY = ("STARTING", "STARTED")
 
 
 class Flow:
@@ -65,7 +66,7 @@ class Flow:
         state, (before, since) = (self._attempt, status, self._steps()), self._moved
         if state != before or self._pinned:
             self._moved = (state, time.monotonic())
-        elif status and time.monotonic() - since > _PATIENCE_SECONDS * (1 + self.stalls / 2):
+        elif status in _UNDER_WAY and time.monotonic() - since > _PATIENCE_SECONDS * (1 + self.stalls):
             self.give_up()
             self.stalls += 1
 

@@ -39,8 +39,11 @@ def lost_events(log, events):
         endings = {ENDINGS[entry.type] for entry in log if entry.run == run and entry.type in ENDINGS}
         if not endings & {state for id_ in owners[run, JOB] for state in states[id_]}:
             lost.append(f"the ending {endings} of run {run}")
+    ended = set()
     for entry in log:
-        if entry.type == PLANNED and not owners[entry.run, entry.asset]:
+        if entry.type in ENDINGS:
+            ended.add(entry.run)
+        if entry.type == PLANNED and entry.run not in ended and not owners[entry.run, entry.asset]:
             lost.append(f"all of {entry.asset} in run {entry.run}")
         if entry.type == MADE:
             event = completed.get((entry.run, entry.asset, entry.at))

@@ -105,6 +105,8 @@ class RunFollower:
             self.output.parent_event(RunState.START, at)
 
     def _asset_planned(self, event: Stored, _: float) -> None:
+        if self._progress.ended:  # It was ended while still being created. Nothing would end this asset.
+            return
         key = event.asset_key
         slot = _slot(key, event.partition)
         if slot not in self._progress.attempts and not self._assets.is_only_observed(key):

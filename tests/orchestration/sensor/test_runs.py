@@ -422,6 +422,18 @@ def test_a_run_that_fails_before_it_starts(instance, checked):
     )
 
 
+def test_an_asset_that_is_planned_after_the_end_of_its_run_is_not_left_open(instance, checked):
+    defs = wrapped(orders)
+    created = instance.create_run_for_job(defs.resolve_implicit_global_asset_job_def())
+    (planned,) = (entry.dagster_event for entry in instance.all_logs(created.run_id))
+    instance.report_run_failed(created)
+    late = planned.event_specific_data._replace(asset_key=dg.AssetKey("late"))
+    instance.report_dagster_event(planned._replace(event_specific_data=late), created.run_id)
+    instance.report_dagster_event(dg.DagsterEvent("STEP_START", PARENT, step_key="orders"), created.run_id)
+    tick(defs, instance)
+    assert (checked.states("orders"), checked.states("late")) == (["START", "FAIL"], [])
+
+
 def test_an_event_after_the_end_of_a_run_is_sent_alone(instance, receiver):
     @dg.asset
     def zombie(context):
