@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from lineage_assets.model.errors import LineageError
@@ -54,6 +54,8 @@ class _Reader:
     def pages(self) -> Iterator[Page]:
         from openpyxl import load_workbook
 
+        if self._most_rows is None:
+            self._count_cells()
         results, written = (
             load_workbook(self._stream, read_only=True, data_only=only, keep_links=False)
             for only in (True, False)
@@ -61,11 +63,14 @@ class _Reader:
         for sheet, formulas in zip(results.worksheets, written.worksheets, strict=True):
             yield self._page(sheet, formulas)
 
+    def _count_cells(self) -> None:
+        """Before openpyxl is given it: merely opening a sheet that states no size parses all of it."""
+        sheets = (self._archive.read(name) for name in self._archive.namelist() if "worksheets/" in name)
+        if next(islice(chain.from_iterable(map(_CELL.finditer, sheets)), MAX_CELLS, None), None):
+            self._spend(MAX_CELLS + 1)
+
     def _page(self, sheet: Any, formulas: Any) -> Page:
         page = Page(sheet.title, sheet.sheet_state != "visible")
-        xml = self._archive.read(sheet._worksheet_path) if self._most_rows is None else b""
-        if next(islice(_CELL.finditer(xml), self._left, None), None):  # Far quicker than reading up to it.
-            self._spend(MAX_CELLS + 1)
         for one in (sheet, formulas):
             one.reset_dimensions()  # Some programs state a wrong size.
         for cells, typed in islice(
@@ -76,7 +81,8 @@ class _Reader:
             page.struck.update(
                 (len(page.rows), at) for at, c in enumerate(cells) if c.value is not None and c.font.strike
             )
-        self._fill_merged(page.rows, xml)
+        if self._most_rows is None:
+            self._fill_merged(page.rows, self._archive.read(sheet._worksheet_path))
         return page
 
     def _fill_merged(self, rows: list[list[str]], xml: bytes) -> None:

@@ -6,7 +6,6 @@ import json
 
 import pytest
 from openpyxl import Workbook
-from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
@@ -96,7 +95,7 @@ def test_a_workbooks_cells_are_counted_before_any_is_read(monkeypatch):
     monkeypatch.setattr(workbook, "MAX_CELLS", 5)
     assert workbook.pages_of(saved, "a.xlsx")[0].rows == [list("abcde")]
     monkeypatch.setattr(workbook, "MAX_CELLS", 4)
-    monkeypatch.setattr(ReadOnlyWorksheet, "iter_rows", None)
+    monkeypatch.setattr("openpyxl.load_workbook", None)
     with pytest.raises(LineageError, match="has more than 4 cells"):
         workbook.pages_of(saved, "a.xlsx")
 
