@@ -27,6 +27,7 @@ from benchmarks.limits.limit import Limit
 from lineage_assets.cli.main import main as lineage
 
 GB = 2**30
+CRASH = "Crashed|Traceback|MemoryError|Please report"
 
 
 class Caps(NamedTuple):
@@ -131,12 +132,13 @@ def serve(limit, size, folder, caps):
         said, was_read = f"Crashed: {error!r}", False
     finally:
         os.kill(child.pid, signal.SIGTERM)
-    child_outcome = child.outcome(said, was_read)
-    return child_outcome._replace(said=re.sub(r".*http://127\.0\.0\.1.*", "", child_outcome.said))
+    outcome = child.outcome(said, was_read)
+    # Unless it crashed, its log holds only its greeting.
+    return outcome if re.search(CRASH, outcome.said) else outcome._replace(said=said)
 
 
 def fault_in(outcome, limit, side):
-    if re.search("Crashed|Traceback|MemoryError|Please report", outcome.said):
+    if re.search(CRASH, outcome.said):
         return "it crashed, or met a cap"
     if side == "past":
         return None if re.search(limit.says, outcome.said) else f"it did not say '{limit.says}'"
