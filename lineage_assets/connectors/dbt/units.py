@@ -117,7 +117,7 @@ class Planner:
     def _table(self, key: str) -> Table:
         """A source that the catalog lacks may have been described by a warehouse scan, or by a run."""
         table = self.manifest.table(key)
-        if kind_of(key) != "source" or (self.catalog.get("sources") or {}).get(key, {}).get("columns"):
+        if kind_of(key) != "source" or self._is_in_catalog(key):
             return table
         namespace = self.manifest.namespace
         found = [
@@ -127,6 +127,12 @@ class Planner:
             if other.columns is not None and (namespace is None or other.ref.namespace in (None, namespace))
         ]
         return replace(table, columns=found[0]) if len(found) == 1 else table
+
+    def _is_in_catalog(self, key: str) -> bool:
+        """A malformed entry is the fault of its own node, and not of those that read it."""
+        sources = self.catalog.get("sources")
+        entry = sources.get(key) if isinstance(sources, dict) else None
+        return isinstance(entry, dict) and bool(entry.get("columns"))
 
     def _named_without_ref(self, recipe: Recipe) -> tuple[list[str], list[Table]]:
         """The nodes and other known tables that the SQL may name. Too many does no harm."""
