@@ -99,7 +99,7 @@ REAL = {
 def test_schemathesis_finds_no_server_error(tmp_path):
     """Made-up names stop at the 404, so half of the cases get real ones."""
     with served(tmp_path, "--store", fill_store(tmp_path / "lineage.db")) as (url, _), Session() as session:
-        schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json")
+        schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json", timeout=300)
         described = FastAPI()
         described.include_router(explorer.router, prefix="/api/internal")
         internal = schemathesis.openapi.from_dict(described.openapi())
@@ -115,7 +115,7 @@ def test_schemathesis_finds_no_server_error(tmp_path):
                 if isinstance(case.query, dict) and chance.random() < 0.5:
                     case.query = case.query | {k: chance.choice(REAL[k]) for k in REAL if k in case.query}
                 checks = [not_a_server_error, response_schema_conformance]
-                answer = case.call_and_validate(base_url=url, session=session, checks=checks)
+                answer = case.call_and_validate(timeout=300, base_url=url, session=session, checks=checks)
                 succeeded.update([operation.path] * (answer.status_code == 200))
 
             sent()

@@ -13,7 +13,7 @@ from tests.server.serving import served
 def test_no_server_error_inside_a_real_conversation(folder):
     """A made-up id would stop at the 404."""
     with served(folder, "--store", "lineage.db") as (url, _), Session() as session:
-        schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json")
+        schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json", timeout=300)
         own = session.post(f"{url}/api/v1/conversations").json()["id"]
         statuses = set()
 
@@ -22,7 +22,7 @@ def test_no_server_error_inside_a_real_conversation(folder):
             @given(st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode))
             def sent(case):
                 case.path_parameters["conversation"] = own
-                answer = case.call_and_validate(session=session, checks=[not_a_server_error])
+                answer = case.call_and_validate(timeout=300, session=session, checks=[not_a_server_error])
                 assert "went wrong" not in answer.text
                 statuses.add((operation.path.rpartition("/")[2], answer.status_code))
 
