@@ -5,6 +5,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -105,6 +106,12 @@ def governance(estate: Estate) -> Rows:
 
 
 def explorer(estate: Estate) -> Rows:
+    """In another process, since a command's peak memory starts from that of the process that runs it."""
+    with ProcessPoolExecutor(1) as pool:
+        yield from pool.submit(_explored, estate).result()
+
+
+def _explored(estate: Estate) -> list[tuple[str, Cost]]:
     """The CPU and the memory are the server's."""
     from playwright.sync_api import sync_playwright
 
@@ -118,10 +125,10 @@ def explorer(estate: Estate) -> Rows:
         began = time.perf_counter()
         with served(estate.folder / "base", "--store", estate.store) as (address, server):
             start = Cost(time.perf_counter() - began, *used_so_far(server.pid))
-            yield "explorer, start", start
             clock = statistics.median(draw(browser, f"{address}/?{query}", 2)[0] for _ in range(_ROUNDS))
             cpu, peak = used_so_far(server.pid)
-            yield "explorer, an impact", Cost(clock / 1000, (cpu - start.cpu) / _ROUNDS, peak)
+    view = Cost(clock / 1000, (cpu - start.cpu) / _ROUNDS, peak)
+    return [("explorer, start", start), ("explorer, an impact", view)]
 
 
 def sensor(estate: Estate) -> Rows:
