@@ -25,6 +25,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from lineage_assets import open_graph
 from lineage_assets.analysis.tools import TOOLS
+from lineage_assets.server.errors import Refusal
 from lineage_assets.server.routes import explorer
 from tests.analysis.stores import fill_store
 from tests.server.serving import READER, WRITER, served
@@ -101,7 +102,9 @@ def test_schemathesis_finds_no_server_error(tmp_path):
     with served(tmp_path, "--store", fill_store(tmp_path / "lineage.db")) as (url, _), Session() as session:
         schema = schemathesis.openapi.from_url(f"{url}/api/v1/openapi.json", timeout=300)
         described = FastAPI()
-        described.include_router(explorer.router, prefix="/api/internal")
+        described.include_router(
+            explorer.router, prefix="/api/internal", responses={"4XX": {"model": Refusal}}
+        )
         internal = schemathesis.openapi.from_dict(described.openapi())
         operations = [found.ok() for one in (schema, internal) for found in one.get_all_operations()]
         succeeded = set()
