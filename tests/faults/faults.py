@@ -1,5 +1,6 @@
 """The faults. Each waits for work to be in flight, strikes, waits for proof that it was felt, and heals."""
 
+import itertools
 import os
 import re
 import signal
@@ -11,6 +12,8 @@ from subprocess import DEVNULL
 
 import psycopg
 import redis
+
+from tests.faults.flow import STILL_TO_COME
 
 _SCAN_IS_WRITING = (
     "SELECT 1 FROM pg_stat_activity WHERE application_name = 'scan' AND backend_xid IS NOT NULL"
@@ -100,7 +103,7 @@ def upset_the_receiver(scene):
         scene, "the receiver answers 429", lambda n: (429, {"Retry-After": "2"} if n % 2 else {}, "Later")
     )
     _answer(scene, "the receiver answers 500", lambda _: (500, {}, "Broken"))
-    scene.receiver.answer = _accept
+    scene.receiver.answer = lambda _: 201
 
 
 ALL = (
@@ -115,10 +118,6 @@ ALL = (
 )
 
 
-def _accept(_):
-    return 201
-
-
 def _restart(scene, name):
     scene.deployment.start(name)
     scene.deployment.wait_until_ready(name)
@@ -126,13 +125,12 @@ def _restart(scene, name):
 
 def _in_mid_delivery(scene, fault, strike):
     """Strikes from inside the receiver, so a tick is waiting for the answer to an event that has arrived."""
-    struck, due = Future(), len(scene.receiver.events) + scene.random.randint(0, 9)
+    struck, pinned = Future(), []
+    arrivals, due = itertools.count(1), scene.random.randint(1, STILL_TO_COME)
 
     def answer(_):
-        if len(scene.receiver.events) >= due and (run := scene.flow.pin()):
-            scene.receiver.answer = _accept
-            struck.set_running_or_notify_cancel()  # Raises for a request that overlaps this one.
-            scene.struck(fault, run)
+        if pinned and next(arrivals) == due:
+            scene.struck(fault, *pinned)
             try:
                 struck.set_result(strike())
             except Exception as error:
@@ -140,6 +138,7 @@ def _in_mid_delivery(scene, fault, strike):
         return 201
 
     scene.receiver.answer = answer
+    pinned.append(scene.until(scene.flow.pin))
     scene.until(struck.done)
     struck.result()
 

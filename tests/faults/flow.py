@@ -5,6 +5,9 @@ import time
 
 from tests.faults.workload import STEPS, read, write
 
+STILL_TO_COME = 5
+"""A step of a run that has just been pinned makes at least so many more assets."""
+
 _PATIENCE_SECONDS = 180
 _UNDER_WAY = ("STARTING", "STARTED")
 
@@ -39,8 +42,8 @@ class Flow:
         """The id of a run that is midway, if any. Until `unpin`, it makes all but its last assets."""
         with self._lock:
             run, status = self._records.run(self._attempt)
-            midway = any(step["done"] for step in self._steps()) and self._allowed < self._width
-            self._pinned = status == "STARTED" and midway
+            has_room = self._allowed + STILL_TO_COME < self._width
+            self._pinned = status == "STARTED" and has_room and any(step["done"] for step in self._steps())
             return run if self._pinned else None
 
     def unpin(self):
