@@ -112,7 +112,7 @@ LIMITS = (
     Limit("Server: bytes of a webhook", None, webhook, 25 * MB, 200 * MB, "larger than 25 MB"),
     Limit("Server: levels of an event", None, nested("/lineage"), None, 1_000_000, "nested too deeply"),
     Limit("Server: levels of a question", None, nested("/sql"), None, 1_000_000, "error parsing the body"),
-    Limit("Server: events of a batch", None, batch, 1000, 25_000, "at most 1,000 events"),
+    Limit("Server: events of a batch", None, batch, 1000, 15_000, "at most 1,000 events"),
     Limit("Server: files of a check", None, check, 2000, 200_000, "at most 2,?000"),
     Limit("Server: entries of a page", None, asking("/api/v1/search", "limit"), 5000, 10**12, "5,?000"),
     Limit(
@@ -121,7 +121,7 @@ LIMITS = (
     Limit(
         "Server: characters of a name",
         None,
-        lambda client, n: client.get("/search", params={"q": "x" * n}),
+        lambda client, n: client.get("/search", params={"query": "x" * n}),
         1000,
         60_000,
         "at most 1,?000",
