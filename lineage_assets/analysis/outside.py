@@ -10,20 +10,29 @@ from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 
 
-def outside_readers(found: Check, base: Graph, stored: Graph) -> Iterator[tuple[ColumnRef, Affected]]:
+def outside_readers(
+    found: Check, base: Graph, head: Graph, stored: Graph
+) -> Iterator[tuple[ColumnRef, Affected]]:
     """Each column or dataset that the change takes away, with each direct reader that the base lacks."""
-    edits = [finding.edit for finding in found.findings if finding.edit.difference.kind.takes_away]
-    if not edits:
-        return
     checked = set(_stored_as(stored, (one.dataset for one in base.definitions() if one.dataset)))
-    for edit in edits:
-        gone = ColumnRef(edit.dataset, edit.difference.old_name)
+    for gone in dict.fromkeys(_taken_away(found, head)):
         readers: dict[DatasetRef, Affected] = {}
         for subject in _subjects(stored, gone):
             for item in impact(stored, subject).reach.affected:
                 if item.via.dataset == subject.dataset and item.effect is not Effect.UNKNOWN:
                     readers.setdefault(item.ref.dataset, item)
         yield from ((gone, item) for dataset, item in readers.items() if dataset not in checked)
+
+
+def _taken_away(found: Check, head: Graph) -> Iterator[ColumnRef]:
+    """What was edited away, and what is lost with it behind a star."""
+    for finding in found.findings:
+        if finding.edit.difference.kind.takes_away:
+            yield ColumnRef(finding.edit.dataset, finding.edit.difference.old_name)
+            reached = [item.ref for item in finding.reach.affected if item.effect is Effect.CHANGES]
+            after = head.datasets({ref.dataset for ref in reached})
+            left = {ColumnRef(ref, field.name) for ref, dataset in after.items() for field in dataset.fields}
+            yield from (ref for ref in reached if ref.column and not ref.path and ref not in left)
 
 
 def _subjects(stored: Graph, gone: ColumnRef) -> Iterator[ColumnRef]:

@@ -73,7 +73,7 @@ def command(
     found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
     show(found, form, _blocks, _rows)
     _warn_of_unseen(found.check, old[0])
-    _warn_of_outside(found.check, old[0])
+    _warn_of_outside(found.check, old[0], new[0])
     verdict = found.policy and found.policy.new.verdict
     codes = _exit_code(found.check, fail_on), EXIT_CODES[verdict] if verdict else ExitCode.FINE
     raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
@@ -106,7 +106,7 @@ def _warn_of_unseen(found: Check, base: Graph) -> None:
         warn(f"warning: the accepted edge {edge} was not checked. Declare it in a `mappings` source")
 
 
-def _warn_of_outside(found: Check, base: Graph) -> None:
+def _warn_of_outside(found: Check, base: Graph, head: Graph) -> None:
     """The verdict stays that of the two sides, so that it is the same with and without a store."""
     if not any(finding.edit.difference.kind.takes_away for finding in found.findings):
         return
@@ -116,7 +116,7 @@ def _warn_of_outside(found: Check, base: Graph) -> None:
 
     try:
         with open_graph() as stored:
-            for gone, reader in outside_readers(found, base, stored):
+            for gone, reader in outside_readers(found, base, head, stored):
                 where = f" ({place(reader.file, reader.line)})" if reader.file else ""
                 warn(f"warning: {gone} is read by {reader.ref.dataset.name}{where}, which was not checked")
     except MissingStoreError:

@@ -51,6 +51,15 @@ def test_a_reader_of_what_is_taken_away_is_named(check, new):
     assert "mart.stg.fee is read by shop.reports.fees (fees.py:2), which was not checked" in warning
 
 
+def test_so_is_a_reader_of_what_a_star_loses(check, tmp_path):
+    for side in ("base", "head"):
+        (tmp_path / side / "wide.sql").write_text("create view mart.wide as select * from mart.stg;")
+    (tmp_path / "fees.py").write_text(SCRIPT.replace("mart.stg", "mart.wide"))
+    assert run("scan").exit_code == 0
+    (warning,) = check("amount, fee from", "amount from").stderr.splitlines()
+    assert "mart.wide.fee is read by shop.reports.fees" in warning
+
+
 def test_a_reader_that_was_checked_is_not_named_again(check):
     assert run("scan").exit_code == 0
     done = check("id, amount, fee from", "id, fee from")
