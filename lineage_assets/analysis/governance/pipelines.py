@@ -28,8 +28,9 @@ def pipelines(graph: Graph) -> dict[str, Casualty | None]:
         found[name] = Casualty(name, reasons[0], people, place) if all(reasons) else None
     written = {one.dataset for definitions in by_job.values() for one in definitions}
     for run in graph.last_runs([ref for ref in datasets if ref not in written]):
-        name = run.job or run.dataset.name
-        found.setdefault(name, Casualty(name, "it ran, and reported none", datasets[run.dataset].owners))
+        if run.job:  # One with no job only says when a source or a document was last updated.
+            owned_by = datasets[run.dataset].owners
+            found.setdefault(run.job, Casualty(run.job, "it ran, and reported none", owned_by))
     return found
 
 

@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 
 from lineage_assets.analysis.governance.gaps import gap_map
+from lineage_assets.analysis.governance.pipelines import pipelines
 from lineage_assets.analysis.governance.policy import judge
 from lineage_assets.analysis.governance.signoffs import lineage_hash
 from lineage_assets.analysis.questions import Questions
-from lineage_assets.model.dataset import Dataset, DatasetKind, Field
+from lineage_assets.model.dataset import Dataset, DatasetKind, Field, Outcome, Run
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, SignOff, StatedTag
@@ -232,3 +233,9 @@ def test_an_index_of_a_table_that_nobody_knows_may_hold_anything():
     for table, verdict in ((ORDERS, "pass"), (DatasetRef("custmers"), "unknown")):
         graph = graph_of({}, definitions=(writes(INDEX, copy(table, "status", "text")),), datasets=kinds)
         assert verdicts(graph, rule) == {("index", "forbid"): verdict}
+
+
+def test_a_source_that_was_only_seen_to_be_fresh_is_no_pipeline():
+    runs = (Run("1", ORDERS, None, Outcome.SUCCESS, NOW), Run("2", CUSTOMERS, "load", Outcome.SUCCESS, NOW))
+    found = pipelines(graph_of({}, runs=runs))
+    assert {name: fault.reason for name, fault in found.items()} == {"load": "it ran, and reported none"}
