@@ -75,7 +75,7 @@ class Reach:
             "reason": item.reason,
             "owners": list(self.owners(item.ref.dataset)),
             "via": column_json(item.via),
-            "route": list(self.path(item)),
+            "trail": list(self.path(item)),
             "inferred": item.inferred,
             "job": item.job,
             "place": place_json(item.file, item.line),

@@ -88,7 +88,7 @@ def _by_dataset(found: Impact) -> Table:
 
 
 def _rows(found: Impact) -> Rows:
-    yield "effect", "dataset", "column", "reason", "owners", "route", "job", "file", "line", "inferred"
+    yield "effect", "dataset", "column", "reason", "owners", "trail", "job", "file", "line", "inferred"
     for item in found.affected:
         owners, path = "; ".join(found.reach.owners(item.ref.dataset)), " > ".join(found.reach.path(item))
         yield (

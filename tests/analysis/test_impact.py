@@ -40,7 +40,7 @@ def test_each_result_has_its_path_owners_and_place():
     graph = graph_of(SHOP, datasets=(Dataset(DatasetRef("tally"), owners=("team:sales",)),))
     found = ask(impact, graph, "customers.phone", Change.LOGIC).to_dict()
     [count] = [item for item in found["affected"] if item["column"] == "n"]
-    assert count["route"] == ["raw.customers.phone", "stg.phone", "callable", "tally.n"]
+    assert count["trail"] == ["raw.customers.phone", "stg.phone", "callable", "tally.n"]
     assert (count["owners"], count["place"]) == (["team:sales"], {"file": "tally.sql", "line": 1})
 
 
@@ -141,7 +141,7 @@ def copies(pairs):
 def test_a_deep_ring_ends_and_its_paths_are_bounded():
     graph = graph_of({}, definitions=copies((f"t{n}", f"t{(n + 1) % 3000}") for n in range(3000)))
     found = ask(impact, graph, "t0.x", Change.LOGIC).to_dict()["affected"]
-    path = found[-1]["route"]
+    path = found[-1]["trail"]
     assert (len(found), len(path), path[0], path[2], path[-1]) == (2999, 32, "t0.x", "...", "t2999.x")
 
 

@@ -34,7 +34,7 @@ class Affected(Owned):
     effect: Effect
     reason: str
     via: Ref
-    route: list[str]
+    trail: list[str]
     inferred: bool
     job: str | None
     place: Place
