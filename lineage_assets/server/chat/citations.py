@@ -66,7 +66,8 @@ def _found(graph: Graph, name: str, first: bool = False) -> ColumnRef | None:
 
 def _gaps(calls: Sequence[Called]) -> Iterator[Item]:
     for call in calls:
-        totals, counts = ((call.answer or {}).get(key, {}) for key in ("totals", "counts"))
+        page, counts = ((call.answer or {}).get(key, {}) for key in ("page", "counts"))
+        totals = page.get("totals", {})
         about = " ".join(str(call.arguments[key]) for key in ("name", "a", "b") if call.arguments.get(key))
         for number, noun in ((totals.get("gaps"), "gap"), (counts.get("unknown"), "unknown effect")):
             if number:
