@@ -118,7 +118,7 @@ def _warn_of_outside(found: Check, base: Graph, head: Graph) -> None:
         with open_graph() as stored:
             for gone, reader in outside_readers(found, base, head, stored):
                 where = f" ({place(reader.file, reader.line)})" if reader.file else ""
-                warn(f"warning: {gone} is read by {reader.ref.dataset.name}{where}, which was not checked")
+                warn(f"warning: {gone} is read by {reader.ref.dataset.name}{where}, outside the checked code")
     except MissingStoreError:
         pass
     except LineageError as error:

@@ -48,7 +48,7 @@ def test_a_reader_of_what_is_taken_away_is_named(check, new):
     done = check("amount, fee from", new)
     assert done.exit_code == 0
     (warning,) = done.stderr.splitlines()
-    assert "mart.stg.fee is read by shop.reports.fees (fees.py:2), which was not checked" in warning
+    assert "mart.stg.fee is read by shop.reports.fees (fees.py:2), outside the checked code" in warning
 
 
 def test_so_is_a_reader_of_what_a_star_loses(check, tmp_path):
