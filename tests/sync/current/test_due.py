@@ -20,9 +20,13 @@ def test_only_what_changed_is_due(shop):
 
 def test_a_change_during_the_scan_is_still_due_after_it(shop, monkeypatch):
     scan = refresh.scan_configured
-    monkeypatch.setattr(
-        refresh, "scan_configured", lambda *a: (scan(*a), shop.write({"marts/new.sql": "SELECT 1"}))[0]
-    )
+
+    def scan_then_edit(*arguments, **options):
+        results = scan(*arguments, **options)
+        shop.write({"marts/new.sql": "SELECT 1"})
+        return results
+
+    monkeypatch.setattr(refresh, "scan_configured", scan_then_edit)
     shop.refresh()
     assert shop.due().names == ("marts",)
 
