@@ -114,7 +114,7 @@ def test_the_outside_systems_are_upstream_of_the_mart_in_dagster(ran):
         "from lineage_assets.demo.definitions import defs; from dagster import AssetKey;"
         "graph = defs.resolve_asset_graph();"
         "keys = graph.get_ancestor_asset_keys(AssetKey(['marts', 'growing_plan']));"
-        "print(*(graph.get(key).metadata.get('lineage/name') for key in keys))"
+        "print(*(graph.get(key).metadata.get('lineage_assets/name') for key in keys))"
     )
     home = {**os.environ, "DAGSTER_HOME": str(ran[0] / ".lineage")}
     names = subprocess.check_output([sys.executable, "-c", script], env=home, text=True).split()
