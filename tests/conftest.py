@@ -32,6 +32,16 @@ def _no_load_context_is_left():
         module.DefinitionsLoadContext.set(None)
 
 
+@pytest.fixture(autouse=True)
+def _no_endpoint_is_left():
+    """OpenLineage's client copies OPENLINEAGE_URL into other variables, which monkeypatch does not undo."""
+    before = set(os.environ)
+    yield
+    for name in os.environ.keys() - before:
+        if name.startswith("OPENLINEAGE"):
+            del os.environ[name]
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Other projects' data, which is kept beside the checkout."""
