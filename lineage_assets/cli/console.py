@@ -23,6 +23,15 @@ class TextOrJson(StrEnum):
 TextOrJsonOption = Annotated[
     TextOrJson, typer.Option("--format", case_sensitive=False, help="How to write the answer.")
 ]
+SourcesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--source",
+        metavar="NAME",
+        help="Only this source of lineage.yaml. May be repeated.",
+        show_default=False,
+    ),
+]
 StoreOption = Annotated[
     str | None, typer.Option("--store", envvar="LINEAGE_STORE", metavar="STORE", help="Its URL or file.")
 ]

@@ -10,6 +10,7 @@ import typer
 from lineage_assets.cli.console import (
     ConfigOption,
     ExitCode,
+    SourcesOption,
     StoreOption,
     TextOrJson,
     TextOrJsonOption,
@@ -23,15 +24,7 @@ def command(
     only: Annotated[
         list[Part] | None, typer.Option(help="Only this part. May be repeated.", show_default=False)
     ] = None,
-    names: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--source",
-            metavar="NAME",
-            help="Only this source of lineage.yaml. May be repeated.",
-            show_default=False,
-        ),
-    ] = None,
+    names: SourcesOption = None,
     timeout: Annotated[
         int, typer.Option(min=1, max=86400, metavar="SECONDS", help="How long one check may take.")
     ] = 45,

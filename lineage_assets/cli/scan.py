@@ -12,6 +12,7 @@ from lineage_assets.cli.console import (
     ConfigOption,
     DialectOption,
     ExitCode,
+    SourcesOption,
     StoreOption,
     TextOrJson,
     TextOrJsonOption,
@@ -39,15 +40,7 @@ def command(
             help="Projects, folders or files. By default, all that lineage.yaml lists, or else here."
         ),
     ] = None,
-    names: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--source",
-            metavar="NAME",
-            help="Only this source of lineage.yaml. May be repeated.",
-            show_default=False,
-        ),
-    ] = None,
+    names: SourcesOption = None,
     config: ConfigOption = None,
     dialect: DialectOption = None,
     namespace: Annotated[
