@@ -10,6 +10,7 @@ from lineage_assets.analysis.spread import blocked_by
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.notice import Casualty
+from lineage_assets.model.wording import place_text
 
 _LOGGED_QUERY = "query:"
 
@@ -28,7 +29,7 @@ def casualties(graph: Graph, gone: ColumnRef, job_owners: Mapping[str, Sequence[
     jobs = [(ref, item.job) for ref, item in failing.items()]
     for ref, job in (*jobs, *((found.dataset, found.job) for found in graph.dependencies(after))):
         owners[ref] += job_owners.get(job or "", ())
-    told = {ref: (item.reason, _place(item)) for ref, item in failing.items()}
+    told = {ref: (item.reason, place_text(item.file, item.line)) for ref, item in failing.items()}
     told |= {ref: (f"is built from {via.name}", None) for ref, via in after.items()}
     return [
         Casualty(ref.name, reason, tuple(dict.fromkeys(owners[ref])), place)
@@ -45,7 +46,3 @@ def _refused(graph: Graph, gone: ColumnRef) -> Iterator[Affected]:
         if gap.invalid and gone.dataset in gap.sources and named.search(gap.message):
             ref = ColumnRef(consumer_name(dataset, job, file))
             yield Affected(ref, Effect.FAILS, f"names {gone}", gone, job, file, gap.line)
-
-
-def _place(item: Affected) -> str | None:
-    return f"{item.file}:{item.line}" if item.file and item.line else item.file

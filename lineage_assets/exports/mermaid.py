@@ -11,12 +11,11 @@ from lineage_assets.exports.identity import job_name, work_id
 from lineage_assets.model.definition import Definition, EdgeKind, Subtype
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.source import digest_of
-from lineage_assets.model.wording import clipped
+from lineage_assets.model.wording import clipped, legible
 
 _LONGEST_LOGIC, _LONGEST_GAP = 60, 160
 # All but letters, digits, single spaces and joining marks. Mermaid finds `direction TB` even inside quotes.
 _SPECIAL = re.compile(r"[^\w ./]|(?<![^\W_])[_.]|[_.](?![^\W_])|(?<=direction) |(?<=www)\.")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
 def write_mermaid(graph: Exported, out: IO[str]) -> None:
@@ -31,7 +30,7 @@ def write_mermaid(graph: Exported, out: IO[str]) -> None:
 
 def label(text: str, limit: int = 0) -> str:
     """Quoted, and with an entity code for each character that Mermaid, Markdown or HTML would act on."""
-    text = _UNPRINTABLE.sub("\ufffd", " ".join(text.split())) or "\ufffd"
+    text = legible(text) or "\ufffd"
     text = clipped(text, limit) if limit else text
     # Mermaid draws what stands between two `$$` as mathematics, even when they are given as codes.
     text = re.sub(r"\$(?=\$)", "$\u200b", text)

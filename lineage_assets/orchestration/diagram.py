@@ -4,12 +4,12 @@ An image knows the system's theme but not Dagster's, which may differ. So all te
 cards, and the lines between them have mid tones that stand out from both a white and a dark page.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
 from lineage_assets.model.definition import EdgeKind
+from lineage_assets.model.wording import clipped, legible
 from lineage_assets.orchestration.summary import Entry, Source, Summary, Upstream
 
 _MAX_TARGETS = 16
@@ -32,7 +32,6 @@ _STYLE = (
     ".card{fill:#f6f7fb}@media (prefers-color-scheme:dark){.card{fill:#171c2e}text,.key{fill:#e6e9f2}"
     ".aside{fill:#a3abbf}.gap{fill:#f5b564}}"
 )
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(slots=True)
@@ -52,10 +51,7 @@ class _Card:
 
 def clip(text: str, limit: int, keep_end: bool = False) -> str:
     """One line of at most `limit` printable characters."""
-    text = _UNPRINTABLE.sub("\ufffd", " ".join(text.split())) or "\ufffd"
-    if len(text) <= limit:
-        return text
-    return "…" + text[1 - limit :] if keep_end else text[: limit - 1] + "…"
+    return clipped(legible(text) or "\ufffd", limit, keep_end)
 
 
 def draw(summary: Summary, columns: Sequence[Entry]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from lineage_assets.model.definition import EdgeKind, Gap
+from lineage_assets.model.wording import backticks
 from lineage_assets.orchestration.diagram import clip, draw
 from lineage_assets.orchestration.summary import Entry, Source, Summary, Upstream
 
@@ -176,5 +177,5 @@ def escape(text: str) -> str:
 def _code(text: str, limit: int) -> str:
     # In a table, a backslash before a bar would undo the escape that keeps the bar inside its cell.
     text = clip(text, limit).replace("\\|", "\\\u2060|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = backticks(text)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

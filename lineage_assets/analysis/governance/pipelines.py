@@ -9,6 +9,7 @@ from lineage_assets.model.definition import Basis, Definition
 from lineage_assets.model.graph import Graph, Link
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.notice import Casualty
+from lineage_assets.model.wording import place_text
 
 
 def pipelines(graph: Graph) -> dict[str, Casualty | None]:
@@ -24,7 +25,7 @@ def pipelines(graph: Graph) -> dict[str, Casualty | None]:
         reasons, first = [_lack(one, datasets) for one in definitions], definitions[0]
         of_outputs = (owner for one in definitions if one.dataset for owner in datasets[one.dataset].owners)
         people = owners.get(name) or tuple(dict.fromkeys(of_outputs))
-        place = f"{first.file}:{first.line}" if first.file and first.line else first.file
+        place = place_text(first.file, first.line)
         found[name] = Casualty(name, reasons[0], people, place) if all(reasons) else None
     written = {one.dataset for definitions in by_job.values() for one in definitions}
     for run in graph.last_runs([ref for ref in datasets if ref not in written]):

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
+
+from lineage_assets.model.wording import flattened, place_text, second_text
 
 _MAX_INDENT = 24
 _MAX_CODE = 300
@@ -80,16 +82,15 @@ def tree(root: Branch, children: Callable[[Any], Sequence[Branch]]) -> Listing:
 
 
 def place(file: str | None, line: int | None) -> str:
-    return f"{file}:{line}" if file and line else file or (f"line {line}" if line else "")
+    return place_text(file, line) or (f"line {line}" if line else "")
 
 
 def when(moment: datetime | None) -> str:
-    return "" if moment is None else f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return "" if moment is None else second_text(moment)
 
 
 def one_line(code: str) -> str:
-    text = " ".join(code.split())
-    return text if len(text) <= _MAX_CODE else text[: _MAX_CODE - 1] + "…"
+    return flattened(code, _MAX_CODE)
 
 
 def joined(*parts: str | None) -> str:

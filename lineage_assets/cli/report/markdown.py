@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lineage_assets.cli.console import printable
 from lineage_assets.cli.report.blocks import Block, Heading, Listing, Name, Paragraph, Table, joined
+from lineage_assets.model.wording import backticks, clipped, flattened
 
 # GitHub refuses a comment of more than 65,536 characters.
 MAX_BYTES = 60_000
@@ -45,9 +46,9 @@ def _lines(block: Block) -> Iterator[str]:
 
 def _fenced(block: Listing) -> Iterator[str]:
     lines, rest = _fitting(
-        _cut(line.indent + joined(line.text, line.note), _MAX_LINE) for line in block.lines
+        clipped(line.indent + joined(line.text, line.note), _MAX_LINE) for line in block.lines
     )
-    fence = "`" * max(3, _backticks("\n".join(lines)) + 1)
+    fence = backticks("\n".join(lines)).ljust(3, "`")
     yield from (fence + block.language, *lines, fence, *rest)
 
 
@@ -65,17 +66,9 @@ def _fitting(lines: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def _inline(text: str) -> str:
-    flat = _cut(" ".join(text.split()), _MAX_CELL)
+    flat = flattened(text, _MAX_CELL)
     if isinstance(text, Name) and flat and "\\|" not in flat:
-        ticks = "`" * (_backticks(flat) + 1)
+        ticks = backticks(flat)
         pad = " " if "`" in flat else ""
         return ticks + pad + flat.replace("|", "\\|") + pad + ticks
     return _LINKED.sub("\\g<0>\u200b", _SPECIAL.sub(r"\\\g<0>", flat))
-
-
-def _backticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -6,7 +6,8 @@ Characters are written as entities where only some renderers would honour a back
 import re
 from collections.abc import Iterable, Sequence
 
-_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+from lineage_assets.model.wording import clipped, legible
+
 _SPECIAL = re.compile(r"[\\`*\[\]{}#]|(?<![^\W_])_|_(?![^\W_])|^[-+]")
 _ENTITY = re.compile(r"[<>&|~$^]|^[=:!]")
 _NUMBERED = re.compile(r"^(\d+)([.)])")
@@ -19,7 +20,7 @@ _LONGEST_LABEL = 44
 
 def text(value: str) -> str:
     """One line that is shown as it is, in a paragraph, a heading, a link or a cell."""
-    escaped = _ANY_SPECIAL.sub(lambda m: f"\\{m[0]}" if m[1] else f"&#{ord(m[0])};", _flat(value))
+    escaped = _ANY_SPECIAL.sub(lambda m: f"\\{m[0]}" if m[1] else f"&#{ord(m[0])};", legible(value))
     return _LINKED.sub("\\g<0>\u200b", _NUMBERED.sub(r"\1\\\2", escaped))
 
 
@@ -29,7 +30,7 @@ def paragraphs(value: str) -> list[str]:
 
 def code(value: str) -> str:
     """Backticks do not protect a bar in a cell, `]:` in a link, or Jekyll's `{{`, so those are escaped."""
-    flat = _flat(value)
+    flat = legible(value)
     if not flat or re.search(r"[|`]|\{[{%]|\]:|\\$", flat):
         return flat and f"<code>{text(flat)}</code>"
     return f"`{flat}`"
@@ -58,10 +59,5 @@ def section(title: str, *blocks: str) -> list[str]:
 
 def label(value: str) -> str:
     """A Mermaid node's quoted text. A long name keeps its end, which tells it from its neighbours."""
-    flat = _flat(value) or "?"
-    flat = flat if len(flat) <= _LONGEST_LABEL else "…" + flat[1 - _LONGEST_LABEL :]
+    flat = clipped(legible(value) or "?", _LONGEST_LABEL, keep_end=True)
     return '"' + _NOT_IN_A_LABEL.sub(lambda found: f"#{ord(found[0])};", flat) + '"'
-
-
-def _flat(value: str) -> str:
-    return _UNSEEN.sub("\ufffd", " ".join(value.split()))

@@ -15,6 +15,7 @@ from lineage_assets.exports.site.markup import bullets, code, link, paragraphs, 
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import Definition, Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import place_text
 
 _NEVER_BUILT = (DatasetKind.DASHBOARD, DatasetKind.CHART, DatasetKind.METRIC, DatasetKind.SEMANTIC_MODEL)
 _MOST_CHANGES = 10
@@ -154,7 +155,7 @@ def gap_table(definitions: Iterable[Definition]) -> str:
             code(gap.column or ""),
             gap.kind.replace("_", " "),
             text(gap.message),
-            code(f"{d.file}:{gap.line}" if d.file and gap.line else d.file or d.job or ""),
+            code(place_text(d.file, gap.line) or d.job or ""),
         )
         for d in definitions
         for gap in d.gaps

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from lineage_assets.model.wording import counted
+
 _PROBLEMS_SHOWN = 3
 
 
@@ -26,16 +28,16 @@ class TickReport:
     def __str__(self) -> str:
         if self.busy:
             return "An earlier tick, or `lineage outbox send`, is still at work, so this tick did nothing."
-        sent = f"Sent {_count(self.sent, 'event')} to {' and '.join(self.destinations)}."
+        sent = f"Sent {counted(self.sent, 'event')} to {' and '.join(self.destinations)}."
         hidden = len(self.problems) - _PROBLEMS_SHOWN
         sentences = (
             self.held and (f"Delivery is held. {self.held}" if self.destinations else self.held),
             sent if self.sent else "Nothing was sent.",
-            self.recorded and f"Recorded {_count(self.recorded, 'result')}.",
-            self.filtered and f"Your OpenLineage configuration left out {_count(self.filtered, 'event')}.",
-            self.waiting and f"Waiting in the outbox: {_count(self.waiting, 'event')}.",
+            self.recorded and f"Recorded {counted(self.recorded, 'result')}.",
+            self.filtered and f"Your OpenLineage configuration left out {counted(self.filtered, 'event')}.",
+            self.waiting and f"Waiting in the outbox: {counted(self.waiting, 'event')}.",
             self.owed and self._owed(),
-            self.parked and f"Rejected and parked: {_count(self.parked, 'event')}; see `lineage outbox`.",
+            self.parked and f"Rejected and parked: {counted(self.parked, 'event')}; see `lineage outbox`.",
             self.unfinished and "The next tick goes on with the backlog.",
             *(f"{problem}." for problem in self.problems[:_PROBLEMS_SHOWN]),
             hidden > 0 and f"{hidden} more could not be read.",
@@ -47,7 +49,3 @@ class TickReport:
             f"Runs and runless events that wait in Dagster's log for room in the outbox: {self.owed:,}. "
             "Deleting them there loses their events."
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from dagster import AssetKey, AssetObservation, MetadataValue
 
+from lineage_assets.model.wording import second_text
 from lineage_assets.orchestration.sensor.report import TickReport
 
 _PREFIX = "lineage_sensor"
@@ -89,4 +90,4 @@ def _observation(status: Status, location: str) -> AssetObservation:
 
 
 def _moment(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return second_text(datetime.fromtimestamp(at, UTC))

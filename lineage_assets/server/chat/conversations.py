@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from lineage_assets.analysis.questions import Graphs
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
+from lineage_assets.model.wording import flattened
 from lineage_assets.server.chat import uploads
 from lineage_assets.server.chat.answerer import Answerer, Turn
 from lineage_assets.server.chat.by_claude import answer
@@ -165,5 +166,4 @@ class Chat:
 
 
 def _title(text: str) -> str:
-    words = " ".join(masked_text(text).split())
-    return words if len(words) <= MAX_TITLE else words[: MAX_TITLE - 1] + "…"
+    return flattened(masked_text(text), MAX_TITLE)

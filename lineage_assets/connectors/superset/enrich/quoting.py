@@ -2,7 +2,7 @@
 
 import re
 
-from lineage_assets.model.wording import flattened
+from lineage_assets.model.wording import backticks, flattened
 
 _LONGEST = 1000
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&@$]|://|www\.|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|^\d+[.)]", re.IGNORECASE)
@@ -15,7 +15,7 @@ def flat(text: str, longest: int = _LONGEST) -> str:
 def code(text: str) -> str:
     """A code span with no way out of it."""
     line = flat(text) or "?"
-    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    ticks = backticks(line)
     pad = " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
 
