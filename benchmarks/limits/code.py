@@ -82,7 +82,6 @@ LIMITS = (
         4_990_000,
         19_000_000,
         "longer than 5,000,000",
-        late=True,
     ),
     Limit("SQL: brackets", "sql", selecting(lambda n: "(" * n + "x" + ")" * n), 98, 100_000, NESTED),
     Limit(
@@ -108,7 +107,7 @@ LIMITS = (
         "SQL: arrays", "sql", selecting(lambda n: "ARRAY[" * n + "x" + "]" * n), 12, 90, "more than 12 deep"
     ),
     Limit("SQL: calls within calls", "sql", sql(calls), 14, 500, "too deep|16"),
-    Limit("SQL: stars of stars", "sql", sql(stars), 18, 60, "more than 5,0.* steps", late=True),
+    Limit("SQL: stars of stars", "sql", sql(stars), 18, 60, "more than 5,0.* steps"),
     Limit("SQL: texts of dynamic SQL", "sql", sql(dynamic), 15, 1000, "only known when it runs"),
     Limit(
         "Python: bytes of a script",
@@ -179,20 +178,11 @@ LIMITS = (
         99_000,
         200_000,
         "100,000 shapes",
-        late=True,
     ),
     Limit(
         "Query log: characters of a query", "query_log", log(long_query), 4_990_000, 19_000_000, "5,000,000"
     ),
-    Limit(
-        "Query log: steps to a table",
-        "query_log",
-        log(through_a_temporary),
-        490,
-        2000,
-        "500 statements",
-        late=True,
-    ),
+    Limit("Query log: steps to a table", "query_log", log(through_a_temporary), 490, 2000, "500 statements"),
     Limit(
         "Query log: a gzipped line",
         "query_log",

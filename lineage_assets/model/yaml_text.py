@@ -4,7 +4,7 @@ Every scalar stays text, so `no` is not false and the commit `123e456` is not a 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,6 +45,7 @@ def parse_yaml(text: str, file: str, is_generated: bool = False) -> YamlText:
     What a program wrote is first tried with libyaml, which is quicker, but explains a fault less well.
     """
     text = _unfenced(text.translate(_BLANKS))
+    _refuse_too_many([(0, text)], file)
     if is_generated and yaml.__with_libyaml__:
         loader, events = _Loader(text, file), yaml.CSafeLoader(text)
         # Only its events: its own composer knows no limits, and overflows the stack on deep nesting.
@@ -58,17 +59,21 @@ def parse_yaml(text: str, file: str, is_generated: bool = False) -> YamlText:
 
 def yaml_documents(text: str, file: str, wanted: Callable[[str], object] = bool) -> Iterator[YamlText]:
     """Each document whose text is `wanted`. The others need not be valid."""
-    above = values = 0
+    above, values, parts = 0, 0, []
     for part in re.split(r"^---[ \t]*(?:#.*)?$", text, flags=re.MULTILINE):
         if part.strip() and wanted(part):
-            loader = _Loader(_unfenced(part.translate(_BLANKS)), file, above, values)
-            yield _parsed(loader)
-            values = loader.values
+            parts.append((above, _unfenced(part.translate(_BLANKS))))
         above += part.count("\n")
+    _refuse_too_many(parts, file)
+    for above, part in parts:
+        loader = _Loader(part, file, above, values)
+        yield _parsed(loader)
+        values = loader.values
 
 
 def typed_yaml(text: str, file: str) -> Any:
     """For another tool's file, whose `no` is false. As `yaml.safe_load`, but within our limits."""
+    _refuse_too_many([(0, text)], file)
     loader = _Loader(text, file)
     try:
         return loader.get_single_data()
@@ -78,6 +83,26 @@ def typed_yaml(text: str, file: str) -> Any:
         raise LineageError(
             f"{file} is not valid YAML" + (f" (line {mark.line + 1})" if mark else "")
         ) from None
+
+
+def _refuse_too_many(parts: Sequence[tuple[int, str]], file: str) -> None:
+    """libyaml counts in a moment what takes the loader seconds. Any other fault is left for the loader.
+
+    Each part comes with the number of lines above it.
+    """
+    if not yaml.__with_libyaml__ or sum(len(part) for _, part in parts) <= MOST_VALUES:
+        return
+    values = depth = 0
+    with suppress(yaml.YAMLError, UnicodeError):
+        for above, part in parts:
+            for event in yaml.parse(part, yaml.CSafeLoader):
+                values += isinstance(event, yaml.NodeEvent)
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                depth -= isinstance(event, yaml.CollectionEndEvent)
+                if depth > _DEEPEST:
+                    return
+                if values > MOST_VALUES:
+                    raise LineageError(f"{file}:{above + event.start_mark.line + 1}: {_TOO_MANY}")
 
 
 class _Loader(yaml.SafeLoader):

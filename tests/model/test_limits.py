@@ -5,6 +5,7 @@ import io
 import json
 
 import pytest
+import yaml
 from openpyxl import Workbook
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
@@ -42,14 +43,27 @@ def test_yaml_is_refused_without_reading_the_rest(monkeypatch):
         parse_yaml("- x\n" * 20 + "- 'never closed", "f")
 
 
-def test_the_documents_of_a_file_share_its_limit_and_keep_its_lines(monkeypatch):
-    monkeypatch.setattr(yaml_text, "MOST_VALUES", 7)
-    documents = yaml_documents(
-        "a: 1\n---\n{{ a template\n---\nb: 2\n---\nc: 3", "f", lambda text: ":" in text
-    )
-    assert [next(documents).line((key,)) for key in "ab"] == [1, 5]
+@pytest.mark.parametrize("has_libyaml", [True, False])
+def test_the_documents_of_a_file_share_its_limit_and_keep_its_lines(monkeypatch, has_libyaml):
+    def lines():
+        text = "a: 1\n---\n{{ a template\n---\nb: 2\n---\nc: 3"
+        return [found.line(tuple(found.value)) for found in yaml_documents(text, "f", lambda t: ":" in t)]
+
+    monkeypatch.setattr(yaml, "__with_libyaml__", has_libyaml and yaml.__with_libyaml__)
+    monkeypatch.setattr(yaml_text, "MOST_VALUES", 9)
+    assert lines() == [1, 5, 7]
+    monkeypatch.setattr(yaml_text, "MOST_VALUES", 8)
     with pytest.raises(LineageError, match="f:7: the file holds more than"):
-        next(documents)
+        lines()
+
+
+@pytest.mark.skipif(not yaml.__with_libyaml__, reason="PyYAML was built without libyaml")
+@pytest.mark.parametrize("load", [parse_yaml, typed_yaml, lambda *given: list(yaml_documents(*given))])
+def test_too_many_values_are_refused_before_any_is_loaded(monkeypatch, load):
+    monkeypatch.setattr(yaml_text, "MOST_VALUES", 10)
+    monkeypatch.setattr(yaml_text, "_Loader", None)
+    with pytest.raises(LineageError, match="f:10: the file holds more than"):
+        load("- x\n" * 20, "f")
 
 
 def test_dbts_settings_keep_their_types_and_have_the_limit(tmp_path):

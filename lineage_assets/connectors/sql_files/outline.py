@@ -50,7 +50,7 @@ def outline(sql: str) -> Outline:
     creates = _names([*created, *_SELECTS_INTO.findall(text)])
     alters = _names(_ALTERS.findall(text))
     tokens = _TOKENS.findall(text)
-    words = frozenset(name[-1] for name in _names(list(set(tokens))))
+    words = frozenset(name[-1] for name in _names([t for t in set(tokens) if not t.isdigit()]))
     return Outline(creates, alters - creates, _names(_tables(tokens)) | creates | alters, words)
 
 

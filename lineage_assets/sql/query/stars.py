@@ -19,6 +19,8 @@ from lineage_assets.sql.text.parsing import spelled
 Tracer = Callable[[exp.Expr, Scope], Trace]
 NameTest = Callable[[str], bool]
 
+_COST_OF_A_COPY = 8
+"""A column from the far side of a join is made anew, while any other is only passed on."""
 _PATTERNS = (exp.Like, exp.ILike, exp.SimilarTo, exp.Glob, exp.RegexpLike, exp.RegexpFullMatch)
 # A repeated group that itself repeats or branches can take Python's matcher exponential time.
 _EXPLOSIVE = re.compile(r"[+*}|][^()]*\)+[+*{]|(?:[*+][^*+]*){7}")
@@ -82,7 +84,8 @@ def _of_struct(trace: Trace, star: exp.Expr, scope: Scope, tracer: Tracer) -> Se
 def _modified(
     entries: Sequence[Entry], star: exp.Expr, sources: Sequence[Source], scope: Scope, tracer: Tracer
 ) -> Sequence[Entry]:
-    scope.reading.script.budget.spend(len(entries))
+    copied = sum(len(source.relation.entries) for source in sources if source.position or source.nullable)
+    scope.reading.script.budget.spend(len(entries) + _COST_OF_A_COPY * copied)
     args = star.args
     if excluded := args.get("except_"):
         entries = _excluding(excluded, entries, sources, scope)

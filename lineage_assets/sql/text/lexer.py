@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lineage_assets.sql.dialects import Rules
+from lineage_assets.sql.limits import MAX_STATEMENT_CHARACTERS
 
 
 class Kind(Enum):
@@ -24,6 +25,8 @@ class Kind(Enum):
     """GO, a lone `/`, or a custom delimiter: it ends whatever is open."""
     UNREAD = auto()
     """A client command that runs other code, or text that never closes."""
+    EXCESS = auto()
+    """All but the start of a statement that is too long to be read."""
 
 
 class Token(NamedTuple):
@@ -35,6 +38,10 @@ class Token(NamedTuple):
 
 
 _MAX_STRAY_QUOTES = 8
+_OPENING_TOKENS = 1000
+"""Enough to hold the blocks that open before a statement, and the name of what it writes."""
+_HARMLESS = re.compile(r"(?:\w*+[,.()+*=<> \t])*+")
+"""Text that can neither end a statement nor start a string or a comment."""
 _GROUPS = {kind.name: kind for kind in Kind}
 _PLAIN = ("WORD", "SYMBOL")
 _WATCHED = frozenset(("STDIN", ";", "'", '"', "`"))
@@ -66,7 +73,9 @@ _AT_STATEMENT_START = {
 
 
 def tokenize(text: str, rules: Rules) -> list[Token]:
-    return list(_Lexer(text, rules).run())
+    lexer = _Lexer(text, rules)
+    is_whole = len(text) <= MAX_STATEMENT_CHARACTERS or rules.family == "tsql"  # T-SQL needs no semicolons.
+    return list(lexer.run()) if is_whole else lexer.abridged()
 
 
 def first_word(text: str, rules: Rules) -> str:
@@ -102,6 +111,22 @@ class _Lexer:
                 self.previous = token
                 yield token
             at_line_start = False
+
+    def abridged(self) -> list[Token]:
+        """A statement past the limit will be refused, so its tokens are not kept. Its text is still whole."""
+        kept: list[Token] = []
+        excess = _OPENING_TOKENS
+        for token in self.run():
+            if token.word == ";" or token.kind is Kind.UNREAD:
+                kept.append(token)
+                excess = len(kept) + _OPENING_TOKENS
+            elif len(kept) > excess and token.end - kept[excess].start > MAX_STATEMENT_CHARACTERS:
+                if not self.delimiter and (harmless := _HARMLESS.match(self.text, self.position)):
+                    self.position = harmless.end()
+                kept[excess:] = [Token(Kind.EXCESS, "", kept[excess].start, self.position)]
+            else:
+                kept.append(token)
+        return kept
 
     def _ordinary(self, match: re.Match[str]) -> list[Token]:
         text, start, end, group = self.text, self.position, match.end(), match.lastgroup or ""
