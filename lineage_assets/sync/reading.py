@@ -12,7 +12,8 @@ from lineage_assets.model.definition import Definition, Gap, GapKind
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.source import Remembered, Unit, digest_of
 from lineage_assets.sync.order import Group, levels
-from lineage_assets.sync.workers import Outcome, Task, Workers, in_order, schema_digest
+from lineage_assets.sync.tasks import Outcome, Task, in_order, schema_digest
+from lineage_assets.sync.workers import Workers
 
 Progress = Callable[[int, int], None]
 """Told how many units are done, of how many."""
@@ -71,10 +72,12 @@ class _Reader:
                     elif any(self._last(key) != digests[key] for key in group):
                         due.append(group)
                 done += len(digests) - sum(map(len, due))
+                fresh: dict[str, Reading] = {}
                 for results in workers.run(self._tasks(due)):
-                    readings += (self._reading(key, *one, digests[key]) for key, one in results.items())
+                    fresh |= {key: self._reading(key, *one, digests[key]) for key, one in results.items()}
                     done += len(results)
                     progress(done, len(self._units))
+                readings += (fresh[key] for group in due for key in group)
         return readings
 
     def _from_shelf(self, key: str, digest: str) -> Reading:

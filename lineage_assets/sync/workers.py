@@ -1,42 +1,42 @@
-"""Reads groups of units, in other processes where that pays."""
+"""Shares the reading of units with other processes, where that pays.
+
+A result costs a third as much to send as to make, so this process reads too, and starts one fewer than there
+are cores. A standard pool would not do: its threads wait for the interpreter's lock while this one parses.
+"""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from multiprocessing.connection import wait
-from typing import NamedTuple, Self
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, NamedTuple, Self
 
-from lineage_assets.model.canonical import step_of
 from lineage_assets.model.codec import decode, encode
+from lineage_assets.model.collector import rarer_collections
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.secrets import redact
-from lineage_assets.model.source import Unit, digest_of
+from lineage_assets.model.source import Unit
+from lineage_assets.sync.tasks import Outcome, Task, read_task
 
 WORTH_A_PROCESS = {"fork": 250_000, "spawn": 2_000_000}
 """The characters of code that repay starting a process and sending its results back."""
 _MOST_PROCESSES = 8
-_MOST_ROUNDS = 12
+_BATCH = 100_000
+"""The characters of code that are sent at once."""
+_ANY_UNIT = 300
+"""What a unit with no code costs, in characters."""
 
-Outcome = Lineage | str
-"""A unit's lineage, or why it could not be read."""
 _Packed = tuple[Sequence[Unit], Mapping[str, Sequence[str]]]
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    units: Sequence[Unit]
-    """One, or several that need each other."""
-    upstream: Mapping[str, Sequence[Dataset]]
+_Sent = dict[str, list[str] | str]
 
 
 class Result(NamedTuple):
@@ -53,35 +53,53 @@ class Workers:
         # Forking is the cheapest start, but is safe only where no other thread may hold a lock.
         self._start = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
         self._count = 1 if daemon else min(cores, _MOST_PROCESSES, size // WORTH_A_PROCESS[self._start])
-        self._pool: ProcessPoolExecutor | None = None
+        self._others: dict[Connection, BaseProcess] = {}
         self._encoded: dict[str, list[str]] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        for connection, process in self._others.items():
+            process.kill()
+            process.join()
+            connection.close()
 
     def run(self, tasks: Sequence[Task]) -> Iterator[dict[str, Result]]:
-        if len(tasks) < 2 or (pool := self._started()) is None:
-            yield from ({key: Result(one) for key, one in read_task(task).items()} for task in tasks)
-            return
-        chunk = max(1, min(32, len(tasks) // (self._count * 8)))
-        try:
-            for found in pool.map(_read_encoded, map(self._packed, tasks), chunksize=chunk):
-                yield {key: _received(one) for key, one in found.items()}
-        except BrokenProcessPool:
-            raise LineageError("a process that was parsing stopped, perhaps for lack of memory") from None
-
-    def _started(self) -> ProcessPoolExecutor | None:
-        if self._pool is None and self._count > 1:
+        """In no set order. This process takes the smallest, so that the others never wait long for it."""
+        idle = self._started() if len(tasks) > 1 else []
+        busy: list[Any] = []
+        waiting = deque(sorted(tasks, key=_size, reverse=True) if idle else reversed(tasks))
+        left = sum(map(_size, tasks))
+        while waiting or busy:
+            done: list[Any] = wait(busy, 0 if waiting else None) if busy else []
             try:
-                context = multiprocessing.get_context(self._start)
-                self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
-            except (OSError, NotImplementedError):  # Some serverless platforms have no semaphores.
-                self._count = 1
-        return self._pool
+                replies = [connection.recv() for connection in done]
+                idle, busy = [*idle, *done], [one for one in busy if one not in done]
+                while idle and waiting:
+                    batch = _take(waiting, min(_BATCH, left // (2 * self._count)))
+                    left -= sum(map(_size, batch))
+                    busy.append(idle.pop())
+                    busy[-1].send(list(map(self._packed, batch)))
+            except (EOFError, OSError):
+                raise LineageError("a process that was parsing stopped, perhaps for lack of memory") from None
+            yield from map(_received, replies)
+            if waiting and not replies:
+                left -= _size(waiting[-1])
+                yield {key: Result(outcome) for key, outcome in read_task(waiting.pop()).items()}
+
+    def _started(self) -> list[Connection]:
+        context: Any = multiprocessing.get_context(self._start)
+        try:
+            while len(self._others) + 1 < self._count:
+                ours, theirs = context.Pipe()
+                with theirs:
+                    process = context.Process(target=_serve, args=(theirs,), daemon=True)
+                    process.start()
+                self._others[ours] = process
+        except OSError:  # The machine allows no more processes.
+            self._count = len(self._others) + 1
+        return list(self._others)
 
     def _packed(self, task: Task) -> _Packed:
         """A unit's datasets are needed by many others, and are encoded once."""
@@ -90,80 +108,59 @@ class Workers:
         return task.units, {key: self._encoded[key] for key in task.upstream}
 
 
-def read_task(task: Task) -> dict[str, Outcome]:
-    """Units that need each other are read again until their schemas settle."""
-    datasets = dict(task.upstream)
-    outcomes: dict[str, Outcome] = {}
-    given: dict[str, list[Dataset]] = {}
-    for _ in range(_MOST_ROUNDS):
-        settled = True
-        for unit in task.units:
-            upstream = [found for key in unit.after if key != unit.key for found in datasets.get(key, ())]
-            if given.get(unit.key) != upstream:
-                given[unit.key], settled = upstream, False
-                outcome = outcomes[unit.key] = _read(unit, upstream)
-                datasets[unit.key] = () if isinstance(outcome, str) else in_order(outcome.datasets)
-        if settled:
-            break
-    return outcomes
+def _size(task: Task) -> int:
+    return sum(unit.size + _ANY_UNIT for unit in task.units)
 
 
-def in_order(datasets: Iterable[Dataset]) -> list[Dataset]:
-    return sorted(datasets, key=lambda dataset: dataset.ref.sort_key)
+def _take(waiting: deque[Task], size: int) -> list[Task]:
+    taken = [waiting.popleft()]
+    while waiting and (size := size - _size(taken[-1])) > 0:
+        taken.append(waiting.popleft())
+    return taken
 
 
-def schema_digest(datasets: Iterable[Dataset]) -> str:
-    """Covers what a unit may use of those before it."""
-    return digest_of(
-        [
-            (*dataset.ref, dataset.complete, step_of(dataset), [(f.name, f.type) for f in dataset.fields])
-            for dataset in in_order(datasets)
-        ]
-    )
+def _received(reply: _Sent | str) -> dict[str, Result]:
+    if isinstance(reply, str):
+        raise LineageError(f"a process that was parsing could not send its result: {reply}")
+    return {key: Result(sent) if isinstance(sent, str) else _result(*sent) for key, sent in reply.items()}
 
 
-def _read(unit: Unit, upstream: Sequence[Dataset]) -> Outcome:
-    try:
-        return unit.read(upstream)
-    except LineageError as error:
-        return redact(str(error))
-    except Exception as error:  # One unit must not stop the rest. It becomes a gap.
-        return redact(f"{type(error).__name__}: {error}")
-
-
-def _read_encoded(packed: _Packed) -> dict[str, list[str] | str]:
-    """JSON is quicker than pickle for these values, and is the form in which the store wants them."""
-    units, upstream = packed
-    found = read_task(Task(units, {key: list(map(_dataset, texts)) for key, texts in upstream.items()}))
-    return {
-        key: one
-        if isinstance(one, str)
-        else list(map(encode, (replace(one, definitions=()), *one.definitions)))
-        for key, one in found.items()
-    }
-
-
-def _received(sent: list[str] | str) -> Result:
-    if isinstance(sent, str):
-        return Result(sent)
-    rest, *encoded = sent
+def _result(rest: str, *encoded: str) -> Result:
     definitions = tuple(decode(Definition, text) for text in encoded)
     return Result(replace(decode(Lineage, rest), definitions=definitions), encoded)
+
+
+def _serve(connection: Connection) -> None:
+    """The parent handles an interrupt, and ends this process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    with rarer_collections(), suppress(EOFError, OSError):
+        while True:
+            connection.send(_reply(connection.recv()))
+
+
+def _follow_parent() -> None:
+    """If it is killed, its workers must not wait for ever."""
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)
+
+
+def _reply(batch: Sequence[_Packed]) -> _Sent | str:
+    """JSON is quicker than pickle for these values, and is the form in which the store wants them."""
+    found: dict[str, Outcome] = {}
+    for units, upstream in batch:
+        found |= read_task(Task(units, {key: list(map(_dataset, texts)) for key, texts in upstream.items()}))
+    try:
+        return {key: one if isinstance(one, str) else _encoded(one) for key, one in found.items()}
+    except ValueError as error:
+        return str(error)
+
+
+def _encoded(lineage: Lineage) -> list[str]:
+    return list(map(encode, (replace(lineage, definitions=()), *lineage.definitions)))
 
 
 @lru_cache(maxsize=1024)
 def _dataset(text: str) -> Dataset:
     return decode(Dataset, text)
-
-
-def _start_worker() -> None:
-    """The parent handles an interrupt. If it is killed, its workers must not wait for ever."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-
-    def follow_parent() -> None:
-        if parent:
-            wait([parent.sentinel])
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()

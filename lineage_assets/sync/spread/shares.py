@@ -22,7 +22,7 @@ from lineage_assets.sync.reading import is_edited
 from lineage_assets.sync.sources import open_source
 from lineage_assets.sync.spread.lending import Lender, Lent
 from lineage_assets.sync.spread.staging import read_and_stage
-from lineage_assets.sync.workers import Task, in_order, schema_digest
+from lineage_assets.sync.tasks import Task, in_order, schema_digest
 
 WORTH_A_SHARE = 1_000_000
 """The characters of changed code that repay one more step, which has to list the sources again."""

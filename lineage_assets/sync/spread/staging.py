@@ -17,7 +17,7 @@ from lineage_assets.sync.config import Config
 from lineage_assets.sync.current.refresh import Aftermath, refresh
 from lineage_assets.sync.reading import own_digest
 from lineage_assets.sync.scan import Scanned
-from lineage_assets.sync.workers import Outcome, Task, read_task, schema_digest
+from lineage_assets.sync.tasks import Outcome, Task, read_task, schema_digest
 
 _Read = Callable[[Sequence[Dataset]], Lineage]
 
