@@ -35,6 +35,9 @@ _REVISION = "graph_revision"
 _BY_REPORT = select(now_mentions).where(bulk.among(now_mentions.c.report_id))
 _BY_NAME = select(now_mentions).where(bulk.among(now_mentions.c.name_key))
 _READING = _BY_NAME.where(now_mentions.c.role == Role.READS.value)
+_LISTED = select(now_mentions.c.name_key).where(
+    bulk.among(now_mentions.c.name_key), now_mentions.c.role == Role.LISTS_COLUMNS.value
+)
 _CLAIMS = (
     select(now_mentions.c.name_key, now_mentions.c.hash, reports.c.source, reports.c.unit, reports.c.since)
     .join_from(now_mentions, reports, reports.c.id == now_mentions.c.report_id)
@@ -67,6 +70,8 @@ def update(
     moved, touched = mentions.rejoin_names(connection, old, new)
     reads = [{(row.name_key, row.detail) for row in rows if row.role == Role.READS} for rows in (old, new)]
     named = {key for key, _ in reads[0] ^ reads[1]}
+    # What is read of a dataset tells something only where nobody lists its columns.
+    named -= {key for (key,) in bulk.fetch(connection, _LISTED, named)}
     named.update(row.name_key for row in (*old, *new) if row.role in (*_WRITING, *_DESCRIBING, *_RULING))
     builder = _Builder(connection, contents)
     builder.rebuild(touched | builder.homes(named), moved)
