@@ -64,7 +64,7 @@ def command(
     dry_run: Annotated[
         bool,
         typer.Option(
-            "--dry-run", help="Record the scan as usual, but only show what Claude would get, and its price."
+            "--claude-dry-run", help="Scan as usual, but only show what Claude would be sent, and its price."
         ),
     ] = False,
     form: TextOrJsonOption = TextOrJson.TEXT,
@@ -169,9 +169,7 @@ def _scan(
     project = find_project(file)
     if names and (paths or project.config is None):
         raise LineageError("--source names a source in lineage.yaml, and takes no path. See `lineage init`")
-    claude = claude_is_on(project.config) if claude is None else claude
-    if dry_run and not claude:
-        raise LineageError("--dry-run shows what Claude would be sent. Give --claude with it")
+    claude = dry_run or (claude_is_on(project.config) if claude is None else claude)
     with Meter() as meter:
         if project.config and not paths:
             done = scan_listed(project.config, names or None, options, store, meter.show)

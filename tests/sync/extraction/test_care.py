@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from lineage_assets.claude.options import ClaudeOptions
-from lineage_assets.model.errors import LineageError
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.sync.extraction import packing
@@ -30,11 +29,10 @@ def three_requests(site, monkeypatch):
 def test_nothing_is_sent_until_it_is_turned_on(site):
     site.write({"lineage.yaml": SOURCES})
     assert site.scan() is None
-    with pytest.raises(LineageError, match="Give --claude"):
-        site.scan("--dry-run")
+    assert site.scan("--claude-dry-run")["files"] == 1
     site.write({"lineage.yaml": SOURCES + "claude:\n  api_key: ${NOT_SET_ANYWHERE}\n"})
     assert site.scan() is None
-    assert site.scan("--claude", "--dry-run")["files"] == 1
+    assert site.scan("--claude", "--claude-dry-run")["files"] == 1
     assert site.mock.calls == []
     site.configure(enabled=False)
     assert site.scan("--claude")["inferred_edges"] == 1
@@ -42,8 +40,8 @@ def test_nothing_is_sent_until_it_is_turned_on(site):
 
 def test_a_dry_run_shows_the_very_text_and_its_price(site):
     site.configure(conventions="mart holds reports.")
-    plan = site.scan("--dry-run")
-    assert "etl/daily.sql  (gaps" in site.run("scan", "--dry-run")
+    plan = site.scan("--claude-dry-run")
+    assert "etl/daily.sql  (gaps" in site.run("scan", "--claude-dry-run")
     assert (site.mock.calls, site.edges()) == ([], [])
     tokens = plan["estimate"]["tokens"]
     sent = (5 * tokens["input"] + 6.25 * tokens["cache_write"]) / 1e6
@@ -55,7 +53,7 @@ def test_a_dry_run_shows_the_very_text_and_its_price(site):
     assert "mart holds reports." in plan["prefix"]
     assert plan["prefix"].endswith("mart.daily(region, total)\nshop.orders(id, amount, region)")
     site.configure(model="claude-next")
-    assert "The price of claude-next is unknown" in site.run("scan", "--dry-run")
+    assert "The price of claude-next is unknown" in site.run("scan", "--claude-dry-run")
 
 
 def test_an_unchanged_estate_costs_nothing_and_a_changed_file_goes_alone(site, three_requests):
@@ -130,7 +128,7 @@ def test_a_file_that_always_fails_is_paid_for_twice_and_keeps_its_reason(site, r
     for _ in range(3):
         assert [one["reason"] for one in site.scan()["unread"]] == [reason]
     assert len(site.asked()) == 2
-    plan = site.run("scan", "--dry-run")
+    plan = site.run("scan", "--claude-dry-run")
     assert "not sent again until it changes: etl/daily.sql" in plan
     assert "What the parsers found was recorded" in plan
     site.write({"etl/daily.sql": DYNAMIC + "-- edited"})
@@ -225,6 +223,6 @@ def test_without_the_extra_all_but_sending_works(site):
     def run(*args):
         return subprocess.run([sys.executable, "-c", code, "scan", *args], capture_output=True, text=True)
 
-    assert "request 1" in run("--dry-run").stdout
+    assert "request 1" in run("--claude-dry-run").stdout
     failed = run()
     assert (failed.returncode, "[claude]" in failed.stderr) == (2, True)

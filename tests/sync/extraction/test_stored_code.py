@@ -27,7 +27,7 @@ def test_a_dbt_model_is_sent_as_it_was_compiled(site):
     plain = model("plain", "select amount from db.raw.orders", [orders])
     write(site.folder / "target", orders, daily, plain, columns={"orders": "amount", "daily": "total"})
     site.configure("sources:\n  - {name: shop, kind: dbt, path: target}\n")
-    [request] = site.scan("--dry-run")["requests"]
+    [request] = site.scan("--claude-dry-run")["requests"]
     [file] = request["files"]
     assert "!! odd" in request["text"]
     site.claims[file["file"]] = [column("orders.amount", "daily.total", "sum(amount)")]
@@ -42,7 +42,7 @@ def test_a_routine_is_sent_without_its_secrets(site, postgres):
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(ROUTINE)
     site.configure(f"sources:\n  - {{name: shop, kind: warehouse, url: '{url}', history: 0}}\n")
-    [request] = site.scan("--dry-run")["requests"]
+    [request] = site.scan("--claude-dry-run")["requests"]
     [file] = request["files"]
     site.claims[file["file"]] = [column("orders.amount", "daily.total", "sum(amount)")]
     site.scan()
@@ -65,7 +65,7 @@ def test_an_asset_is_sent_once_the_sensor_has_recorded_it(site):
         definitions = wrapped(payments, takings)
         assert run(definitions, instance).success
         tick(definitions, instance)
-    [request] = site.scan("--dry-run")["requests"]
+    [request] = site.scan("--claude-dry-run")["requests"]
     assert "gross=payments.fee * 2" in request["text"]
     [file] = [one["file"] for one in request["files"] if one["file"] != "etl/daily.sql"]
     site.claims[file] = [column("payments.fee", "takings.gross", "gross=payments.fee * 2")]
