@@ -64,6 +64,24 @@ def test_the_past_is_judged_by_the_policy_and_the_graph_of_its_time(shop, run):
     assert shop.due().names == ("tables", "marts")
 
 
+def test_a_command_warns_while_the_files_are_not_what_was_recorded(shop, run):
+    def warnings(*arguments):
+        return CliRunner().invoke(app, ["policy", *arguments], catch_exceptions=False).stderr
+
+    shop.refresh()
+    run("signoff", "mart.totals", "--by", "ann")
+    assert warnings() == ""
+    shop.write({"lineage-policy.yaml": POLICY + SIGNED})
+    assert "will differ until `lineage scan` records them" in warnings()
+    assert warnings("--at", now()) == warnings("--policy", "lineage-policy.yaml") == ""
+    shop.refresh()
+    assert warnings() == ""
+    for name in ("lineage-policy.yaml", "lineage-signoffs.yaml"):
+        (shop.folder / name).unlink()
+    shop.write({"lineage.yaml": SOURCES})
+    assert "those of its last scan are used" in warnings()
+
+
 def test_a_damaged_policy_leaves_the_last_one_in_force(shop, run):
     shop.write({"marts/totals.sql": LEAK}).refresh()
     results, _ = shop.write({"lineage-policy.yaml": POLICY.replace("forbid", "forbids")}).refresh()
