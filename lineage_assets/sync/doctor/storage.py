@@ -162,7 +162,7 @@ def _queue(health: QueueHealth, now: float, has_endpoint: bool) -> Iterator[Diag
         yield warning(
             subject,
             f"{waiting} {health.held}",
-            "If you want none, `lineage store prune --kind unsent` drops them.",
+            "If you want none, `lineage store prune --kind unsent --before now` drops them.",
         )
     elif health.held:
         where = "the code location's environment" if backlog.queue.channel == OPENLINEAGE else "`notify`"
