@@ -1,6 +1,7 @@
 """The pieces of JSON that several answers share."""
 
 from datetime import UTC, datetime
+from typing import overload
 
 from lineage_assets.model.definition import Step
 from lineage_assets.model.document import Json
@@ -31,5 +32,10 @@ def gap_json(placed: PlacedGap) -> Json:
     }
 
 
+@overload
+def time_json(moment: datetime) -> str: ...
+@overload
+def time_json(moment: datetime | None) -> str | None: ...
 def time_json(moment: datetime | None) -> str | None:
-    return None if moment is None else moment.astimezone(UTC).isoformat()
+    """With `Z`, as pydantic writes it for REST. In a URL's `at=`, a `+` would turn into a space."""
+    return None if moment is None else moment.astimezone(UTC).isoformat().replace("+00:00", "Z")

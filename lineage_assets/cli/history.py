@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lineage_assets.analysis.history import History
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.cli.console import StoreOption
 from lineage_assets.cli.report.blocks import Block, Heading, Line, Listing, Paragraph, joined, place, when
 from lineage_assets.cli.report.effects import before_and_after, logic_cells
@@ -66,7 +67,7 @@ def _rows(found: History) -> Rows:
             what = event.dataset.name, difference.column, difference.kind, difference.summary
             who = event.definition.job, event.run_id, event.commit
             yield (
-                event.at.isoformat(),
+                time_json(event.at),
                 *what,
                 *logic_cells(difference),
                 *who,

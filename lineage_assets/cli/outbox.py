@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.table import Table
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.cli.console import (
     ConfigOption,
     ExitCode,
@@ -259,4 +260,4 @@ def _print_overview(document: dict[str, Any]) -> None:
 
 
 def _time(at: float | None) -> str | None:
-    return None if at is None else datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+    return None if at is None else time_json(datetime.fromtimestamp(int(at), UTC))

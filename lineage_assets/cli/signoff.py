@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lineage_assets.analysis.governance.signoffs import SignOffs
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.cli.console import ConfigOption, StoreOption, warn
 from lineage_assets.cli.governed import governed
 from lineage_assets.cli.report.blocks import Block, Heading, Name, Paragraph, Table, count, few, section, when
@@ -86,6 +87,6 @@ def _blocks(found: SignOffs) -> Iterator[Block]:
 def _rows(found: SignOffs) -> Rows:
     yield "dataset", "state", "required", "hash", "by", "at", "note", "changed", "blind_spots"
     for one in found.standings:
-        last = (one.last.by, one.last.at.isoformat(), one.last.note) if one.last else (None, None, None)
+        last = (one.last.by, time_json(one.last.at), one.last.note) if one.last else (None, None, None)
         state = one.state, one.dataset in found.required, one.hash
         yield one.dataset.name, *state, *last, "; ".join(one.changed), found.blind_spots[one.dataset]

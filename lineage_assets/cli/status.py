@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.analysis.status import Status
 from lineage_assets.cli.console import StoreOption
 from lineage_assets.cli.report.blocks import (
@@ -75,7 +76,7 @@ def _rows(found: Status) -> Rows:
             state,
             ref.name,
             reason,
-            since and since.isoformat(),
+            time_json(since),
             run_id,
             "; ".join(found.datasets[ref].owners),
         )

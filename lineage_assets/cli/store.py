@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.cli.console import (
     ExitCode,
     StoreOption,
@@ -31,7 +32,6 @@ command = typer.Typer(help="Look after the store.", add_completion=False, no_arg
 @command.command()
 def info(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
     """Show where the store is, what it holds, and which sources and sensors fill it."""
-    from lineage_assets.analysis.shapes import time_json
     from lineage_assets.store import health, schema, upkeep
     from lineage_assets.store.database import open_store
 
@@ -73,7 +73,7 @@ def prune(
     counts = ", ".join(f"{kind} {count:,}" for kind, count in deleted.items())
     line = f"{'Would delete' if dry_run else 'Deleted'} from before {moment:%Y-%m-%d %H:%M} UTC: {counts}"
     every = {kind.value: deleted.get(kind) for kind in Kind}
-    _report(form, {"before": moment.isoformat(), "dry_run": dry_run, **every}, [line])
+    _report(form, {"before": time_json(moment), "dry_run": dry_run, **every}, [line])
 
 
 @command.command()
@@ -178,12 +178,14 @@ def verify(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) 
 
 
 @command.command()
-def reindex(store: StoreOption = None) -> None:
+def reindex(form: TextOrJsonOption = TextOrJson.TEXT, store: StoreOption = None) -> None:
     """Build today's graph afresh from what was reported."""
     from lineage_assets.store import upkeep
 
     with _writing(store) as connection:
         upkeep.reindex(connection)
+        counts = asdict(upkeep.totals(connection))
+    _report(form, counts, ["Built afresh: " + ", ".join(f"{name} {n:,}" for name, n in counts.items())])
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.connectors.git.codeowners import CodeOwners
 from lineage_assets.connectors.git.history import FileHistory, file_histories
 from lineage_assets.model.dataset import Dataset, DatasetKind, Job
@@ -60,7 +61,7 @@ class Ownership:
         if history := self._histories.get(path) if path else None:
             properties |= {
                 "last_commit": history.last.commit,
-                "last_changed": history.last.at.isoformat(),
+                "last_changed": time_json(history.last.at),
                 "last_changed_by": history.last.author,
                 "likely_owner": history.likely_owner or "",
             }

@@ -12,6 +12,7 @@ from random import Random
 from lineage_assets.analysis.review.item import Evidence, Item, Kind
 from lineage_assets.analysis.review.queue import questions
 from lineage_assets.analysis.review.sample import Accuracy, draw
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.connectors.git.command import git
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
@@ -79,7 +80,7 @@ class Review:
         stamp = {
             "decision": answer,
             "by": by or self._user(),
-            "at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "at": time_json(datetime.now(UTC).replace(microsecond=0)),
         }
         with self._editing() as (decisions, by_id):
             named = {id_ for id_ in by_id if id_.startswith(tuple(given.lower() for given in ids))}

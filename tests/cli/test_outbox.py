@@ -47,7 +47,7 @@ def test_an_empty_outbox(store):
 
 def test_it_shows_what_waits_and_why(parked):
     shown = outbox().stdout
-    assert "shop: 1 waiting (since 2024-03-01T00:00:00+00:00), 2 parked" in shown
+    assert "shop: 1 waiting (since 2024-03-01T00:00:00Z), 2 parked" in shown
     assert "credentials were refused" in shown and "START a1" in shown and "[red]bad" in shown
     assert "\x1b" not in shown
     assert "and 1 more" in outbox("--limit", 1).stdout

@@ -6,8 +6,10 @@ import os
 import re
 import subprocess
 from contextlib import contextmanager, redirect_stdout
+from datetime import UTC, datetime
 from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import dagster as dg
 import duckdb
@@ -16,10 +18,15 @@ from typer.testing import CliRunner
 from lineage_assets import declare_lineage, open_graph, with_lineage
 from lineage_assets.analysis.tools import TOOLS
 from lineage_assets.api import ask
-from lineage_assets.cli import demo
+from lineage_assets.cli import demo, store
 from lineage_assets.cli.console import TextOrJson
 from lineage_assets.cli.main import app
+from lineage_assets.connectors.notifications.webhook import payload
 from lineage_assets.connectors.superset.writes import Change, Writes, Written
+from lineage_assets.model.definition import Basis
+from lineage_assets.model.graph import Disagreement
+from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.notice import Casualty, Notice
 from lineage_assets.orchestration.harvest.names import SOURCES_TAG
 from lineage_assets.orchestration.sensor import status
 from lineage_assets.orchestration.sensor.report import TickReport
@@ -32,6 +39,7 @@ from tests.surface.promises import Schemas, of_value
 from tests.sync.extraction.reader import answering, column
 
 _MAPS = ("properties", "values", "totals", "view", "dropped", "rows")
+_OFFSET = re.compile(r'(^|[",])\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:', re.MULTILINE)
 _MORE_CONFIG = """\
 entities: [{url: "duckdb:///rows.duckdb", namespace: "mssql://db:1433"}]
 exports:
@@ -87,10 +95,11 @@ store aliases
 store alias raw.customer --reset
 store disagreements
 store verify
+store reindex
 store prune --before 2025-01-01
 store copy copy.db
 store forget documents:shop/wiki
-scan --claude --dry-run
+scan --claude-dry-run
 scan --claude
 scan SUPERSET marts.sql --no-claude --store superset.db
 superset validate --store superset.db
@@ -110,9 +119,9 @@ cases:
 def in_the_sample(folder):
     restore_project(folder)
     with isolated_environment(folder), MockClaude() as claude, Receiver() as receiver:
-        store = restore_store(folder / "lineage.db")
+        location = restore_store(folder / "lineage.db")
         os.environ.update(
-            claude.env, LINEAGE_STORE=store, SHOP_HOOK=receiver.url, OPENLINEAGE_URL=receiver.url
+            claude.env, LINEAGE_STORE=location, SHOP_HOOK=receiver.url, OPENLINEAGE_URL=receiver.url
         )
         with Path("lineage.yaml").open("a") as file:
             file.write(_MORE_CONFIG)
@@ -165,18 +174,26 @@ def _answers(subject, arguments):
     done = CliRunner().invoke(app, [*arguments, "--format", "json"], catch_exceptions=False)
     answer = json.loads(done.stdout)
     assert next(iter(answer)) == "format_version", subject
+    assert not _OFFSET.search(done.stdout), f"{subject}: a time ends in Z"
     yield f"{subject} exits with", str(done.exit_code)
     yield from of_value(f"{subject} $", answer, _MAPS)
 
 
 def _header(subject, arguments):
     done = CliRunner().invoke(app, [*arguments, "--format", "csv"], catch_exceptions=False)
+    assert not _OFFSET.search(done.stdout), f"{subject}: a time ends in Z"
     for place, name in enumerate(done.stdout.partition("\n")[0].split(","), 1):
         yield f"{subject} as CSV", f"{place:02}. {name}"
 
 
 def _by_hand():
-    """These commands take minutes, or a Superset, so their answers are made from the parts."""
+    """These take minutes, a Superset or two sources at odds, so their answers are made from the parts."""
+    table = DatasetRef("t")
+    side = ("source", Basis.SCANNED, (ColumnRef(table, "a"),))
+    odds = store._disagreement_json(Disagreement(table, "job", "b", *side, *side))
+    yield from of_value("lineage store disagreements $", {"disagreements": [odds]})
+    notice = Notice("id", datetime.now(UTC), untraced=(Casualty("t", "why"),))
+    yield from of_value("a notice's post to a webhook $", payload(notice))
     written = Written("chart", 1, "a", "update", (Change("description", None, "b"),))
     yield from of_value("lineage superset enrich, dashboard and undo $", Writes(written=[written]).to_dict())
     with redirect_stdout(StringIO()) as out:
@@ -254,8 +271,16 @@ def dagster(folder):
         os.environ["LINEAGE_EXPLORER_URL"] = "http://127.0.0.1:3100"
         defs = with_lineage(dg.Definitions([ASSET]), check="warn", policy="lineage-policy.yaml", config=file)
         yield from _definitions(defs)
-        selection = dg.AssetSelection.assets("ASSET", ["lineage_harvest", "wiki"]).without_checks()
-        for event in dg.materialize(defs.assets, selection=selection).get_asset_materialization_events():
+        own = ("wiki", "claude/extraction", "exports/NAME", "enriched/SOURCE")
+        keys = [["lineage_harvest", *one.split("/")] for one in own]
+        selection = dg.AssetSelection.assets("ASSET", *keys).without_checks()
+        claude.respond = answering({})
+        subprocess.run(["git", "init", "--quiet", "--bare", "published"], check=True)
+        with patch(
+            "lineage_assets.sync.superset.commands.enrich", return_value=Writes(url="http://superset")
+        ):
+            done = dg.materialize(defs.assets, selection=selection)
+        for event in done.get_asset_materialization_events():
             made = event.materialization
             yield from ((f"metadata of {made.asset_key.to_user_string()}", key) for key in made.metadata)
     held = TickReport(waiting=1, held="why", destinations=("a",))

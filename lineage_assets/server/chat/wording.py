@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from lineage_assets.analysis.blind import consumer_name
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.graph import Graph, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef, id_of
@@ -74,4 +75,4 @@ def view_of(kind: str, ref: ColumnRef | None, graph: Graph, **more: str | dateti
     if ref:
         namespace = ref.dataset.namespace if has_namesake(ref.dataset, graph) else None
         keys |= {"dataset": ref.dataset.name, "namespace": namespace, "column": ref.column}
-    return {key: one if isinstance(one, str) else one.isoformat() for key, one in keys.items() if one}
+    return {key: one if isinstance(one, str) else time_json(one) for key, one in keys.items() if one}

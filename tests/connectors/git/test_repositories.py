@@ -71,7 +71,7 @@ def test_a_new_commit_is_noticed_and_only_what_it_changed_is_parsed(tmp_path, re
     assert dict(company.datasets()["v"].properties) == {
         "code_owners": "@acme/data",
         "last_commit": last,
-        "last_changed": "2026-02-03T04:05:06+00:00",
+        "last_changed": "2026-02-03T04:05:06Z",
         "last_changed_by": "first@example.com",
         "likely_owner": "first@example.com",
         "owners_from": "CODEOWNERS",

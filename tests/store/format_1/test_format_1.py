@@ -91,8 +91,8 @@ def test_today_and_the_past(old):
 def test_runs_checks_and_governance(old):
     graph = open_graph()
     assert [(one["outcome"], one["at"]) for one in graph.describe("raw.orders")["runs"]] == [
-        ("failure", "2025-05-10T11:30:00+00:00"),
-        ("success", "2025-05-10T11:00:00+00:00"),
+        ("failure", "2025-05-10T11:30:00Z"),
+        ("success", "2025-05-10T11:00:00Z"),
     ]
     assert [(one["dataset"], one["state"]) for one in graph.status()["problems"]] == [
         ("raw.orders", "broken")

@@ -76,14 +76,15 @@ def test_an_answer_leads_to_its_field_and_document_as_they_were_then(store, tmp_
         "price",
         "cents",
     )
-    assert price["last_refreshed"] == price["last_validated"]["at"] == LONG_AGO.isoformat()
+    assert price["last_refreshed"] == price["last_validated"]["at"] == "2025-01-01T00:00:00Z"
     assert (price["changed_since_indexed"], price["problems"], first["complete"]) == (False, [], True)
     assert (document["last_refreshed"], document["last_validated"]["name"]) == (
-        LONG_AGO.isoformat(),
+        "2025-01-01T00:00:00Z",
         "review",
     )
     [stale] = second["chunks"][0]["sources"]
-    assert (stale["last_refreshed"], stale["changed_since_indexed"]) == (rebuilt.isoformat(), True)
+    assert datetime.fromisoformat(stale["last_refreshed"]) == rebuilt
+    assert stale["changed_since_indexed"] is True
     assert (stale["last_validated"], stale["problems"]) == (None, ["positive failed on price"])
     assert origins(store, "helper.answer") == {("db.raw.items", "title"), ("llm", "output")}
     with pytest.raises(LineageError, match="No answer"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.exports.formats import FORMATS
 from lineage_assets.server.chat.parts import Choice, Choices, Download, Part, Problem, Text, View
 from lineage_assets.server.chat.rules.names import match
@@ -48,4 +49,4 @@ def _view(request: Request, is_all: bool) -> View:
     shown = {} if is_all else next(views_of(request), {})
     if is_an_answer(shown):
         return {key: value for key, value in shown.items() if key not in ("chat", "q", "hide", "depth")}
-    return {"at": request.at.isoformat()} if request.at else {}
+    return {"at": time_json(request.at)} if request.at else {}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from lineage_assets.analysis.shapes import time_json
 from lineage_assets.server.chat.parts import (
     Choice,
     Choices,
@@ -109,7 +110,7 @@ def _scan(request: Request, names: Sequence[str]) -> Iterator[Part]:
         "Warnings", [*notes, *(Item("After the scan", masked_text(w)) for w in warnings)], "unknown"
     )
     if any(one.parsed or one.retired for one in results):
-        yield Show({"view": "history", "since": request.turn.now.isoformat()})
+        yield Show({"view": "history", "since": time_json(request.turn.now)})
 
 
 def _phrases(words: Sequence[Word]) -> Iterator[tuple[str, set[str]]]:
