@@ -71,16 +71,16 @@ def through_a_temporary(steps):
 
 NESTED = "nested more than 100 deep"
 LIMITS = (
-    Limit("SQL: characters of a file", "sql", sql(lambda n: filled(LOAD, n)), 19_900_000, None, ""),
+    Limit("SQL: characters of a file", "sql", sql(lambda n: filled(LOAD, n)), 9_990_000, None, ""),
     Limit(
-        "SQL: bytes of a file", "sql", sql(lambda n: padded(COPY, n)), None, 1000 * MB, "larger than 20 MB"
+        "SQL: bytes of a file", "sql", sql(lambda n: padded(COPY, n)), None, 1000 * MB, "larger than 10 MB"
     ),
     Limit(
         "SQL: characters of a statement",
         "sql",
         selecting(lambda n: f"coalesce({filled('x + #', n, ', ')})"),
         4_990_000,
-        19_000_000,
+        9_990_000,
         "longer than 5,000,000",
     ),
     Limit("SQL: brackets", "sql", selecting(lambda n: "(" * n + "x" + ")" * n), 98, 100_000, NESTED),

@@ -1,6 +1,6 @@
 """How much input the engine takes on. Past a limit it gives a `limit` gap."""
 
-MAX_CHARACTERS = 20_000_000
+MAX_CHARACTERS = 10_000_000
 MAX_STATEMENT_CHARACTERS = 5_000_000
 MAX_NESTING = 100
 MAX_TYPE_NESTING = 12

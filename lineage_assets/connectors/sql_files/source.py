@@ -21,7 +21,7 @@ from lineage_assets.model.source import Plan, Unit, digest_of
 from lineage_assets.model.text import decode_text
 from lineage_assets.sql import SqlContext, analyze, known_dialect, routines_in
 
-MAX_BYTES = 20 * 2**20
+MAX_BYTES = 10 * 2**20
 _ROUTINE_WORDS = frozenset(("procedure", "proc", "function", "macro", "package"))
 
 
