@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,9 @@ SERVER_SETTINGS = ("LINEAGE_EXPLORER", "LINEAGE_READ_TOKEN", "LINEAGE_WRITE_TOKE
 for name in list(os.environ):
     if name.startswith(("OPENLINEAGE", "LINEAGE_STORE", "DAGSTER_HOME", "ANTHROPIC_", *SERVER_SETTINGS)):
         del os.environ[name]
+# A background job ignores SIGINT, and a Dagster run copies that to SIGTERM, which children would inherit.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
