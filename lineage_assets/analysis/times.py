@@ -5,6 +5,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.moments import zoned
 
 _HELP = "Write it like 2026-03-01, 2026-03-01T14:30+01:00 or '3 months ago'."
 _WORDS = (
@@ -58,8 +59,7 @@ def _moment(words: str, now: datetime, start_of_day: bool) -> datetime:
     if re.search(r":\d\d ?([ap]m )?[a-z]{3,5}$", words):
         raise ValueError("a zone's letters can mean several zones, so give its offset")
     if re.fullmatch(r"\d{8}t\d{4,6}(z|[+-]\d{4})?", words):
-        moment = datetime.fromisoformat(words.upper())
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return zoned(datetime.fromisoformat(words.upper()))
     return datetime.combine(_date(words, now), time.min if start_of_day else time.max, UTC)
 
 

@@ -1,10 +1,10 @@
 """Finds rows of data in code and documents, and withholds them. Lines do not move."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
-from lineage_assets.model.tabular import header_key
+from lineage_assets.model.tabular import IsHeader, header_key
 
 WITHHELD = "[rows withheld]"
 
@@ -70,8 +70,6 @@ _DATUM = re.compile(
 _RULE = re.compile(r"[\s|:+=\u2500-\u257f-]*")
 _BARS = re.compile("[\u2502\u2503\u2506\u2551]")
 _SEPARATORS = "|\t,;"
-
-IsHeader = Callable[[Sequence[str]], bool]
 
 
 def without_rows(text: str, is_header: IsHeader | None = None) -> str:

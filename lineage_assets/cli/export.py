@@ -1,7 +1,6 @@
 """`lineage export`"""
 
 import io
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from lineage_assets.cli.console import StoreOption
 from lineage_assets.cli.report.output import NAME_HELP, AtOption
 from lineage_assets.exports.formats import FORMATS, format_named
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.replacing import replacing
 
 
 def command(
@@ -70,10 +70,5 @@ def destination(path: Path | None, store: str) -> Iterator[IO[str]]:
     else:
         path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            with unfinished.open("w", encoding="utf-8", errors="replace", newline="") as out:
-                yield out
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as out:
+            yield out

@@ -73,7 +73,7 @@ def is_table(ref: DatasetRef) -> bool:
     return ref.namespace not in _LABELS and not _NOT_TABLES.match(ref.namespace or "")
 
 
-_AUTHORITY = {role: rank for rank, role in enumerate(Role)}
+AUTHORITY = {role: rank for rank, role in enumerate(Role)}
 
 
 class _Joiner:
@@ -90,7 +90,7 @@ class _Joiner:
             if role is Role.DECIDED and same_as:
                 self._decided[ref] = same_as
                 continue
-            self._authority[ref] = min(_AUTHORITY[role], self._authority.get(ref, len(Role)))
+            self._authority[ref] = min(AUTHORITY[role], self._authority.get(ref, len(Role)))
             if role is Role.LISTS_COLUMNS:
                 self._listed_by[ref].add(source)
             elif same_as:
@@ -99,8 +99,8 @@ class _Joiner:
     def join_stated(self) -> None:
         for name, dataset in self._decided.items():
             if name != dataset and (name in self._authority or dataset in self._authority):
-                self._authority.setdefault(name, _AUTHORITY[Role.DECIDED])
-                self._authority.setdefault(dataset, _AUTHORITY[Role.DECIDED])
+                self._authority.setdefault(name, AUTHORITY[Role.DECIDED])
+                self._authority.setdefault(dataset, AUTHORITY[Role.DECIDED])
                 self._join(name, dataset)
         labelled = []
         for one, other in self._stated:
@@ -113,7 +113,7 @@ class _Joiner:
                 self._labelled[self._root(label)].add(table)
         for tables in self._labelled.values():
             for one, other in combinations(tables.difference(self._decided), 2):
-                if _same_table_name(one.name, other.name):
+                if same_table_name(one.name, other.name):
                     self._join(one, other)
 
     def join_spellings(self) -> None:
@@ -167,7 +167,7 @@ class _Joiner:
             groups[self._root(ref)].append(ref)
         names: dict[DatasetRef, DatasetRef] = {}
         for group in groups.values():
-            if min(self._authority[ref] for ref in group) <= _AUTHORITY[Role.READS]:
+            if min(self._authority[ref] for ref in group) <= AUTHORITY[Role.READS]:
                 names.update(dict.fromkeys(group, min(group, key=self._preference)))
         return names
 
@@ -176,7 +176,7 @@ class _Joiner:
             self._decided.get(ref, ref) != ref,
             ref.namespace in _LABELS,
             ref.namespace is None,
-            self._authority[ref] > _AUTHORITY[Role.READS],
+            self._authority[ref] > AUTHORITY[Role.READS],
             ref not in self._listed_by,
             self._authority[ref],
             -len(ref.name) if is_table(ref) else 0,
@@ -200,6 +200,6 @@ def _decisions_in_order(mention: Mention) -> str:
     return mention.source if mention.role is Role.DECIDED else ""
 
 
-def _same_table_name(one: str, other: str) -> bool:
+def same_table_name(one: str, other: str) -> bool:
     short, long = sorted((one.lower(), other.lower()), key=len)
     return long == short or long.endswith(f".{short}")

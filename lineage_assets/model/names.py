@@ -11,6 +11,8 @@ ASSET_NAMESPACE = "dagster"
 DBT_NAMESPACE = "dbt"
 USUAL_SCHEMAS = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
 """By dialect, the schema of a connection that names only its database."""
+WITHOUT_SCHEMAS = ("mysql", "hive", "athena", "clickhouse", "spark", "teradata")
+"""The dialects in which a table lies directly in its database."""
 
 
 class DatasetRef(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -89,9 +89,14 @@ def find_config(given: Path | None = None) -> Path | None:
 
 
 def config_in(folder: Path) -> Path | None:
-    found = [folder / name for name in FILE_NAMES if (folder / name).is_file()]
+    return file_in(folder, FILE_NAMES)
+
+
+def file_in(folder: Path, names: Sequence[str]) -> Path | None:
+    """A file that may have either of two names."""
+    found = [folder / name for name in names if (folder / name).is_file()]
     if len(found) > 1:
-        raise LineageError(f"{folder} holds both {' and '.join(FILE_NAMES)}; keep one")
+        raise LineageError(f"{folder} holds both {' and '.join(names)}; keep one")
     return found[0] if found else None
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -56,14 +56,14 @@ def files_of(kind: str, path: Path, options: SourceOptions | None = None) -> Lis
         is_named = any(f"{pattern.removeprefix('./')}/".startswith(f"{name}/") for pattern in include)
         return matches(name, exclude) or (not is_named and _kind_of_folder(folder) not in (None, kind))
 
-    listing = list_folder(path, suffixes, is_skipped)
-    names = {file: file.relative_to(path).as_posix() for file in listing.files}
-    listing.files = [
-        file
-        for file, name in names.items()
-        if (not include or matches(name, include)) and not matches(name, exclude)
-    ]
-    return listing
+    return narrowed(list_folder(path, suffixes, is_skipped), path, include, exclude)
+
+
+def narrowed(listing: Listing, root: Path, include: Sequence[str], exclude: Sequence[str]) -> Listing:
+    def is_wanted(name: str) -> bool:
+        return (not include or matches(name, include)) and not matches(name, exclude)
+
+    return replace(listing, files=[f for f in listing.files if is_wanted(f.relative_to(root).as_posix())])
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:

@@ -12,6 +12,7 @@ import httpx
 from lineage_assets.connectors.airflow.options import AirflowOptions
 from lineage_assets.model.dataset import Outcome
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.moments import zoned
 from lineage_assets.model.source import digest_of
 
 MOST_INSTANCES = 200_000
@@ -61,11 +62,9 @@ def newest_change(options: AirflowOptions) -> str:
 
 
 def _attempt(row: dict[str, Any]) -> Attempt:
-    at = datetime.fromisoformat(row["end_date"])
+    at = zoned(datetime.fromisoformat(row["end_date"]))
     job, index = f"{row['dag_id']}.{row['task_id']}", row.get("map_index", -1)
-    return Attempt(
-        job, row["dag_run_id"], _OUTCOMES[row["state"]], at if at.tzinfo else at.replace(tzinfo=UTC), index
-    )
+    return Attempt(job, row["dag_run_id"], _OUTCOMES[row["state"]], at, index)
 
 
 class _Api:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from lineage_assets.connectors.airflow.options import AirflowOptions, Connection
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.python.values import Value, known_text
+from lineage_assets.model.names import WITHOUT_SCHEMAS
 from lineage_assets.sql import known_dialect
 
 Arguments = Callable[..., Value]
@@ -36,7 +37,6 @@ _SYSTEMS = {
     "odbc": "odbc_conn_id",
 }
 _DEFAULT_IDS = {"bigquery": "google_cloud_default", "athena": "aws_default", "hive": "hive_cli_default"}
-_NO_SCHEMAS = ("mysql", "hive", "athena", "clickhouse", "spark", "teradata")
 
 
 def system_of(class_name: str) -> str | None:
@@ -65,7 +65,7 @@ class Connections:
         dialect = next(filter(None, map(known_dialect, hints)), None)
         database, schema = _overrides(dialect, get)
         path = (database or found.database, schema or found.default_schema)
-        if dialect in _NO_SCHEMAS:
+        if dialect in WITHOUT_SCHEMAS:
             return Database(
                 namespace, dialect, tuple(filter(None, path))[:1] if database else tuple(filter(None, path))
             )

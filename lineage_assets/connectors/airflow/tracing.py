@@ -10,7 +10,7 @@ from lineage_assets.connectors.airflow.python_tasks import trace_body, trace_pro
 from lineage_assets.connectors.airflow.work import Statement, TableName, Transfer, Work
 from lineage_assets.frames.ends.names import Database
 from lineage_assets.frames.python.values import Place
-from lineage_assets.model.aliases import is_table
+from lineage_assets.model.aliases import is_table, same_table_name
 from lineage_assets.model.catalog import MemoryCatalog, Table
 from lineage_assets.model.dataset import Dataset, DatasetKind
 from lineage_assets.model.definition import Basis, Definition, Edge, Gap, GapKind, Logic, Subtype
@@ -224,9 +224,8 @@ def _placed(definition: Definition, places: Sequence[Place]) -> Definition:
 
 
 def _same(declared: DatasetRef, seen: DatasetRef) -> bool:
-    short, long = sorted((declared.name.lower(), seen.name.lower()), key=len)
     placed_alike = declared.namespace in (seen.namespace, NAMESPACE) or seen.namespace is None
-    return placed_alike and (short == long or long.endswith(f".{short}"))
+    return placed_alike and same_table_name(declared.name, seen.name)
 
 
 def _kind_of(ref: DatasetRef) -> DatasetKind | None:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from lineage_assets.exports.openlineage.spec import PRODUCER, UNKNOWN_NAMESPACE
+from lineage_assets.model.moments import zoned
 from lineage_assets.model.names import DatasetRef, is_location, location_ref
 from lineage_assets.model.namespaces import url_namespace
 from lineage_assets.model.secrets import redact
@@ -126,8 +127,7 @@ def _clean(name: str) -> str:
 
 def _time(given: object) -> datetime:
     try:
-        at = datetime.fromisoformat(str(given).upper())
-        return (at if at.tzinfo else at.replace(tzinfo=UTC)).astimezone(UTC)
+        return zoned(datetime.fromisoformat(str(given).upper())).astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError("its `eventTime` is not an ISO 8601 time, such as 2025-03-01T09:30:00Z") from None
 

@@ -10,14 +10,13 @@ from urllib.parse import unquote
 from lineage_assets.frames.ends.secrets import without_path_tokens
 from lineage_assets.frames.python.project import MOUNT
 from lineage_assets.model.dataset import DatasetKind
-from lineage_assets.model.names import USUAL_SCHEMAS, DatasetRef, is_location, location_ref
+from lineage_assets.model.names import USUAL_SCHEMAS, WITHOUT_SCHEMAS, DatasetRef, is_location, location_ref
 from lineage_assets.model.namespaces import file_namespace, url_namespace
 from lineage_assets.model.secrets import redact
 from lineage_assets.sql import known_dialect
 
 HOLE = re.compile(r"\{[^{}]*\}")
 
-_ONE_LEVEL = ("mysql", "hive", "athena", "clickhouse", "spark", "teradata")
 _DATABASE_OPTION = re.compile(r"[;?&](?:database(?:name)?|db|dbname)=([^;&]+)", re.IGNORECASE)
 _SCHEMA_OPTION = re.compile(r"[;?&](?:current)?schema=([^;&,]+)|search_path(?:=|%3D)(\w+)", re.IGNORECASE)
 
@@ -96,7 +95,7 @@ def database_named(
     database, schema = (None if HOLE.search(part or "") else part for part in (database, schema))
     if dialect == "oracle":  # What its URL names is a service.
         database = None
-    if dialect in _ONE_LEVEL:
+    if dialect in WITHOUT_SCHEMAS:
         return Database(namespace, dialect, tuple(filter(None, [database or schema])))
     if database:
         return Database(namespace, dialect, (database, schema or USUAL_SCHEMAS.get(dialect or "", "")))

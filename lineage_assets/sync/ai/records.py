@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from lineage_assets.model.moments import zoned
+
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")
 ]
@@ -19,7 +21,7 @@ def _column(text: str) -> str:
 
 def _past(moment: datetime) -> datetime:
     """A time ahead of ours, from a wrong clock, would hide every later record."""
-    return max(_FIRST, min(moment if moment.tzinfo else moment.replace(tzinfo=UTC), datetime.now(UTC)))
+    return max(_FIRST, min(zoned(moment), datetime.now(UTC)))
 
 
 ColumnName = Annotated[Name, AfterValidator(_column)]

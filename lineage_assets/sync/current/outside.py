@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from lineage_assets.model.aliases import Role
+from lineage_assets.model.aliases import AUTHORITY, Role
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.store import listings
 from lineage_assets.store.graph import graph_of
@@ -15,15 +15,13 @@ from lineage_assets.sync.current.snapshot import FORMAT, Node, Snapshot
 ASSETS = "dagster"
 """The source under which Dagster's assets report."""
 
-_RANK = {role: rank for rank, role in enumerate(Role)}
-
 
 def take_snapshot(connection: Connection, config: Config) -> Snapshot:
     graph, roles = graph_of(connection), listings.roles(connection)
     datasets = graph.datasets(list(graph.names()))
     homes = {name: ref for ref, dataset in datasets.items() for name in (ref, *dataset.aliases)}
     mentions = [
-        (min(_RANK[role] for role in said), number, entry.name, homes[name])
+        (min(AUTHORITY[role] for role in said), number, entry.name, homes[name])
         for number, entry in enumerate(config.sources)
         for name, said in roles.get(entry.id, {}).items()
         if name in homes

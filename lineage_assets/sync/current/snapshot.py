@@ -1,7 +1,6 @@
 """The file from which Dagster loads the outside datasets, so that it needs no store to load."""
 
 import os
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.replacing import replacing
 
 FORMAT = 1
 _MAX_BYTES = 256 * 2**20
@@ -52,7 +52,6 @@ def read_snapshot(file: Path) -> Snapshot:
 def write_snapshot(file: Path, snapshot: Snapshot) -> bool:
     """Says whether it changed. A reader sees the old file or the new one, never a part of either."""
     data = encode(snapshot).encode()
-    draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
     try:
         if file.is_file() and file.read_bytes() == data:
             file.touch()  # Its time tells that it is no older than the last harvest.
@@ -60,14 +59,10 @@ def write_snapshot(file: Path, snapshot: Snapshot) -> bool:
         file.parent.mkdir(parents=True, exist_ok=True)
         if file.parent.name == ".lineage" and not (file.parent / ".gitignore").exists():
             (file.parent / ".gitignore").write_text("*\n")
-        try:
-            with draft.open("xb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(file) as draft, draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
     except OSError as error:
         advice = "Name another file with `snapshot` in lineage.yaml"
         raise LineageError(f"the snapshot {file} cannot be written: {error.strerror}. {advice}") from None

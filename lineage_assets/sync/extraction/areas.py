@@ -12,7 +12,7 @@ from lineage_assets.model import prose
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting
 from lineage_assets.sync.config import Config
-from lineage_assets.sync.detection import Found, files_of, matches
+from lineage_assets.sync.detection import Found, files_of, matches, narrowed
 from lineage_assets.sync.kinds import KINDS
 from lineage_assets.sync.listing import Listing, has_suffix, list_folder
 from lineage_assets.sync.ownership import Ownership
@@ -107,13 +107,7 @@ def _listed(
     listing = list_folder(
         root, suffixes, lambda folder: matches(folder.relative_to(root).as_posix(), exclude)
     )
-    names = {file: file.relative_to(root).as_posix() for file in listing.files}
-    listing.files = [
-        file
-        for file, name in names.items()
-        if (not include or matches(name, include)) and not matches(name, exclude)
-    ]
-    return listing
+    return narrowed(listing, root, include, exclude)
 
 
 def leaves(file: Path, root: Path | None) -> bool:

@@ -35,7 +35,7 @@ def tell_of_newcomers(store: Store, config: Config) -> list[Casualty]:
         if looked == now:
             return []
         found = {_key(name): fault for name, fault in pipelines(graph_of(connection)).items()}
-        found |= _old_files(connection, config, set(known))
+        found |= _scanned_files(connection, config, set(known))
     new = found.keys() - set(known) if known else set()
     news = [fault for key, fault in found.items() if fault and key in new]
     shares: defaultdict[Queue, list[Casualty]] = defaultdict(list)
@@ -53,7 +53,7 @@ def tell_of_newcomers(store: Store, config: Config) -> list[Casualty]:
     return news
 
 
-def _old_files(connection: Connection, config: Config, known: set[str]) -> dict[str, None]:
+def _scanned_files(connection: Connection, config: Config, known: set[str]) -> dict[str, None]:
     """The scanned files, to be remembered; and the jobs of those that were known, and now cannot be read.
 
     A file of table definitions has no job until it is damaged, and that does not make it new.

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineage_assets.analysis.review.item import Kind
-from lineage_assets.model.errors import LineageError
 from lineage_assets.model.rulebook import PII, Rulebook, StatedTag
+from lineage_assets.sync.config import file_in
 from lineage_assets.sync.config_tags import TagOptions
 from lineage_assets.sync.decisions import FILE_NAME, Answer, Decisions, load_decisions
 from lineage_assets.sync.governance.policy_file import load_policy
@@ -15,10 +15,7 @@ from lineage_assets.sync.project import POLICY_FILES, SIGN_OFF_FILE, Project
 
 
 def policy_in(folder: Path) -> Path | None:
-    found = [folder / name for name in POLICY_FILES if (folder / name).is_file()]
-    if len(found) > 1:
-        raise LineageError(f"{folder} holds both {' and '.join(POLICY_FILES)}; keep one")
-    return found[0] if found else None
+    return file_in(folder, POLICY_FILES)
 
 
 def load_rulebook(

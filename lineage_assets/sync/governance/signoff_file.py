@@ -1,13 +1,14 @@
 """lineage-signoffs.yaml. Entries are only ever added, so it is its own history."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import yaml
 from pydantic import Field
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.moments import zoned
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.options import Options
 from lineage_assets.model.rulebook import SignOff
@@ -46,7 +47,7 @@ def load_sign_offs(file: Path) -> tuple[SignOff, ...]:
             DatasetRef(one.dataset, one.namespace),
             one.hash,
             one.by,
-            one.at if one.at.tzinfo else one.at.replace(tzinfo=UTC),
+            zoned(one.at),
             one.note,
             one.withdrawn,
             tuple((line.partition(" ")[2], line.partition(" ")[0]) for line in one.upstream.splitlines()),

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
+from lineage_assets.model.moments import zoned
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(
     r"(?:T|(?<!\d))(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\b\.?)?"
@@ -30,7 +32,7 @@ class Clock:
             moment = datetime.fromisoformat(_ZONE_NAME.sub("", text) if text[-1].isalpha() else text)
         except ValueError:
             return _from_number(text) if _NUMBER.fullmatch(text) else self._from_words(text)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return zoned(moment).timestamp()
 
     def _from_words(self, text: str) -> float:
         year, first, second, is_open = _date(text)
