@@ -78,14 +78,14 @@ def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int
 def load_quietly(run: Run) -> None:
     """What a module does when it is imported is not the work of one of its functions."""
     try:
-        run.machine.load(run.tracer.file)
+        run.machine.modules.load(run.tracer.file)
     finally:
         run.ledger.forget()
 
 
 def function_at(run: Run, file: str, name: str, line: int | None) -> Function:
     machine = run.machine
-    module = machine.load(file)
+    module = machine.modules.load(file)
     tree = machine.trees[file]
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
     nodes = [node for node in tree.body if isinstance(node, kinds) and node.name == name]

@@ -63,7 +63,7 @@ class Run:
     ) -> None:
         """`handlers` are asked about every outside call before the libraries are."""
         self.machine = Machine(trees, Budget(MAX_STEPS), self)
-        self.machine.import_budget = Budget(2 * MAX_STEPS)
+        self.machine.modules.import_budget = Budget(2 * MAX_STEPS)
         self.tracer = Tracer(self.machine, trees.files, file)
         self.libraries, self.handlers = libraries, list(handlers)
         self.ledger = ledger or Ledger()

@@ -112,7 +112,7 @@ class Tracer:
         message = (
             f"What {what} does with the data cannot be followed. Declare the lineage of what it touches."
         )
-        for name, reason in self.machine.unread.items():
+        for name, reason in self.machine.modules.unread.items():
             if f"{what}.".startswith(f"{name}."):
                 message = f"{what.removeprefix('./')} cannot be followed: {reason}."
         return self.gap(GapKind.OPAQUE_CODE, message, near, inputs)

@@ -22,7 +22,7 @@ def written(code):
             Table.of(Dataset(DatasetRef(name), fields=tuple(map(Field, columns.split())), complete=True))
         )
     request = Request(MemoryProject({"job.py": code}), "job.py", catalog=catalog)
-    found = analyze(request, lambda run: run.machine.load("job.py", as_main=True)).definitions
+    found = analyze(request, lambda run: run.machine.modules.load("job.py", as_main=True)).definitions
     return {
         dataset_label(each.dataset): (
             sorted(map(dataset_label, each.inputs)),

@@ -12,7 +12,9 @@ from lineage_assets.frames.python.values import (
     Unknown,
     Value,
     as_text,
+    either,
     has_hole,
+    options_of,
     readable,
 )
 
@@ -168,3 +170,9 @@ def argument(value: Value, position: int | None, *names: str) -> Value:
 
 def identifier(value: Value, fallback: str) -> str:
     return str(as_text(Unknown(fallback) if value is None else value))
+
+
+def mapping_of(value: Value) -> dict[str, Value]:
+    choices = [option for option in options_of(value) if isinstance(option, dict)]
+    keys = dict.fromkeys(key for choice in choices for key in choice if isinstance(key, str))
+    return {key: either([choice[key] for choice in choices if key in choice]) for key in keys}

@@ -1,12 +1,11 @@
-"""What Airflow's own classes, decorators and operators declare when a DAG file calls them."""
+"""What Airflow's own classes and operators declare when a DAG file calls them."""
 
-import ast
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise, product
+from itertools import pairwise
 
 from lineage_assets.connectors.airflow.dags import (
     Dag,
@@ -17,10 +16,12 @@ from lineage_assets.connectors.airflow.dags import (
     identifier,
     leaves,
     link,
+    mapping_of,
     roots,
     unique_id,
     unwrapped,
 )
+from lineage_assets.connectors.airflow.decorators import Decorated, Decorators, decorator_kind
 from lineage_assets.frames.python.machine import Machine
 from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import (
@@ -36,39 +37,12 @@ from lineage_assets.frames.python.values import (
     Value,
     as_text,
     either,
-    items_of,
     known_text,
     listed,
-    options_of,
 )
 
-_MOST_INSTANCES = 1000
 _DECLARES_NOTHING = {*sys.stdlib_module_names, "airflow", "cosmos", "pendulum", "kubernetes", "docker"}
 _DECLARES_NOTHING |= {"openlineage", "yaml", "dateutil", "pytz", "structlog"}
-_DECORATED = {
-    "bash": "BashOperator",
-    "branch": "BranchPythonOperator",
-    "short_circuit": "ShortCircuitOperator",
-    "sensor": "PythonSensor",
-    "sql": "SQLExecuteQueryOperator",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Decorated(Native):
-    """A function under `@task`, `@task_group` or `@dag`, or an operator's `partial`."""
-
-    remake: Callable[..., "Decorated"]
-    function: Value = None
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    kind: str
-    function: Value
-    settings: dict[str, Value]
-    given: dict[str, Value] = field(default_factory=dict)
-    mapped: list[dict[str, Value]] = field(default_factory=lambda: [{}])
 
 
 class Declarations:
@@ -82,12 +56,13 @@ class Declarations:
         self.watcher: Callable[[Made], None] | None = None
         """Told of every outside call while a task's body is followed."""
         self._variables, self._file = variables, file
+        self._decorators = Decorators(self)
         self._open: list[Dag | Group] = []
         self._calls: dict[str, Callable[[Made], Value]] = {
-            "DAG": self._dag,
+            "DAG": self.new_dag,
             "DbtDag": self._dbt_dag,
-            "TaskGroup": self._group,
-            "DbtTaskGroup": lambda made: self._task(
+            "TaskGroup": self.new_group,
+            "DbtTaskGroup": lambda made: self.new_task(
                 made, "DbtTaskGroup", made.get(0, "group_id") or "dbt_task_group"
             ),
             "chain": self._chain,
@@ -111,14 +86,14 @@ class Declarations:
         if callee.owner is None and parts[0] in ("airflow", "cosmos"):
             if callee.last in self._calls:
                 return self._calls[callee.last](made)
-            if kind := _decorator_kind(parts):
-                return self._decorator(kind, made)
+            if kind := decorator_kind(parts):
+                return self._decorators.decorate(kind, made)
         if callee.last == "partial" and "task_id" in made.kwargs:
-            return self._decorated(_Recipe(parts[-2], None, made.kwargs))
+            return self._decorators.partial_operator(parts[-2], made)
         if callee.last.endswith(("Operator", "Sensor")) or (
             callee.last[:1].isupper() and "task_id" in made.kwargs
         ):
-            return self._task(made, callee.last, made.get(None, "task_id"))
+            return self.new_task(made, callee.last, made.get(None, "task_id"))
         return self._unfollowed(made)
 
     def intercept(self, made: Made) -> Value:
@@ -133,7 +108,11 @@ class Declarations:
     def attribute(self, value: Value, name: str) -> Value:
         value = unwrapped(value)
         if isinstance(value, Decorated):
-            return value.function if name == "function" else Native(partial(self._refine, value, name))
+            return (
+                value.function
+                if name == "function"
+                else Native(partial(self._decorators.refine, value, name))
+            )
         if isinstance(value, Task | Group) and name in ("set_upstream", "set_downstream"):
             sign = "<<" if name == "set_upstream" else ">>"
             return Native(lambda made: self.combine(sign, value, made.get(0, *made.kwargs), made.place))
@@ -233,18 +212,18 @@ class Declarations:
             dag = (group and group.dag) or next(opened, None)
         return dag, group
 
-    def _dag(self, made: Made) -> Dag:
+    def new_dag(self, made: Made) -> Dag:
         self.dags.append(
             Dag(identifier(made.get(0, "dag_id"), "dag_id"), made.place, dict(made.kwargs), self._file)
         )
         return self.dags[-1]
 
     def _dbt_dag(self, made: Made) -> Dag:
-        dag = self._dag(made)
-        self._task(replace(made, kwargs={**made.kwargs, "dag": dag}), "DbtTaskGroup", "dbt")
+        dag = self.new_dag(made)
+        self.new_task(replace(made, kwargs={**made.kwargs, "dag": dag}), "DbtTaskGroup", "dbt")
         return dag
 
-    def _group(self, made: Made, numbered: bool = False) -> Group:
+    def new_group(self, made: Made, numbered: bool = False) -> Group:
         dag, parent = self._current(made)
         name = (parent.prefix if parent else "") + identifier(made.get(0, "group_id"), "group_id")
         if numbered or made.kwargs.get("add_suffix_on_collision") is True:
@@ -253,7 +232,7 @@ class Declarations:
             dag.ids.add(name)
         return Group(name, parent, dag, made.kwargs)
 
-    def _task(self, made: Made, operator: str, given_id: Value, numbered: bool = False) -> Task:
+    def new_task(self, made: Made, operator: str, given_id: Value, numbered: bool = False) -> Task:
         dag, group = self._current(made)
         groups = list(group.chain()) if group else []
         defaults: dict[str, Value] = {}
@@ -263,8 +242,8 @@ class Declarations:
             *(each.kwargs for each in groups[::-1]),
             made.kwargs,
         ]:
-            defaults |= _mapping(settings.get("default_args"))
-            params |= _mapping(_mapping(settings.get("default_args")).get("params")) | _mapping(
+            defaults |= mapping_of(settings.get("default_args"))
+            params |= mapping_of(mapping_of(settings.get("default_args")).get("params")) | mapping_of(
                 settings.get("params")
             )
         name = (group.prefix if group else "") + identifier(given_id, "task_id")
@@ -293,91 +272,6 @@ class Declarations:
         if name in ("as_setup", "as_teardown", "map", "zip", "concat"):
             return Native(marked)
         return {"output": task, "task_id": task.id, "dag": task.dag}.get(name) or task.get(name) or Unknown()
-
-    def _decorator(self, kind: str, made: Made) -> Value:
-        first = made.get(0, "python_callable")
-        if isinstance(first, Decorated):  # @setup over @task, and the like.
-            return first
-        if not isinstance(first, Function):
-            named = {"dag": "dag_id", "task_group": "group_id"}.get(kind)
-            settings = made.kwargs | ({named: first} if named and made.args else {})
-            return Native(lambda again: self._decorator(kind, replace(again, kwargs=settings)))
-        if kind == "asset":
-            return self._asset(first, made)
-        return self._decorated(_Recipe(kind, first, made.kwargs))
-
-    def _decorated(self, recipe: _Recipe) -> Decorated:
-        def remake(settings: dict[str, Value], given: dict[str, Value], mapped: Value) -> Decorated:
-            changed = _Recipe(
-                recipe.kind, recipe.function, recipe.settings | settings, recipe.given | given, mapped
-            )
-            return self._decorated(changed)
-
-        return Decorated(partial(self._apply, recipe), remake, recipe.function)
-
-    def _refine(self, decorated: Decorated, method: str, made: Made) -> Value:
-        if method == "override":
-            return decorated.remake(made.kwargs, {}, [{}])
-        if method == "partial":
-            return decorated.remake({}, made.kwargs, [{}])
-        if method not in ("expand", "expand_kwargs"):
-            return Unknown()
-        if method == "expand":
-            lists = [items_of(value) or [Unknown(name)] for name, value in made.kwargs.items()]
-            rows = (dict(zip(made.kwargs, row, strict=True)) for row in product(*lists))
-            mapped = list(islice(rows, _MOST_INSTANCES + 1))
-        else:
-            mapped = [_mapping(row) for row in items_of(made.get(0, "kwargs")) or [{}]]
-        if len(mapped) > _MOST_INSTANCES:
-            mapped = [{name: Unknown(name) for name in mapped[0]}]
-        result = decorated.remake({}, {}, mapped).call(replace(made, args=[], kwargs={}))
-        if isinstance(result, Task | Group):
-            link(
-                [leaf for leaf in self.budget.leaves([made.args, made.kwargs]) if isinstance(leaf, Task)],
-                result,
-            )
-        return result
-
-    def _apply(self, recipe: _Recipe, made: Made) -> Value:
-        function, settings = recipe.function, replace(made, args=[], kwargs=recipe.settings, spread=False)
-        made = replace(made, kwargs=recipe.given | made.kwargs)
-        if self.watcher:
-            return self.machine.call(function, made)
-        if recipe.kind == "dag":
-            defaults = {"dag_id": function.name, "description": _summary(function)}
-            params = function.defaults | made.kwargs | _mapping(recipe.settings.get("params"))
-            with self.inside(
-                dag := self._dag(replace(settings, kwargs=defaults | recipe.settings | {"params": params}))
-            ):
-                self.machine.call(function, made)
-            return dag
-        if recipe.kind == "task_group":
-            named = replace(settings, kwargs={"group_id": function.name} | recipe.settings)
-            each = {name: either([row.get(name) for row in recipe.mapped]) for name in recipe.mapped[0]}
-            with self.inside(group := self._group(named, numbered=True)):
-                result = self.machine.call(function, replace(made, kwargs=made.kwargs | each))
-            return group if result is None else result
-        if function is None:
-            task = self._task(settings, recipe.kind, recipe.settings["task_id"])
-            task.mapped = recipe.mapped
-            return task
-        call = {"python_callable": function, "op_args": made.args, "op_kwargs": made.kwargs}
-        settings.kwargs = {"doc": _summary(function)} | recipe.settings | call
-        operator = _DECORATED.get(recipe.kind, "PythonOperator")
-        task = self._task(settings, operator, recipe.settings.get("task_id") or function.name, numbered=True)
-        task.mapped = [{"op_kwargs": made.kwargs | row} for row in recipe.mapped]
-        return task
-
-    def _asset(self, function: Function, made: Made) -> Made:
-        """`@asset` declares an asset, and a DAG of one task that makes it."""
-        name = made.get(None, "name") or function.name
-        asset = Made(Outside("airflow.sdk.Asset"), [name], {"uri": made.get(None, "uri")}, made.place)
-        dag = self._dag(replace(made, args=[made.get(None, "dag_id") or name]))
-        inlets = [function.scope.names.get(arg.arg) for arg in function.node.args.args]
-        kwargs = {"dag": dag, "python_callable": function, "outlets": [asset]}
-        kwargs["inlets"] = [inlet for inlet in inlets if isinstance(inlet, Made)]
-        self._task(replace(made, kwargs=kwargs), "PythonOperator", function.name)
-        return asset
 
     def _unfollowed(self, made: Made) -> Value:
         """Code that is not among the files may declare anything with what it is given."""
@@ -408,22 +302,5 @@ class Declarations:
         return made if callee.name else Unknown()
 
 
-def _decorator_kind(parts: list[str]) -> str | None:
-    if parts[-1] in ("dag", "task_group", "asset", "task", "setup", "teardown"):
-        return parts[-1]
-    return parts[-1] if parts[-2:-1] == ["task"] else None
-
-
-def _mapping(value: Value) -> dict[str, Value]:
-    choices = [option for option in options_of(value) if isinstance(option, dict)]
-    keys = dict.fromkeys(key for choice in choices for key in choice if isinstance(key, str))
-    return {key: either([choice[key] for choice in choices if key in choice]) for key in keys}
-
-
 def _is_loose(value: Value) -> bool:
     return isinstance(value, Task) and value.dag is None
-
-
-def _summary(function: Function) -> str | None:
-    text = None if isinstance(function.node, ast.Lambda) else ast.get_docstring(function.node)
-    return text and text.partition("\n\n")[0]

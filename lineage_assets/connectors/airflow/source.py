@@ -104,7 +104,7 @@ class AirflowSource:
                     and "dag" in files.text(name).lower()
                 ):
                     world = Declarations(trees, self._options.variables, name)
-                    world.machine.load(name)
+                    world.machine.modules.load(name)
                     worlds[key, name] = world
             except Exception as error:  # One file, however odd, must not stop the others.
                 fail(key, name, error)

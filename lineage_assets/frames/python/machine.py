@@ -1,4 +1,4 @@
-"""Modules, calls, classes and assignment. What lies outside the files is left to a `World`."""
+"""Calls, classes and assignment. What lies outside the files is left to a `World`."""
 
 import ast
 import posixpath
@@ -15,6 +15,7 @@ from lineage_assets.frames.python.containers import call_method, change_list, se
 from lineage_assets.frames.python.expressions import evaluate, key_of, subscript_key
 from lineage_assets.frames.python.heap import Heap
 from lineage_assets.frames.python.library import Library, Opened, Partial
+from lineage_assets.frames.python.modules import Modules
 from lineage_assets.frames.python.statements import run
 from lineage_assets.frames.python.trees import Trees
 from lineage_assets.frames.python.values import (
@@ -31,7 +32,6 @@ from lineage_assets.frames.python.values import (
     Package,
     Place,
     Scope,
-    TooMuchError,
     Unknown,
     Unsettled,
     Value,
@@ -41,7 +41,6 @@ from lineage_assets.frames.python.values import (
     is_unsettled,
     items_of,
 )
-from lineage_assets.model.errors import LineageError
 
 _DEEPEST = 25
 
@@ -106,67 +105,8 @@ class Machine:
         self.statement: ast.stmt | None = None
         self.scope = Scope("")
         """The statement in hand, and its variables."""
-        self.trees, self._files = trees, trees.files
-        self._modules: dict[str, Scope] = {}
-        self.import_budget: Budget | None = None
-        """If set, imported modules are followed on it, and what fails in one is taken for outside code."""
-        self.unread: dict[str, str] = {}
-        """Those modules and variables by their dotted names, each with the reason."""
-
-    def load(self, file: str, as_main: bool = False) -> Scope:
-        if file not in self._modules:
-            self._modules[file] = Scope(file, names={"__name__": "__main__"} if as_main else {})
-            run(self, self.trees[file].body, self._modules[file])
-        return self._modules[file]
-
-    def module(self, dotted: str, level: int, importer: str) -> Value:
-        parts = dotted.split(".") if dotted else []
-        if level:
-            homes = [posixpath.normpath(posixpath.join(importer, *[".."] * level))]
-        elif parts[0] in sys.stdlib_module_names or parts[0] == "airflow":
-            homes = []
-        else:
-            homes = self._files.homes()
-            homes += [*(f"{home}/plugins" for home in homes), posixpath.dirname(importer)]
-        for home in homes:
-            if found := self._local(posixpath.normpath(posixpath.join(home, *parts))):
-                return found
-        return Outside(dotted)
-
-    def _local(self, path: str) -> Scope | Package | Outside | None:
-        for file in map(posixpath.normpath, (f"{path}.py", f"{path}/__init__.py")):
-            if self._files.exists(file):
-                return self._imported(file, self.import_budget) if self.import_budget else self.load(file)
-        return Package(path) if self._files.holds_code(path) else None
-
-    def _imported(self, file: str, budget: Budget) -> Scope | Outside:
-        dotted = "./" + file.removesuffix(".py").removesuffix("/__init__")  # No package has such a name.
-        if file not in self._modules and dotted not in self.unread:
-            try:
-                body = self.trees[file].body
-            except LineageError as error:
-                self.unread[dotted] = str(error)
-            else:
-                scope = self._modules[file] = Scope(file)
-                for statement in body:
-                    if not self._followed_on(budget, statement, scope):
-                        reason = (
-                            f"{self._files.shown(file)}:{statement.lineno} takes too many steps to follow"
-                        )
-                        for name in _names_set_by(statement, scope):
-                            scope.names[name] = Outside(f"{dotted}.{name}")
-                            self.unread[f"{dotted}.{name}"] = reason
-        return self._modules.get(file) or Outside(dotted)
-
-    def _followed_on(self, budget: Budget, statement: ast.stmt, scope: Scope) -> bool:
-        before = self.doubts, self.tests, self.attempted, dict(self.stopped_at)
-        try:
-            with self.budget.paid_by(budget):
-                run(self, [statement], scope)
-        except (TooMuchError, RecursionError):
-            self.doubts, self.tests, self.attempted, self.stopped_at = before
-            return False
-        return True
+        self.trees = trees
+        self.modules = Modules(self)
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, scope: Scope) -> Function:
         spec = node.args
@@ -262,10 +202,10 @@ class Machine:
             return Outside(f"{value.callee.name}.{name}", value)
         if isinstance(value, Scope):
             inner = value.file.endswith("__init__.py") and name not in value.names
-            found = self._local(posixpath.join(posixpath.dirname(value.file), name)) if inner else None
+            found = self.modules.local(posixpath.join(posixpath.dirname(value.file), name)) if inner else None
             return found or value.names.get(name, Unknown())
         if isinstance(value, Package):
-            return self._local(f"{value.folder}/{name}") or Outside(
+            return self.modules.local(f"{value.folder}/{name}") or Outside(
                 f"{value.folder.replace('/', '.')}.{name}"
             )
         if isinstance(value, Instance):
@@ -396,14 +336,3 @@ def _bound(function: Function, made: Made) -> dict[str, Value]:
     if spec.kwarg:
         names[spec.kwarg.arg] = {**kwargs, **({Unknown(): Unknown()} if made.spread else {})}
     return names
-
-
-def _names_set_by(statement: ast.stmt, scope: Scope) -> set[str]:
-    """With the collections that it names, which it may have filled in part."""
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return {alias.asname or alias.name for alias in statement.names}
-    names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-    stored = [
-        n for n in names if isinstance(n.ctx, ast.Store) or isinstance(scope.names.get(n.id), list | dict)
-    ]
-    return {node.id for node in stored} | ({statement.name} if hasattr(statement, "name") else set())

@@ -247,11 +247,11 @@ def _class(machine: "Machine", node: ast.ClassDef, scope: Scope) -> None:
 def _import(machine: "Machine", node: ast.Import, scope: Scope) -> None:
     for alias in node.names:
         name = alias.name if alias.asname else alias.name.partition(".")[0]
-        scope.names[alias.asname or name] = machine.module(name, 0, scope.file)
+        scope.names[alias.asname or name] = machine.modules.find(name, 0, scope.file)
 
 
 def _import_from(machine: "Machine", node: ast.ImportFrom, scope: Scope) -> None:
-    module = machine.module(node.module or "", node.level, scope.file)
+    module = machine.modules.find(node.module or "", node.level, scope.file)
     for alias in node.names:
         if alias.name != "*":
             scope.names[alias.asname or alias.name] = machine.attribute(module, alias.name)

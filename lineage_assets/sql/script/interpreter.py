@@ -8,11 +8,11 @@ from functools import partial
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import CHOSEN, COPY, derive, digest
-from lineage_assets.sql.memory import LAST_RESULT, Memory, Notes, Temporary, Variable, unite
-from lineage_assets.sql.query.reading import opaque
+from lineage_assets.sql.memory import LAST_RESULT, Memory, Notes, Temporary, Variable
 from lineage_assets.sql.query.scope import Scope
 from lineage_assets.sql.script import calls
-from lineage_assets.sql.script.into import into_clause, split_into
+from lineage_assets.sql.script.cursors import fetch, open_cursor, rows_of
+from lineage_assets.sql.script.into import split_into
 from lineage_assets.sql.script.library import Library, walk
 from lineage_assets.sql.script.nodes import Block, Choice, Declaration, Loop, Node, Return
 from lineage_assets.sql.script.variables import ASSIGNS, Variables
@@ -22,7 +22,6 @@ from lineage_assets.sql.statements.session import Session
 from lineage_assets.sql.statements.targets import file_target
 from lineage_assets.sql.text.fragment import Fragment
 from lineage_assets.sql.text.lexer import Kind
-from lineage_assets.sql.text.repairs import QUERY_STARTS
 
 _COST_OF_A_REPEAT = 2000
 _RUN = ("EXECUTE", "CALL", "INSERT", "UPDATE", "DELETE")
@@ -182,27 +181,13 @@ class Interpreter:
                     target, replace(bounds, trace=derive("each", [(CHOSEN, bounds.trace)])), scope
                 )
             return bounds
-        rows = self._rows_of(source, scope)
+        rows = rows_of(self, source, scope)
         if len(targets) == 1:
             self.variables.records.setdefault(targets[0].value(0).lower(), None)
         self.variables.assign_row(targets, Relation(rows.entries), scope)
         rounds = derive("rounds", [(COPY, rows.rows)])
         rounds.over = rows.tables
         return Variable(rounds, scope.reading.notes)
-
-    def _rows_of(self, source: Fragment, scope: Scope) -> Relation:
-        """A query, dynamic or not, or a cursor by name."""
-        while source.word(0) == "(" and source.after_brackets(0) == len(source):
-            source = source.inside(0)
-        for _ in range(2):  # A cursor can be declared over a prepared statement.
-            if source.word(1) in ("", "(") and (query := self.variables.cursor(source.value(0), scope)):
-                self.variables.bind_cursor(source, scope)
-                source = query
-        if source.word(0) in (*QUERY_STARTS, "INSERT", "UPDATE", "DELETE"):
-            return self.variables.rows(source, scope)
-        if source.word(0) == "CALL":
-            return unite(calls.call(self, source, scope) or [Relation([])])
-        return unite(calls.dynamic(self, source, scope) or [Relation([])])
 
     def _statement(self, statement: Fragment) -> None:
         if not len(statement):
@@ -223,16 +208,10 @@ class Interpreter:
     def _procedural(self, statement: Fragment, scope: Scope) -> bool:
         """Runs the statement if it belongs to the procedural language rather than to SQL."""
         word, rest = statement.word(0), statement[1:]
-        started = next(
-            (n for n in statement.outer() if statement.word(n) == "(" and statement.word(n + 1) in _RUN), None
-        )
         if statement.has("ASYNC ("):
             self._statement(statement.inside(1))
-        elif started and statement.word(started - 1) in (
-            ":=",
-            "DEFAULT",
-        ):  # A RESULTSET runs when it is assigned.
-            self._rows_of(statement.inside(started), scope)
+        elif started := _result_set_at(statement):
+            rows_of(self, statement.inside(started), scope)
             self.variables.set_cursor(statement.value(word == "LET").lower(), statement.inside(started))
         elif self._is_assignment(statement):
             self.variables.assignment(statement, scope)
@@ -251,9 +230,9 @@ class Interpreter:
                 self.give_back(rows, scope)
             self.variables.note_found(rows, scope)
         elif word in ("OPEN", "PREPARE"):
-            self._open(rest, scope)
+            open_cursor(self, rest, scope)
         elif word == "FETCH":
-            self._fetch(rest, scope)
+            fetch(self, rest, scope)
         elif (
             results := calls.run_if_call(self, statement, scope, self._blocks > 0 or bool(self.running))
         ) is not None:
@@ -299,7 +278,7 @@ class Interpreter:
         if gives_rows and (
             word != "(" or (value.after_brackets(0) == len(value) and self.results is not None)
         ):
-            self.give_back(self._rows_of(value[1:] if word in ("QUERY", "TABLE") else value, scope), scope)
+            self.give_back(rows_of(self, value[1:] if word in ("QUERY", "TABLE") else value, scope), scope)
         elif word == "NEXT" and len(value) == 1:
             self.give_back(
                 Relation(
@@ -311,29 +290,6 @@ class Interpreter:
             rows = self.variables.evaluate(value[1:] if word == "NEXT" else value, scope)
             if self.results is not None:
                 self.give_back(rows, scope)
-
-    def _open(self, rest: Fragment, scope: Scope) -> None:
-        """OPEN a cursor, or PREPARE a statement."""
-        at = rest.find(("FOR", "FROM", "AS"))
-        if at is None:
-            return self.variables.bind_cursor(rest, scope)
-        self.variables.set_cursor(".".join(rest[:at].name_parts()[:1]).lower(), rest[at + 1 :])
-        if rest.word(at) == "FOR" and self.running:  # A caller may be the one who fetches.
-            self.give_back(self._rows_of(rest[at + 1 :], scope), scope)
-        return None
-
-    def _fetch(self, rest: Fragment, scope: Scope) -> None:
-        at = rest.find(("INTO",))
-        if at is None:
-            return
-        targets, edit = into_clause(rest, at)
-        name = rest[edit.start - 1 : edit.start]
-        if name.value(0).lower() in self.variables.cursors:
-            rows = self._rows_of(name, scope)
-        else:
-            message = f"The cursor {name.text} is opened elsewhere. Give the code that opens it too."
-            rows = opaque(scope.reading.gap(GapKind.OPAQUE_CODE, message, None), "cursor")
-        self.variables.assign_row(targets, rows, scope)
 
     def _sql(self, statement: Fragment, scope: Scope) -> None:
         if statement.has("EXPLAIN ANALYZE") and statement.word(2) in (
@@ -380,6 +336,13 @@ class Interpreter:
         target = named_target(table[:stop], scope, self.session)
         for rows in results:
             target.add(rows.with_entries(target.by_position(rows, names)))
+
+
+def _result_set_at(statement: Fragment) -> int | None:
+    """The bracket of a RESULTSET's statement, which runs when it is assigned."""
+    opened = (n for n in statement.outer() if statement.word(n) == "(" and statement.word(n + 1) in _RUN)
+    at = next(opened, None)
+    return at if at and statement.word(at - 1) in (":=", "DEFAULT") else None
 
 
 def _assigned_in(loop: Loop) -> set[str]:
