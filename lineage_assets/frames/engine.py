@@ -69,12 +69,6 @@ def _is_wrapped(value: Value) -> bool:
     return isinstance(value, Made) and value.callee.last in ("Output", "MaterializeResult")
 
 
-def call_function(run: Run, name: str, arguments: Mapping[str, Value], line: int | None = None) -> Value:
-    """Follows the function of that name nearest to `line`, without its decorators."""
-    load_quietly(run)
-    return enter(run, function_at(run, run.tracer.file, name, line), arguments)
-
-
 def load_quietly(run: Run) -> None:
     """What a module does when it is imported is not the work of one of its functions."""
     try:

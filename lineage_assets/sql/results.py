@@ -20,6 +20,27 @@ from lineage_assets.sql.statements.session import Session, Write
 
 
 def collect(ran: Ran, context: SqlContext, session: Session) -> Lineage:
+    writes, datasets = _with_results_named(ran, context, session)
+    groups: dict[object, list[Write]] = {}
+    for index, write in enumerate(writes):
+        groups.setdefault((write.job, write.dataset) if write.dataset else index, []).append(write)
+    definitions = [_definition(group, ran, context, session) for group in groups.values()]
+    for job, seen in ran.seen.items():
+        own = [write.notes for write in writes if write.job == job]
+        definitions += _leftover(job, seen, own, ran, context, session)
+    for table in session.tables.created.values():
+        if table.created_as is not None and table.ref != context.target:
+            fields = tuple(Field(name, kind) for name, kind in table.columns.items())
+            datasets.append(Dataset(table.ref, table.created_as, fields, table.complete))
+    jobs = [
+        Job(name, session.rules.name or None)
+        for name in dict.fromkeys(".".join(r.name) for r in ran.routines)
+    ]
+    return Lineage(tuple(definitions), tuple(datasets), tuple(jobs))
+
+
+def _with_results_named(ran: Ran, context: SqlContext, session: Session) -> tuple[list[Write], list[Dataset]]:
+    """The writes, with the last bare SELECT as the context's target; and that target, if there is one."""
     writes, datasets = list(session.writes), []
     results = [n for n, write in enumerate(writes) if write.dataset is None and write.job == context.job]
     reading = Reading(session, "", context.first_line)
@@ -45,22 +66,7 @@ def collect(ran: Ran, context: SqlContext, session: Session) -> Lineage:
         datasets.append(
             Dataset(context.target, fields=fields, complete=bool(fields) and not relation.unlisted)
         )
-    groups: dict[object, list[Write]] = {}
-    for index, write in enumerate(writes):
-        groups.setdefault((write.job, write.dataset) if write.dataset else index, []).append(write)
-    definitions = [_definition(group, ran, context, session) for group in groups.values()]
-    for job, seen in ran.seen.items():
-        own = [write.notes for write in writes if write.job == job]
-        definitions += _leftover(job, seen, own, ran, context, session)
-    for table in session.tables.created.values():
-        if table.created_as is not None and table.ref != context.target:
-            fields = tuple(Field(name, kind) for name, kind in table.columns.items())
-            datasets.append(Dataset(table.ref, table.created_as, fields, table.complete))
-    jobs = [
-        Job(name, session.rules.name or None)
-        for name in dict.fromkeys(".".join(r.name) for r in ran.routines)
-    ]
-    return Lineage(tuple(definitions), tuple(datasets), tuple(jobs))
+    return writes, datasets
 
 
 def _with_real_columns(relation: Relation, real: Sequence[str], line: int) -> Relation:

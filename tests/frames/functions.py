@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from lineage_assets.frames.engine import Input, Request, analyze, call_function, returned
+from lineage_assets.frames.engine import Input, Request, analyze, enter, function_at, load_quietly, returned
 from lineage_assets.frames.python.values import Value
 from lineage_assets.frames.run import Run
 from lineage_assets.frames.values import Frame
@@ -21,7 +21,8 @@ def analyze_function(
     """What the function returns is written to `target`. An argument is an `Input` or a plain value."""
 
     def follow(run: Run) -> None:
-        result = call_function(run, name, arguments, line)
+        load_quietly(run)
+        result = enter(run, function_at(run, run.tracer.file, name, line), arguments)
         if result is not None or not run.writes:
             result = returned(result)
             run.write(target, result.with_index() if isinstance(result, Frame) else result)

@@ -218,38 +218,12 @@ class Templates:
                 )
             case nodes.Concat():
                 return self._library.joined([self._shown(part, names) for part in node.nodes])
-            case nodes.And() | nodes.Or():
-                left = value(node.left)
-                return (
-                    Unknown()
-                    if truth(left) is None
-                    else left
-                    if truth(left) is isinstance(node, nodes.Or)
-                    else value(node.right)
-                )
+            case nodes.And() | nodes.Or() | nodes.Not() | nodes.CondExpr() | nodes.Test():
+                return _by_truth(node, value)
             case nodes.BinExpr():
                 return self._library.combine(node.operator, value(node.left), value(node.right))
-            case nodes.Not():
-                return Unknown() if (holds := truth(value(node.node))) is None else not holds
-            case nodes.CondExpr():
-                holds = truth(value(node.test))
-                return (
-                    Unknown()
-                    if holds is None
-                    else value(node.expr1)
-                    if holds
-                    else value(node.expr2)
-                    if node.expr2
-                    else ""
-                )
             case nodes.Compare(ops=[operand]):
                 return self._compare(operand.op, value(node.expr), value(operand.expr))
-            case nodes.Test(name="defined" | "none"):
-                return (
-                    Unknown()
-                    if truth(given := value(node.node)) is None
-                    else node.name == "defined" or given is None
-                )
             case nodes.Call() | nodes.Filter() if node.node and not (node.dyn_args or node.dyn_kwargs):
                 kwargs = {str(pair.key): value(pair.value) for pair in node.kwargs}
                 made = Made(
@@ -324,3 +298,18 @@ def _code(node: nodes.Node | None) -> str:
         case nodes.Neg():
             return f"-{_code(node.node)}"
     return "unknown"
+
+
+def _by_truth(node: nodes.Node, value: Callable[[nodes.Node], Value]) -> Value:
+    """Unknown, unless the truth of what it tests is known."""
+    match node:
+        case nodes.And() | nodes.Or() if (holds := truth(left := value(node.left))) is not None:
+            return left if holds is isinstance(node, nodes.Or) else value(node.right)
+        case nodes.Not() if (holds := truth(value(node.node))) is not None:
+            return not holds
+        case nodes.CondExpr() if (holds := truth(value(node.test))) is not None:
+            chosen = node.expr1 if holds else node.expr2
+            return value(chosen) if chosen else ""
+        case nodes.Test(name="defined" | "none") if truth(given := value(node.node)) is not None:
+            return node.name == "defined" or given is None
+    return Unknown()

@@ -146,15 +146,8 @@ class _Survey:
                 )
         for place in sorted(schemas.keys() - {entry[0] for entry in wanted}):
             match = _SUBJECT.fullmatch(_stem(place))
-            wanted.append(
-                (
-                    place,
-                    None,
-                    match[1] if match else _stem(place),
-                    match[2] if match else "value",
-                    bool(match),
-                )
-            )
+            topic, side = (match[1], match[2]) if match else (_stem(place), "value")
+            wanted.append((place, None, topic, side, bool(match)))
         shapes = [self._shape(place, message, schemas[place][1]) for place, message, *_ in wanted]
         for (place, _, topic, side, certain), shape in zip(wanted, shapes, strict=True):
             lends = not schemas[place][1] and (

@@ -93,16 +93,8 @@ def _joined(run: "Run", left: _Side, right: _Side, how: str) -> Sheet:
     if len(left.keys) != len(right.keys):
         raise UnfollowedError
     pairs = list(zip(left.keys, right.keys, strict=True))
-
-    def value(own: Output, other: Output) -> Trace:
-        kept = {"left": [own], "left_anti": [own], "right": [other], "right_anti": [other]}.get(
-            how, [own, other]
-        )
-        return either(list(dict.fromkeys(key.trace for key in kept)), "key")
-
-    both = left.by_index and right.by_index
     merged = {
-        own.name: Output(own.name, value(own, other))
+        own.name: Output(own.name, _joined_key(own, other, how))
         for own, other in pairs
         if own.name and not left.by_index and (own.name == other.name or right.by_index)
     }
@@ -128,12 +120,17 @@ def _joined(run: "Run", left: _Side, right: _Side, how: str) -> Sheet:
     sheet = Sheet(
         relation, (), theirs.order if how == "right" else ours.order, ours.doubtful | theirs.doubtful
     )
-    if both:
-        return sheet.indexed([Output(own.name, value(own, other)) for own, other in pairs])
+    if left.by_index and right.by_index:
+        return sheet.indexed([Output(own.name, _joined_key(own, other, how)) for own, other in pairs])
     if right.by_index or left.by_index:
         return sheet.indexed(ours.index if right.by_index else theirs.index)
     levels = [merged[name] for name in in_index if name not in relations.names(first)]
     return sheet.indexed(levels) if levels else sheet.renumbered()
+
+
+def _joined_key(own: Output, other: Output, how: str) -> Trace:
+    one_sided = {"left": [own], "left_anti": [own], "right": [other], "right_anti": [other]}
+    return either(list(dict.fromkeys(key.trace for key in one_sided.get(how, [own, other]))), "key")
 
 
 def _suffixed(run: "Run", sides: Sequence[Relation], suffixes: Sequence[str], keys: set[str]) -> list[Entry]:

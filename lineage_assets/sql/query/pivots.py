@@ -211,12 +211,8 @@ def _unpivot(
 
     def column(name: exp.Expr, trace: Trace) -> Output:
         trace.describe, trace.line = lambda: shown, reading.line(node)
-        return Output(
-            name.name,
-            trace,
-            trace.line,
-            reading.name(name.this if isinstance(name, exp.Column) else name).stored,
-        )
+        stored = reading.name(name.this if isinstance(name, exp.Column) else name).stored
+        return Output(name.name, trace, trace.line, stored)
 
     cells = [cell for row in rows for cell in row]
     names = " ".join([*sorted(used), *(group.alias for group in groups)])
@@ -235,11 +231,8 @@ def _unpivot(
         else entry
         for entry in without(scope.star(), frozenset(used))
     ]
-    added = (
-        [*taken, *label]
-        if node.args.get("value_columns_first") or reading.rules.family == "bigquery"
-        else [*label, *taken]
-    )
+    values_first = node.args.get("value_columns_first") or reading.rules.family == "bigquery"
+    added = [*taken, *label] if values_first else [*label, *taken]
     step = row_step(
         FILTER, f"unpivot {len(rows)}", [] if keeps_nulls else cells, lambda: shown, reading.line(node)
     )

@@ -207,16 +207,7 @@ def _trigger(reader: "Reader", routine: Routine, kind: str) -> Node | None:
     )
     while reader.up_to(openers) is not None and _is_option(reader):
         reader.at += 1
-    options = script[start : reader.at]
-    rows, tables = ["new", "old"], ["inserted", "deleted"] if script.family == "tsql" else []
-    for index in (n for n in options.outer() if options.word(n) in ("NEW", "OLD", "NEW_TABLE", "OLD_TABLE")):
-        at = next(
-            n for n in range(index + 1, len(options) + 1) if options.word(n) not in ("ROW", "TABLE", "AS")
-        )
-        is_table = "TABLE" in options.word(index) or options.word(index + 1) == "TABLE"
-        (tables if is_table else rows).append(options.value(at).lower())
-    when = options.find(("WHEN", "WHERE"))
-    trigger = Trigger(table, tuple(rows), tuple(tables), None if when is None else options[when + 1 :])
+    trigger = _trigger_on(table, script[start : reader.at])
     if reader.take("EXECUTE"):
         call = reader.plain()
         return replace(
@@ -236,3 +227,16 @@ def _trigger(reader: "Reader", routine: Routine, kind: str) -> Node | None:
     )
     reader.in_body = was_in_body
     return replace(routine, trigger=trigger, body=body)
+
+
+def _trigger_on(table: Fragment, options: Fragment) -> Trigger:
+    """With its condition, and the names under which its body sees the changed rows."""
+    rows, tables = ["new", "old"], ["inserted", "deleted"] if options.family == "tsql" else []
+    for index in (n for n in options.outer() if options.word(n) in ("NEW", "OLD", "NEW_TABLE", "OLD_TABLE")):
+        at = next(
+            n for n in range(index + 1, len(options) + 1) if options.word(n) not in ("ROW", "TABLE", "AS")
+        )
+        is_table = "TABLE" in options.word(index) or options.word(index + 1) == "TABLE"
+        (tables if is_table else rows).append(options.value(at).lower())
+    when = options.find(("WHEN", "WHERE"))
+    return Trigger(table, tuple(rows), tuple(tables), None if when is None else options[when + 1 :])

@@ -10,6 +10,7 @@ from lineage_assets.sql.flow.trace import (
     CONDITIONAL,
     COPY,
     JOIN,
+    Trace,
     derive,
 )
 from lineage_assets.sql.memory import unite
@@ -133,25 +134,11 @@ def _delete(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
 
 
 def _merge(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
-    reading = scope.reading
     own = add_from_item(node.this, scope)[0]
     own_rows = scope.rows
     incoming = add_from_item(node.args["using"], scope)
     target = target_of(own, scope, session)
-    condition = node.args.get("on")
-    keys = [trace_expression(part, scope) for part in conjuncts(condition)] if condition else []
-    keys += [
-        among(side, key, scope).trace
-        for key in node.args.get("using_cond") or ()
-        for side in ([own], incoming)
-    ]
-    step = row_step(
-        JOIN,
-        "merge",
-        keys,
-        reading.describe(condition, "MERGE ON") if condition else None,
-        reading.line(condition),
-    )
+    step = _merge_join(node, own, incoming, scope)
     scope.rows = derive("merge", [(COPY, own_rows), (COPY, scope.rows), (COPY, step)])
     written = [Relation([])]
     for when in node.args["whens"].expressions:
@@ -175,6 +162,24 @@ def _merge(node: exp.Expr, scope: Scope, session: Session) -> Relation | None:
     for source in scope.sources:
         source.only_qualified = False
     return returning(node, own, scope, scope.rows, target)
+
+
+def _merge_join(node: exp.Expr, own: Source, incoming: Sequence[Source], scope: Scope) -> Trace:
+    reading = scope.reading
+    condition = node.args.get("on")
+    keys = [trace_expression(part, scope) for part in conjuncts(condition)] if condition else []
+    keys += [
+        among(side, key, scope).trace
+        for key in node.args.get("using_cond") or ()
+        for side in ([own], incoming)
+    ]
+    return row_step(
+        JOIN,
+        "merge",
+        keys,
+        reading.describe(condition, "MERGE ON") if condition else None,
+        reading.line(condition),
+    )
 
 
 def _merge_action(

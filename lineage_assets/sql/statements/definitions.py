@@ -51,11 +51,7 @@ def create(node: exp.Expr, scope: Scope, session: Session) -> None:
         )
         return _create_empty(listed, properties, target, scope)
     names = [item for item in listed if isinstance(item, exp.Identifier | exp.ColumnDef)]
-    if names and scope.reading.rules.family == "mysql" and kind is DatasetKind.TABLE:
-        extra = [Output(name.name, constant("null")) for name in names if not source.named(name.name.lower())]
-        source = source.with_entries([*extra, *source.entries])
-    elif names:
-        source = renamed(source, names, scope)
+    source = _under_names(source, names, kind, scope) if names else source
     no_data = first(exp.WithDataProperty)
     if no_data and no_data.args.get("no") and not first(exp.MaterializedProperty) and target.key:
         target.create(source, kind)
@@ -70,6 +66,14 @@ def _contents(node: exp.Expr, scope: Scope, session: Session) -> Relation | None
     if clone := node.args.get("clone"):
         return named_table(clone.this, scope).relation
     return session.relation(node.expression, with_ctes(node, scope)) if node.expression else None
+
+
+def _under_names(source: Relation, names: Sequence[exp.Expr], kind: DatasetKind, scope: Scope) -> Relation:
+    """A MySQL table's listed columns are added to the query's. Elsewhere they rename them."""
+    if scope.reading.rules.family != "mysql" or kind is not DatasetKind.TABLE:
+        return renamed(source, names, scope)
+    extra = [Output(name.name, constant("null")) for name in names if not source.named(name.name.lower())]
+    return source.with_entries([*extra, *source.entries])
 
 
 def _create_empty(
@@ -99,14 +103,8 @@ def _create_empty(
         kind = column.args.get("kind")
         types.append(scope.reading.script.render(kind.copy()) if kind else None)
         # A temporary table's types and defaults change the values that pass through it.
-        entries.append(
-            Output(
-                text,
-                constant(" ".join(map(spelled, list(column.iter_expressions())[1:]))),
-                scope.reading.line(column),
-                stored,
-            )
-        )
+        declared = constant(" ".join(map(spelled, list(column.iter_expressions())[1:])))
+        entries.append(Output(text, declared, scope.reading.line(column), stored))
     target.create(Relation(entries), DatasetKind.TABLE, types, empty=True)
     target.session.generated[target.label] = {
         c.name.lower(): _formula(c) for c in columns if _is_generated(c)
