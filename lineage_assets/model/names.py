@@ -8,6 +8,8 @@ from typing import NamedTuple, TypeVar
 T = TypeVar("T")
 
 ASSET_NAMESPACE = "dagster"
+ASSET_SOURCE = "dagster"
+"""The source under which the sensor records what Dagster's assets did."""
 DBT_NAMESPACE = "dbt"
 USUAL_SCHEMAS = {"tsql": "dbo", "snowflake": "public", "postgres": "public", "redshift": "public"}
 """By dialect, the schema of a connection that names only its database."""

@@ -15,13 +15,12 @@ import dagster as dg
 from lineage_assets.analysis.governance.policy import Result, Verdict, judge
 from lineage_assets.model.definition import Definition
 from lineage_assets.model.memory_graph import MemoryGraph
-from lineage_assets.model.names import asset_ref
+from lineage_assets.model.names import ASSET_SOURCE, asset_ref
 from lineage_assets.model.report import Claim, Statement
 from lineage_assets.model.rulebook import Severity, merged
 from lineage_assets.model.secrets import redact
 from lineage_assets.model.source import digest_of
 from lineage_assets.orchestration.payload import read_payload
-from lineage_assets.orchestration.sensor.output import SOURCE
 from lineage_assets.store.database import open_store
 from lineage_assets.store.history import standing_claims
 from lineage_assets.sync.config import config_in, load_config
@@ -98,8 +97,11 @@ class _Inspector:
             if entry and event and (lineage := read_payload(event.metadata)):
                 unit, at = key.to_user_string(), datetime.fromtimestamp(entry.timestamp, UTC)
                 variants[unit] = {one.variant for one in lineage.definitions}
-                fresh += [Claim(replace(one, source=SOURCE), SOURCE, unit, at) for one in lineage.definitions]
-                fresh += [Claim(one, SOURCE, unit, at) for one in lineage.datasets]
+                fresh += [
+                    Claim(replace(one, source=ASSET_SOURCE), ASSET_SOURCE, unit, at)
+                    for one in lineage.definitions
+                ]
+                fresh += [Claim(one, ASSET_SOURCE, unit, at) for one in lineage.datasets]
         with open_store(self.store, create=True) as store, store.read() as connection:
             stored = standing_claims(connection)
         return [*(claim for claim in stored if not _is_replaced(claim, variants)), *fresh]
@@ -107,7 +109,7 @@ class _Inspector:
 
 def _is_replaced(claim: Claim[Statement], variants: Mapping[str, Collection[str]]) -> bool:
     """An incremental run leaves the lineage of the full one standing."""
-    if claim.source != SOURCE or claim.unit not in variants:
+    if claim.source != ASSET_SOURCE or claim.unit not in variants:
         return False
     variant = claim.statement.variant if isinstance(claim.statement, Definition) else ""
     return not variant or variant in variants[claim.unit]

@@ -26,14 +26,13 @@ from lineage_assets.exports.openlineage.spec import Json
 from lineage_assets.model.dataset import CheckResult, Job, Outcome, Run
 from lineage_assets.model.delivery import Message
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import asset_ref
+from lineage_assets.model.names import ASSET_SOURCE, asset_ref
 from lineage_assets.model.report import Report
 from lineage_assets.orchestration.sensor.assets import Assets
 from lineage_assets.orchestration.sensor.failures import safe_text
 from lineage_assets.orchestration.sensor.stored import BYTES_KEY, PARTITION_ROWS_KEY, ROWS_KEY
 
 # An asset key is unique in a deployment, so an asset that moves to another location keeps its history.
-SOURCE = "dagster"
 _OBSERVED = "observed:"
 _DBT_OUTCOMES = {
     "pass": Outcome.SUCCESS,
@@ -189,7 +188,9 @@ class Output:
         self.messages.append(Message(stream, label, json.dumps(event, separators=(",", ":"))))
 
     def _report(self, unit: str, at: float, lineage: Lineage, version: str | None = None) -> None:
-        self.reports.append(Report(SOURCE, unit, moment(at), lineage, self.run_id, code_version=version))
+        self.reports.append(
+            Report(ASSET_SOURCE, unit, moment(at), lineage, self.run_id, code_version=version)
+        )
 
 
 def units_of(key: AssetKey) -> tuple[str, str]:

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from dagster import AssetKey
 
-from lineage_assets.orchestration.sensor.output import SOURCE, units_of
+from lineage_assets.model.names import ASSET_SOURCE
+from lineage_assets.orchestration.sensor.output import units_of
 from lineage_assets.orchestration.sensor.roster import Roster
 from lineage_assets.store.database import Store
 from lineage_assets.store.positions import load_position, save_position
@@ -34,5 +35,5 @@ def retire_deleted(
     if after != before:
         with store.write() as connection:
             if gone:
-                retire(connection, SOURCE, gone, datetime.fromtimestamp(now, UTC))
+                retire(connection, ASSET_SOURCE, gone, datetime.fromtimestamp(now, UTC))
             save_position(connection, name, json.dumps(after))

@@ -14,6 +14,7 @@ from lineage_assets.connectors.notifications.wording import one_line
 from lineage_assets.model.codec import decode, encode
 from lineage_assets.model.delivery import Message, Receipt, Reply
 from lineage_assets.model.errors import LineageError
+from lineage_assets.model.names import ASSET_SOURCE
 from lineage_assets.model.notice import Breakage, Casualty, Notice
 from lineage_assets.model.source import digest_of
 from lineage_assets.store import outbox
@@ -23,7 +24,6 @@ from lineage_assets.store.outbox import Queue
 from lineage_assets.store.positions import load_position, save_position, turn
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.current.losses import Baseline, Look
-from lineage_assets.sync.current.outside import ASSETS
 from lineage_assets.sync.current.routes import Routes
 from lineage_assets.sync.deliver import Delivery, deliver
 
@@ -60,12 +60,12 @@ def queue_notice(connection: Connection, queue: Queue, notice: Notice) -> None:
 def _judge(
     connection: Connection, config: Config, scanned: Collection[str], before: str | None
 ) -> tuple[list[Breakage], str]:
-    options = {ASSETS: ""} | {
+    options = {ASSET_SOURCE: ""} | {
         entry.id: digest_of(sorted((k, v) for k, v in entry.section.value.items() if k not in _NO_SCOPE))
         for entry in config.sources
     }
     graph = graph_of(connection)
-    read = {name: digest for name, digest in options.items() if name in scanned or name == ASSETS}
+    read = {name: digest for name, digest in options.items() if name in scanned or name == ASSET_SOURCE}
     look = Look(connection, graph, decode(Baseline, before or "{}"), read)
     losses = look.losses()
     owners = {job.name: job.owners for job in graph.jobs()} if losses else {}

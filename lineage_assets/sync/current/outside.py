@@ -6,14 +6,11 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from lineage_assets.model.aliases import AUTHORITY, Role
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import ASSET_SOURCE, DatasetRef
 from lineage_assets.store import listings
 from lineage_assets.store.graph import graph_of
 from lineage_assets.sync.config import Config
 from lineage_assets.sync.current.snapshot import FORMAT, Node, Snapshot
-
-ASSETS = "dagster"
-"""The source under which Dagster's assets report."""
 
 
 def take_snapshot(connection: Connection, config: Config) -> Snapshot:
@@ -27,7 +24,7 @@ def take_snapshot(connection: Connection, config: Config) -> Snapshot:
         if name in homes
     ]
     sources = {ref: name for *_, name, ref in sorted(mentions, key=lambda one: one[:2], reverse=True)}
-    made = {homes.get(name) for name, said in roles.get(ASSETS, {}).items() if Role.WRITES in said}
+    made = {homes.get(name) for name, said in roles.get(ASSET_SOURCE, {}).items() if Role.WRITES in said}
     parents: defaultdict[DatasetRef, dict[DatasetRef, None]] = defaultdict(dict)
     jobs: defaultdict[DatasetRef, dict[str | None, None]] = defaultdict(dict)
     for found in graph.dependencies(sources):

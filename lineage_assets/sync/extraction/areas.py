@@ -21,8 +21,6 @@ from lineage_assets.sync.sources import open_source
 
 PATHS = "paths:"
 """Starts the name of an area that is no source: a path of the command line, or one of `claude.paths`."""
-ASSETS = "dagster"
-"""The source under which the sensor records what Dagster's assets did."""
 SCRIPTS = frozenset(
     ".sh .bash .ksh .zsh .ps1 .bat .cmd .awk .pl .rb .php .r .jl .sas .do .sps .scala .java .kt .groovy .cs "
     ".go .js .ts .pig .bteq .btq .ctl .jcl .cbl .dtsx .ktr .kjb .lkml".split()

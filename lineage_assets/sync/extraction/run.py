@@ -15,6 +15,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.findings import SOURCE_PREFIX
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.memory_graph import MemoryGraph
+from lineage_assets.model.names import ASSET_SOURCE
 from lineage_assets.model.report import Alias, Report
 from lineage_assets.model.source import Remembered
 from lineage_assets.store import scans, upkeep
@@ -25,7 +26,6 @@ from lineage_assets.store.record import record, retire
 from lineage_assets.sync.config_claude import claude_options
 from lineage_assets.sync.decisions import load_decisions
 from lineage_assets.sync.extraction.areas import (
-    ASSETS,
     PATHS,
     configured_paths,
     is_here,
@@ -76,7 +76,7 @@ def extract(
     options = claude_options(project.config, without=("api_key",) if dry_run else ())
     options = options.model_copy(update={"enabled": not dry_run})
     names = [name for name in scope.sources if not name.startswith((STATED, SOURCE_PREFIX))]
-    names += [*configured_paths(project.config, options), ASSETS] if scope.is_full else []
+    names += [*configured_paths(project.config, options), ASSET_SOURCE] if scope.is_full else []
     names += [named_path(path) for path in scope.paths if path.expanduser().exists()]
     with Claude(options) as claude:
         run = _Run(store, project, claude, progress)
@@ -101,7 +101,7 @@ def replay(store: Store, project: Project, scanned: Collection[str]) -> list[str
         return [f"What Claude inferred was not checked against the files: {error}"]
     run = _Run(store, project, Claude(options), None)
     # A shared store also holds other projects' areas, whose files this one cannot see.
-    own = {*scanned, *configured_paths(project.config, options), ASSETS}
+    own = {*scanned, *configured_paths(project.config, options), ASSET_SOURCE}
     run.gather([name for name in run.earlier if name in own or is_here(name)])
     run.record()
     run.settle()
