@@ -16,6 +16,7 @@ from lineage_assets.analysis.shapes import time_json
 from lineage_assets.connectors.git.command import git
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.secrets import redact
+from lineage_assets.model.wording import place_text
 from lineage_assets.store.database import Store
 from lineage_assets.store.graph import graph_of
 from lineage_assets.store.past_schemas import past_schemas
@@ -156,7 +157,7 @@ class Review:
 
 
 def with_place(evidence: Evidence) -> str:
-    place = f"{evidence.file}:{evidence.line}" if evidence.file and evidence.line else evidence.file
+    place = place_text(evidence.file, evidence.line)
     return f"{evidence.text}  ({place})" if place else evidence.text
 
 

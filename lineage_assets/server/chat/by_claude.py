@@ -9,11 +9,11 @@ from lineage_assets.claude.client import Called, Claude, Said
 from lineage_assets.claude.errors import ClaudeError
 from lineage_assets.claude.request import Lookups, Prompt
 from lineage_assets.model.errors import LineageError, MissingExtraError
+from lineage_assets.model.wording import minute_text
 from lineage_assets.server.chat.answerer import Turn
 from lineage_assets.server.chat.citations import citations
 from lineage_assets.server.chat.parts import Items, Message, Part, Progress, Text
 from lineage_assets.server.chat.rules.answerer import answer_by_rules, is_for_the_rules
-from lineage_assets.server.chat.wording import when
 from lineage_assets.sync.config_claude import claude_for
 
 _MOST_EARLIER = 12
@@ -79,7 +79,7 @@ def _doing(call: Called) -> str:
 
 
 def _prompt(turn: Turn) -> Prompt:
-    context = [f"It is {when(turn.now)}."]
+    context = [f"It is {minute_text(turn.now)}."]
     if turn.view:
         context.append(f"The explorer shows this, which is what 'this' means: {json.dumps(dict(turn.view))}")
     if turn.uploads:

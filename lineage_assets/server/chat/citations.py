@@ -12,8 +12,9 @@ from lineage_assets.claude.client import Called
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import counted
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, View
-from lineage_assets.server.chat.wording import MOST_ITEMS, cited, counted, full_name, item, listed, view_of
+from lineage_assets.server.chat.wording import MOST_ITEMS, cited, full_name, item, listed, view_of
 
 _NAME = re.compile(r"`([\w./:-]{1,300})`")
 _WORD = re.compile(r"\w+")

@@ -12,11 +12,12 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.graph import Graph, PlacedGap
 from lineage_assets.model.lineage import Lineage
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import counted
 from lineage_assets.server.chat.harvest import UploadedFile, harvest_files
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, Text, Uploaded
 from lineage_assets.server.chat.privacy import masked_text
 from lineage_assets.server.chat.sources import RefusedError
-from lineage_assets.server.chat.wording import cited, counted, gap_items, item, listed, view_of
+from lineage_assets.server.chat.wording import cited, gap_items, item, listed, view_of
 from lineage_assets.server.chat.workspace import is_redefinition, report_of, source_of
 from lineage_assets.store import conversations, upkeep
 from lineage_assets.store.contents import decoded

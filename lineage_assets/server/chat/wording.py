@@ -1,13 +1,14 @@
 """The pieces that answers are put together from."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from lineage_assets.analysis.blind import consumer_name
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.graph import Graph, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef, id_of
+from lineage_assets.model.wording import clipped, joined, place_text
 from lineage_assets.server.chat.parts import Cited, Item, Items, Tone, View
 
 MOST_ITEMS = 25
@@ -15,32 +16,16 @@ _MOST_CITED = 200
 _LONGEST_CODE = 400
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
-def joined(words: Iterable[str], most: int = 6) -> str:
-    found = list(dict.fromkeys(words))
-    if len(found) > most:
-        found[most:] = [f"{len(found) - most:,} more"]
-    return " and ".join(filter(None, (", ".join(found[:-1]), *found[-1:])))
-
-
 def quoted(refs: Iterable[ColumnRef]) -> str:
     return joined(f"`{ref}`" for ref in refs)
 
 
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-
-
 def place(file: str | None, line: int | None) -> str:
-    return f"{file}:{line}" if file and line else file or ""
+    return place_text(file, line) or ""
 
 
 def item(ref: ColumnRef, detail: str = "", code: str = "", where: str = "") -> Item:
-    short = code if len(code) <= _LONGEST_CODE else code[: _LONGEST_CODE - 1] + "…"
-    return Item(str(ref), detail, short, where, Cited.of(ref))
+    return Item(str(ref), detail, clipped(code, _LONGEST_CODE), where, Cited.of(ref))
 
 
 def listed(title: str, items: Iterable[Item], tone: Tone = "plain") -> Iterator[Items]:

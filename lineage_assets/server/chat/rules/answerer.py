@@ -6,6 +6,7 @@ from datetime import datetime
 
 from lineage_assets.analysis.times import parse_time
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import minute_text
 from lineage_assets.server.chat.answerer import Turn
 from lineage_assets.server.chat.parts import Choices, Part, Problem, Text, Uploaded
 from lineage_assets.server.chat.rules import changes, exporting, facts, flow, governing, scanning
@@ -16,7 +17,6 @@ from lineage_assets.server.chat.rules.offers import abilities
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.subjects import Subjects, UnsettledError
 from lineage_assets.server.chat.rules.words import Word, stems_of, words_of
-from lineage_assets.server.chat.wording import when
 
 _ABOUT_ONE: Mapping[Intent, Callable[[Request, ColumnRef], Iterator[Part]]] = {
     Intent.TRACE: flow.traced,
@@ -142,10 +142,10 @@ def _last_reading(turn: Turn, lexicon: Lexicon) -> Reading | None:
 
 def _answer_as_of(request: Request) -> Iterator[Part]:
     if not any(True for _ in request.graph.names()):
-        yield Problem("not_found", f"Nothing was recorded yet at {when(request.now)}.")
+        yield Problem("not_found", f"Nothing was recorded yet at {minute_text(request.now)}.")
         return
     if request.reading.intent is not Intent.CHANGES:
-        yield Text(f"As of {when(request.now)}:\n")
+        yield Text(f"As of {minute_text(request.now)}:\n")
     yield from _answer(request)
 
 

@@ -7,9 +7,10 @@ from lineage_assets.analysis.changes import Difference, Kind
 from lineage_assets.analysis.diff import diff
 from lineage_assets.analysis.history import history
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import counted, minute_text
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, Text
 from lineage_assets.server.chat.rules.request import Request
-from lineage_assets.server.chat.wording import cited, counted, item, listed, place, view_of, when
+from lineage_assets.server.chat.wording import cited, item, listed, place, view_of
 
 _USUAL = timedelta(days=7)
 _ONLY_CODE = (
@@ -26,12 +27,12 @@ def _of_all(request: Request) -> Iterator[Part]:
     with request.turn.graphs(start) as before:
         was_empty = not any(True for _ in before.names())
         edits = diff(before, request.graph, start).edits
-    span = f"Between {when(start)} and {when(request.at) if request.at else 'now'}"
+    span = f"Between {minute_text(start)} and {minute_text(request.at) if request.at else 'now'}"
     datasets = list(dict.fromkeys(edit.dataset for edit in edits))
     text = f"{span}, {counted(len(datasets), 'dataset') if edits else 'nothing'} changed."
     if was_empty:
         text = (
-            f"Nothing was recorded yet at {when(start)}, so I cannot tell what changed since then. "
+            f"Nothing was recorded yet at {minute_text(start)}, so I cannot tell what changed since then. "
             f"{counted(len(datasets), 'dataset')} came into the record after it."
         )
     yield Text(f"{text} {_ONLY_CODE}")
@@ -49,23 +50,25 @@ def _of_one(request: Request, subject: ColumnRef) -> Iterator[Part]:
     events = history(request.graph, subject, since=start).events
     edits = [event for event in events if any(one.kind is not Kind.NEW for one in event.differences)]
     scope = f"`{subject}`" + (" or what feeds it" if subject.column else "")
-    span = (f" since {when(start)}" if start else "") + (f", up to {when(request.at)}" if request.at else "")
+    span = (f" since {minute_text(start)}" if start else "") + (
+        f", up to {minute_text(request.at)}" if request.at else ""
+    )
     if edits:
-        text = f"{counted(len(edits), 'change')} to {scope}{span}; the latest at {when(edits[0].at)}."
+        text = f"{counted(len(edits), 'change')} to {scope}{span}; the latest at {minute_text(edits[0].at)}."
     else:
         text = f"No change to {scope} is recorded{span}."
     versions = request.graph.versions(subject.dataset)
     if not versions:
         text += " No code that writes it is known."
     elif start is None or versions[0].since > start:
-        text += f" Its record starts at {when(versions[0].since)}, and what came before is not known."
+        text += f" Its record starts at {minute_text(versions[0].since)}, and what came before is not known."
     yield Text(f"{text} {_ONLY_CODE}")
     items = (
         _item(
             event.dataset,
             one,
             event.definition.file,
-            when(event.at),
+            minute_text(event.at),
             event.commit and f"commit {event.commit[:12]}",
         )
         for event in edits

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.exports.formats import FORMATS
+from lineage_assets.model.wording import joined
 from lineage_assets.server.chat.parts import Choice, Choices, Download, Part, Problem, Text, View
 from lineage_assets.server.chat.rules.names import match
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.subjects import Subjects, views_of
 from lineage_assets.server.chat.rules.words import Word
 from lineage_assets.server.chat.views import as_trace, format_for, is_an_answer
-from lineage_assets.server.chat.wording import joined, view_of
+from lineage_assets.server.chat.wording import view_of
 
 _EVERYTHING = frozenset("everything all whole entire full complete".split())
 _ABOUT_FILES = frozenset("answer result results format copy".split())

@@ -8,22 +8,13 @@ from lineage_assets.analysis.status import State, status
 from lineage_assets.analysis.trace import trace
 from lineage_assets.analysis.unused import unused
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import counted, joined, minute_text
 from lineage_assets.server.chat.parts import Items, Nodes, Part, Problem, Show, Text
 from lineage_assets.server.chat.rules.governing import blind_spots
 from lineage_assets.server.chat.rules.intents import Intent
 from lineage_assets.server.chat.rules.offers import next_steps
 from lineage_assets.server.chat.rules.request import Request
-from lineage_assets.server.chat.wording import (
-    MOST_ITEMS,
-    cited,
-    counted,
-    gap_items,
-    item,
-    joined,
-    listed,
-    view_of,
-    when,
-)
+from lineage_assets.server.chat.wording import MOST_ITEMS, cited, gap_items, item, listed, view_of
 
 
 def described(request: Request, subject: ColumnRef) -> Iterator[Part]:
@@ -79,14 +70,14 @@ def standing(request: Request, subject: ColumnRef | None) -> Iterator[Part]:
     if not known:
         text = f"No failed run, failed check or missed SLA is recorded {scope}."
     if subject and (built := found.last_built.get(subject.dataset)):
-        text += f" It was last built at {when(built)}."
+        text += f" It was last built at {minute_text(built)}."
     if unseen := [ref for ref in found.datasets if ref not in found.last_built]:
         text += f" For {counted(len(unseen), 'dataset')} no good run is recorded, so freshness is not known."
     yield Text(text)
     problems = (
         item(
             ColumnRef(p.dataset),
-            p.state.replace("_", " ") + (f" since {when(p.since)}" if p.since else ""),
+            p.state.replace("_", " ") + (f" since {minute_text(p.since)}" if p.since else ""),
             p.reason,
         )
         for p in known

@@ -9,15 +9,14 @@ from lineage_assets.analysis.impact import Change, Impact, impact
 from lineage_assets.analysis.trace import Hop, Trace, trace
 from lineage_assets.model.definition import Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
+from lineage_assets.model.wording import counted, joined
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, Text, Tone
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.wording import (
     cited,
-    counted,
     full_name,
     gap_items,
     item,
-    joined,
     listed,
     place,
     quoted,

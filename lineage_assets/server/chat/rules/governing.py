@@ -10,9 +10,10 @@ from lineage_assets.analysis.governance.signoffs import sign_offs
 from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.model.names import ColumnRef
 from lineage_assets.model.rulebook import PII, Rulebook, merged
+from lineage_assets.model.wording import counted, joined, minute_text
 from lineage_assets.server.chat.parts import Item, Nodes, Part, Problem, Show, Text, Tone
 from lineage_assets.server.chat.rules.request import Request
-from lineage_assets.server.chat.wording import cited, counted, item, joined, listed, place, view_of, when
+from lineage_assets.server.chat.wording import cited, item, listed, place, view_of
 
 _VERDICTS: dict[Verdict, tuple[str, str, Tone]] = {
     Verdict.FAIL: ("is not met", "Not met", "fails"),
@@ -67,7 +68,7 @@ def signed(request: Request, subject: ColumnRef | None) -> Iterator[Part]:
     yield Text(text if standings else "Sign-offs: nothing is signed, and no rule asks for it.")
     items = []
     for one in standings:
-        last = f"; last entry by {one.last.by} at {when(one.last.at)}" if one.last else ""
+        last = f"; last entry by {one.last.by} at {minute_text(one.last.at)}" if one.last else ""
         changed = f"; changed since: {joined(one.changed)}" if one.changed else ""
         items.append(item(ColumnRef(one.dataset), f"{one.state}{last}{changed}"))
     yield from listed("Reports", items)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from lineage_assets.analysis.shapes import time_json
+from lineage_assets.model.wording import counted, joined
 from lineage_assets.server.chat.parts import (
     Choice,
     Choices,
@@ -20,7 +21,7 @@ from lineage_assets.server.chat.privacy import masked_text
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.subjects import UnsettledError
 from lineage_assets.server.chat.rules.words import PRONOUNS, Word, stems_of
-from lineage_assets.server.chat.wording import counted, joined, listed
+from lineage_assets.server.chat.wording import listed
 from lineage_assets.sync.config import Entry
 from lineage_assets.sync.project import STATED
 

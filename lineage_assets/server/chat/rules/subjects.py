@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 from lineage_assets.analysis.naming import UnclearNameError, find_column, find_name, first_of
 from lineage_assets.analysis.trace import trace
 from lineage_assets.model.names import ColumnRef
+from lineage_assets.model.wording import counted, joined
 from lineage_assets.server.chat.parts import Choice, Choices, Item, Nodes, Part, Problem, Show, View
 from lineage_assets.server.chat.rules.intents import Intent
 from lineage_assets.server.chat.rules.names import Match, match
@@ -15,7 +16,7 @@ from lineage_assets.server.chat.rules.offers import examples
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.rules.words import PRONOUNS, Word
 from lineage_assets.server.chat.views import subject_of
-from lineage_assets.server.chat.wording import cited, counted, full_name, item, joined, listed
+from lineage_assets.server.chat.wording import cited, full_name, item, listed
 
 _MOST_CHOICES = 8
 _BEFORE_A_CLAUSE = re.compile(r"\w*thing|(?:column|field|table|model|view|dataset|asset|job|report|one)s?")
