@@ -45,7 +45,7 @@ def command(
     from lineage_assets.store.database import open_store
     from lineage_assets.store.former import former_columns
     from lineage_assets.store.graph import graph_of
-    from lineage_assets.sync.config_claude import claude_for
+    from lineage_assets.sync.config.claude import claude_for
     from lineage_assets.sync.project import find_project
 
     with open_store(store) as opened:

@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Score Claude's extraction on labelled files. This sends them, and needs a key."""
     from lineage_assets.cli.report.extraction import extraction_lines
-    from lineage_assets.sync.config_claude import claude_options
+    from lineage_assets.sync.config.claude import claude_options
     from lineage_assets.sync.extraction.evaluation import CASES, evaluate, load_cases
     from lineage_assets.sync.project import find_project
 

@@ -94,7 +94,7 @@ def suggest(
     """Have Claude look into near matches, ambiguous names and implicit dependencies. It decides nothing."""
     from lineage_assets.store.database import open_store
     from lineage_assets.sync.advice import advise
-    from lineage_assets.sync.config_claude import claude_for
+    from lineage_assets.sync.config.claude import claude_for
     from lineage_assets.sync.project import find_project
     from lineage_assets.sync.review import Review
 

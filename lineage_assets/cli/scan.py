@@ -160,7 +160,7 @@ def _scan(
 ) -> "tuple[Done, Extraction | None]":
     from lineage_assets.store.database import open_store
     from lineage_assets.store.upkeep import totals
-    from lineage_assets.sync.config_claude import claude_is_on
+    from lineage_assets.sync.config.claude import claude_is_on
     from lineage_assets.sync.project import find_project
     from lineage_assets.sync.scan_paths import scan_listed, scan_paths
 

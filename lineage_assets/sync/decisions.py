@@ -19,7 +19,7 @@ from lineage_assets.model.rulings import Verdicts
 from lineage_assets.model.source import digest_of
 from lineage_assets.model.stated_names import Same, StatedNames
 from lineage_assets.sync.config import read_yaml
-from lineage_assets.sync.config_section import Section, described, without_nulls
+from lineage_assets.sync.config.section import Section, described, without_nulls
 
 FILE_NAME = "lineage-decisions.yaml"
 MAX_BYTES = 32 * 2**20

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lineage_assets.model.stated_names import Same, StatedNames
 from lineage_assets.sync.config import Config, find_config, load_config
-from lineage_assets.sync.config_names import NameOptions
+from lineage_assets.sync.config.keys import NameOptions
 from lineage_assets.sync.decisions import FILE_NAME
 
 POLICY_FILES = ("lineage-policy.yaml", "lineage-policy.yml")

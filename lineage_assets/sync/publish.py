@@ -21,8 +21,8 @@ from lineage_assets.store.database import Store
 from lineage_assets.store.graph import snapshot
 from lineage_assets.store.positions import load_position, save_position, turn
 from lineage_assets.sync.config import Config
-from lineage_assets.sync.config_exports import ExportOptions
-from lineage_assets.sync.config_section import Section, unknown
+from lineage_assets.sync.config.keys import ExportOptions
+from lineage_assets.sync.config.section import Section, unknown
 
 
 @dataclass(frozen=True, slots=True)

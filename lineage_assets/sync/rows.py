@@ -9,8 +9,8 @@ from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.namespaces import url_namespace
 from lineage_assets.model.rows import Match, Row, Rows, UnreadableError
-from lineage_assets.sync.config_entities import EntityOptions
-from lineage_assets.sync.config_section import Section
+from lineage_assets.sync.config.keys import EntityOptions
+from lineage_assets.sync.config.section import Section
 from lineage_assets.sync.project import Project
 
 

@@ -22,7 +22,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Setting, SourceOptions
 from lineage_assets.model.source import Plan, Source, digest_of
 from lineage_assets.sync.config import Config, Entry
-from lineage_assets.sync.config_values import filled
+from lineage_assets.sync.config.values import filled
 from lineage_assets.sync.detection import files_of
 from lineage_assets.sync.git import commit_of
 from lineage_assets.sync.ownership import Checkout, Ownership

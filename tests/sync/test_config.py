@@ -7,7 +7,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options
 from lineage_assets.model.yaml_text import parse_yaml
 from lineage_assets.sync.config import find_config, load_config
-from lineage_assets.sync.config_section import Section
+from lineage_assets.sync.config.section import Section
 
 SOURCE = "sources:\n  - name: etl\n    kind: sql\n    path: etl\n"
 

@@ -9,7 +9,7 @@ import dagster as dg
 from lineage_assets.model.errors import LineageError
 from lineage_assets.orchestration.harvest.names import HARVEST
 from lineage_assets.sync.config import Config, load_config
-from lineage_assets.sync.config_claude import claude_is_on
+from lineage_assets.sync.config.claude import claude_is_on
 from lineage_assets.sync.project import Project
 
 _MOST_WARNINGS = 50

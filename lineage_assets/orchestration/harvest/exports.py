@@ -10,8 +10,8 @@ from lineage_assets.connectors.catalogs.options import Publication
 from lineage_assets.model.errors import LineageError
 from lineage_assets.orchestration.harvest.names import HARVEST
 from lineage_assets.sync.config import Config, load_config
-from lineage_assets.sync.config_section import Section
-from lineage_assets.sync.config_values import filled
+from lineage_assets.sync.config.section import Section
+from lineage_assets.sync.config.values import filled
 from lineage_assets.sync.publish import publications, publish
 
 _log = logging.getLogger(__name__)

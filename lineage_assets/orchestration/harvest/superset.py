@@ -10,7 +10,7 @@ from lineage_assets.connectors.superset.write_options import EnrichOptions
 from lineage_assets.model.errors import LineageError
 from lineage_assets.orchestration.harvest.names import HARVEST
 from lineage_assets.sync.config import Config, Entry, load_config
-from lineage_assets.sync.config_section import Section
+from lineage_assets.sync.config.section import Section
 
 _MOST_PROBLEMS = 20
 _log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from lineage_assets.server.chat.answerer import Turn
 from lineage_assets.server.chat.citations import citations
 from lineage_assets.server.chat.parts import Items, Message, Part, Progress, Text
 from lineage_assets.server.chat.rules.answerer import answer_by_rules, is_for_the_rules
-from lineage_assets.sync.config_claude import claude_for
+from lineage_assets.sync.config.claude import claude_for
 
 _MOST_EARLIER = 12
 _LONGEST_EARLIER = 4000

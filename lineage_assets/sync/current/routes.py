@@ -15,8 +15,8 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.yaml_text import Keys
 from lineage_assets.store.outbox import Queue
 from lineage_assets.sync.config import Config
-from lineage_assets.sync.config_current import CurrentOptions
-from lineage_assets.sync.config_section import Section
+from lineage_assets.sync.config.keys import CurrentOptions
+from lineage_assets.sync.config.section import Section
 
 NOTICES = "notices"
 

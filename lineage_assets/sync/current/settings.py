@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lineage_assets.sync.config import Config
-from lineage_assets.sync.config_current import CurrentOptions
+from lineage_assets.sync.config.keys import CurrentOptions
 
 
 def schedule_of(config: Config) -> str:

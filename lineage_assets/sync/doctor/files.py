@@ -10,9 +10,9 @@ from lineage_assets.claude.options import ClaudeSection
 from lineage_assets.model.diagnosis import Diagnosis, ok, problem, warning
 from lineage_assets.model.errors import LineageError, MissingExtraError
 from lineage_assets.sync.config import Config
-from lineage_assets.sync.config_claude import claude_is_on
-from lineage_assets.sync.config_section import Section
-from lineage_assets.sync.config_values import filled, texts_in
+from lineage_assets.sync.config.claude import claude_is_on
+from lineage_assets.sync.config.section import Section
+from lineage_assets.sync.config.values import filled, texts_in
 from lineage_assets.sync.decisions import FILE_NAME, load_decisions
 from lineage_assets.sync.doctor.advice import explained
 from lineage_assets.sync.governance.policy_file import load_policy

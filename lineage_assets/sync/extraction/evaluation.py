@@ -18,7 +18,7 @@ from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.options import Options, Texts
 from lineage_assets.sync.config import read_yaml
-from lineage_assets.sync.config_section import Section, described, without_nulls
+from lineage_assets.sync.config.section import Section, described, without_nulls
 from lineage_assets.sync.extraction.asking import Asking, united
 from lineage_assets.sync.extraction.evidence import checked
 from lineage_assets.sync.extraction.known import Known, ref_of

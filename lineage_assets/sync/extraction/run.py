@@ -23,7 +23,7 @@ from lineage_assets.store.answers import StoredAnswers
 from lineage_assets.store.database import Store, StoreError
 from lineage_assets.store.history import standing_claims
 from lineage_assets.store.record import record, retire
-from lineage_assets.sync.config_claude import claude_options
+from lineage_assets.sync.config.claude import claude_options
 from lineage_assets.sync.decisions import load_decisions
 from lineage_assets.sync.extraction.areas import (
     PATHS,

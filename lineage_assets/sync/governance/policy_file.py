@@ -13,7 +13,7 @@ from lineage_assets.model.options import Options, Texts
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity
 from lineage_assets.model.yaml_text import YamlText
 from lineage_assets.sync.config import read_yaml
-from lineage_assets.sync.config_section import Section, described, unknown, without_nulls
+from lineage_assets.sync.config.section import Section, described, unknown, without_nulls
 
 M = TypeVar("M", bound=Options)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from lineage_assets.analysis.review.item import Kind
 from lineage_assets.model.rulebook import PII, Rulebook, StatedTag
 from lineage_assets.sync.config import file_in
-from lineage_assets.sync.config_tags import TagOptions
+from lineage_assets.sync.config.keys import TagOptions
 from lineage_assets.sync.decisions import FILE_NAME, Answer, Decisions, load_decisions
 from lineage_assets.sync.governance.policy_file import load_policy
 from lineage_assets.sync.governance.signoff_file import load_sign_offs

@@ -7,7 +7,7 @@ from lineage_assets.claude.client import Claude
 from lineage_assets.claude.options import ClaudeOptions, ClaudeSection
 from lineage_assets.store.answers import StoredAnswers
 from lineage_assets.store.database import Store
-from lineage_assets.sync.config import Config
+from lineage_assets.sync.config.file import Config
 
 
 def claude_options(config: Config | None, without: Collection[str] = ()) -> ClaudeOptions:

@@ -12,7 +12,7 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options
 from lineage_assets.model.secrets import MASK, redact
 from lineage_assets.model.yaml_text import Keys, YamlText
-from lineage_assets.sync.config_values import filled, secrets_of, texts_in, uses_variables, value_problem
+from lineage_assets.sync.config.values import filled, secrets_of, texts_in, uses_variables, value_problem
 
 M = TypeVar("M", bound=Options, covariant=True)
 

@@ -1,4 +1,4 @@
-"""lineage.yaml: the one file that lists a company's systems."""
+"""Finds lineage.yaml, and reads it into its sources and sections."""
 
 import os
 import re
@@ -12,13 +12,15 @@ from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options, SourceOptions
 from lineage_assets.model.text import decode_text
 from lineage_assets.model.yaml_text import Keys, YamlText, parse_yaml
-from lineage_assets.sync.config_current import CurrentOptions
-from lineage_assets.sync.config_entities import EntityOptions
-from lineage_assets.sync.config_exports import ExportOptions
-from lineage_assets.sync.config_names import NameOptions
-from lineage_assets.sync.config_section import Problem, Section, described, unknown
-from lineage_assets.sync.config_tags import TagOptions
-from lineage_assets.sync.config_values import uses_variables
+from lineage_assets.sync.config.keys import (
+    CurrentOptions,
+    EntityOptions,
+    ExportOptions,
+    NameOptions,
+    TagOptions,
+)
+from lineage_assets.sync.config.section import Problem, Section, described, unknown
+from lineage_assets.sync.config.values import uses_variables
 from lineage_assets.sync.kinds import KINDS, options_of
 
 M = TypeVar("M", bound=Options)
