@@ -14,16 +14,12 @@ from filelock import FileLock
 
 from benchmarks.estate import write_estate
 from tests.deployment.graphs import held
+from tests.docs.pages import example
 from tests.sync.current.shop import NO_TAX, SOURCES, Shop
 
 pytestmark = pytest.mark.integration
 
-PAGE = (Path(__file__).parents[2] / "docs/deployment.md").read_text()
 BIN = str(Path(sys.executable).parent)
-
-
-def example(heading):
-    return re.search(rf"### {heading}\n.*?```\w+\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
 def git(folder, *args):
@@ -37,7 +33,7 @@ def shop(tmp_path):
 
 
 def test_cron_scans_without_a_warning_and_skips_a_turn_while_a_scan_runs(shop, postgres):
-    setting, entry = example("cron").splitlines()
+    setting, entry = example("deployment", "flock -n").splitlines()
     command = (
         entry.split(maxsplit=5)[5].replace("/srv/data", str(shop.folder)).replace("/opt/lineage/bin", BIN)
     )
@@ -56,7 +52,7 @@ def test_cron_scans_without_a_warning_and_skips_a_turn_while_a_scan_runs(shop, p
 
 
 def test_ci_parses_only_the_commit_though_each_checkout_is_new(tmp_path, postgres):
-    checkout, *_, step = yaml.safe_load(example("CI"))["jobs"]["scan"]["steps"]
+    checkout, *_, step = yaml.safe_load(example("deployment", "runs-on:"))["jobs"]["scan"]["steps"]
     assert checkout["with"] == {"fetch-depth": 0}
     origin, env = tmp_path / "origin", os.environ | dict.fromkeys(step["env"], postgres.new_database())
 
@@ -84,7 +80,7 @@ def test_a_function_needs_no_git_no_shared_memory_and_no_disk_but_a_temporary_on
     large = {f"marts/{n}.sql": f"CREATE VIEW v{n} AS SELECT 1 AS one /*{' ' * 900_000}*/" for n in range(3)}
     shop.write(
         {
-            "function.py": example("A serverless function").replace("/tmp", str(temporary)),
+            "function.py": example("deployment", "def handler(").replace("/tmp", str(temporary)),
             "lineage.yaml": f"{SOURCES}snapshot: {temporary}/assets.json",
             **large,  # Enough for a scan to want more processes.
         }

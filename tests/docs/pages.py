@@ -40,6 +40,12 @@ def blocks(page):
     return [Block(page, token.map[0] + 1, token.info.strip(), token.content) for token in found]
 
 
+def example(page, words):
+    """The text of the one code block that holds these words."""
+    (found,) = [block.text for block in blocks(page) if words in block.text]
+    return found
+
+
 def inline(page, *kinds):
     return [child for token in tokens(PAGES[page]) for child in token.children or () if child.type in kinds]
 

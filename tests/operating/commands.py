@@ -2,16 +2,13 @@
 
 import io
 import logging
-import re
 import subprocess
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from unittest import mock
 
 from lineage_assets.cli.main import main
-
-MANUAL = (Path(__file__).parents[2] / "docs" / "operating.md").read_text()
+from tests.docs.pages import example
 
 
 def cli(*arguments):
@@ -28,11 +25,7 @@ def cli(*arguments):
     return 0, out.getvalue()
 
 
-def example(words):
-    """The one code block that holds these words."""
-    (found,) = [block for block in re.findall(r"^```\w+\n(.*?)^```", MANUAL, re.M | re.S) if words in block]
-    return found
-
-
 def run_example(words):
-    return subprocess.run(["bash", "-c", example(words)], stdin=subprocess.DEVNULL, check=False).returncode
+    return subprocess.run(
+        ["bash", "-c", example("operating", words)], stdin=subprocess.DEVNULL, check=False
+    ).returncode

@@ -26,7 +26,7 @@ from lineage_assets.store.database import open_store
 from lineage_assets.store.graph import open_graph
 from lineage_assets.sync.project import Project
 from tests.delivery.ticks import tick, wrapped
-from tests.operating.commands import MANUAL, example
+from tests.docs.pages import PAGES, example
 from tests.server.serving import READER, TOKENS, WRITER, bearer
 
 
@@ -202,8 +202,8 @@ def test_labels_are_only_names_and_the_manual_lists_every_metric(busy):
     }
     assert figures(busy)["source_scan_failed"] == 1
     names = {family.name for family in families}
-    assert set(re.findall(r"^\| `(lineage_\w+)` \|", MANUAL, re.M)) == names
-    rules = yaml.safe_load(example("alert:"))["groups"][0]["rules"]
+    assert set(re.findall(r"^\| `(lineage_\w+)` \|", PAGES["operating"].read_text(), re.M)) == names
+    rules = yaml.safe_load(example("operating", "alert:"))["groups"][0]["rules"]
     assert {name for rule in rules for name in re.findall(r"lineage_\w+", rule["expr"])} <= names
 
 
@@ -211,8 +211,8 @@ def test_labels_are_only_names_and_the_manual_lists_every_metric(busy):
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool, from Debian's package prometheus")
 def test_prometheus_accepts_the_metrics_and_each_alert_fires(busy, tmp_path):
     subprocess.run(["promtool", "check", "metrics"], input=scrape(busy), text=True, check=True)
-    (tmp_path / "rules.yml").write_text(example("alert:"))
-    (tmp_path / "prometheus.yml").write_text(example("scrape_configs:"))
+    (tmp_path / "rules.yml").write_text(example("operating", "alert:"))
+    (tmp_path / "prometheus.yml").write_text(example("operating", "scrape_configs:"))
     subprocess.run(
         ["promtool", "check", "config", "--syntax-only", "prometheus.yml"], cwd=tmp_path, check=True
     )
