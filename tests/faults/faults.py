@@ -39,13 +39,18 @@ def kill_a_worker(scene):
     group = scene.flow.busy_worker()
     (name,) = (each for each in deployment.names if deployment.pid(each) == group)
     scene.struck("kill -9 a worker", run)
+    lose_worker(deployment, name)
+
+
+def lose_worker(deployment, name):
     deployment.kill(name)
     # Skips the hour after which steps are given out again. The living worker's step then also runs twice.
     with redis.Redis.from_url(deployment.env["CELERY_BROKER_URL"]) as broker:
         taken = broker.zrange("unacked_index", 0, -1)
         assert taken, "no step was running"
         broker.zadd("unacked_index", dict.fromkeys(taken, 0))
-    _restart(scene, name)
+    deployment.start(name)
+    deployment.wait_until_ready(name)
 
 
 def kill_the_server(scene):
