@@ -11,6 +11,9 @@ LOAD = (
 )
 SCRIPT = 'import pandas as pd\ndf = pd.read_csv("a.csv", usecols=["x"])\n'
 SAVE = 'df.to_csv("b.csv", index=False)\n'
+NOT_FOLLOWED = "if False:\n"
+"""Megabytes of code that is followed would pass the limit on steps."""
+AIRFLOW = "sources: [{name: tried, kind: airflow, path: in, connections: {c: {database: shop}}}]"
 DAG = (
     "from airflow import DAG\n"
     "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql\n"
@@ -31,7 +34,7 @@ def script(make):
 
 
 def dag(make):
-    return lambda n: {"in/a.py": DAG + make(n)}
+    return lambda n: {"lineage.yaml": AIRFLOW, "in/a.py": make(n)}
 
 
 def calls(depth):
@@ -112,7 +115,7 @@ LIMITS = (
     Limit(
         "Python: bytes of a script",
         "python",
-        lambda n: {"in/a.py": padded(SCRIPT + SAVE + "def unused(df):\n", n, '    df["y"] = df["x"] + 1\n')},
+        lambda n: {"in/a.py": padded(SCRIPT + SAVE + NOT_FOLLOWED, n, '    df["y"] = df["x"] + 1\n')},
         5 * MB - 100,
         1000 * MB,
         "larger than 5 MB",
@@ -150,7 +153,7 @@ LIMITS = (
     Limit(
         "Airflow: bytes of a DAG file",
         "airflow",
-        lambda n: {"in/a.py": padded(DAG + "def unused(row):\n", n, '    row["y"] = row["x"] + 1\n')},
+        dag(lambda n: padded(DAG + "def unused(row):\n", n, '    row["y"] = row["x"] + 1\n')),
         5 * MB - 100,
         1000 * MB,
         "larger than 5 MB",
@@ -158,7 +161,7 @@ LIMITS = (
     Limit(
         "Airflow: steps",
         "airflow",
-        dag(lambda n: f"for i in range({n}):\n  for j in range({n}):\n    k = i + j\n"),
+        dag(lambda n: f"{DAG}for i in range({n}):\n  for j in range({n}):\n    k = i + j\n"),
         340,
         9000,
         "2,000,000 steps",

@@ -14,13 +14,14 @@ HEADER = "Source Table,Source Column,Target Table,Target Column,Rule\n"
 VALUES, LARGER = "more than 200,000 values", "larger than 20 MB"
 INPUT = {"namespace": "postgres://db:5432", "name": "shop.raw.a"}
 FEEDS = {"inputFields": [{**INPUT, "field": "x"}]}
+FACETS = {"schema": {"fields": [{"name": "x"}]}, "columnLineage": {"fields": {"x": FEEDS}}}
 EVENT = {
     "eventTime": "2026-01-01T00:00:00Z",
     "eventType": "COMPLETE",
     "run": {"runId": "0190a2f0-0000-7000-8000-000000000000"},
     "job": {"namespace": "jobs", "name": "load"},
     "inputs": [INPUT],
-    "outputs": [{**INPUT, "name": "shop.mart.b", "facets": {"columnLineage": {"fields": {"x": FEEDS}}}}],
+    "outputs": [{**INPUT, "name": "shop.mart.b", "facets": FACETS}],
 }
 MANIFEST = {
     "metadata": {
