@@ -1,6 +1,7 @@
 """Finds rows of data in code and documents, and withholds them. Lines do not move."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -189,3 +190,39 @@ def _holds_data(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     if 2 * len(hinted) > len(header) or 2 * named > len(rows):
         return False
     return 2 * sum(any(map(_DATUM.fullmatch, row)) for row in rows) > len(rows)
+
+
+_SMALL_WORD = re.compile(r"\b(?:the|a|an|is|are|was|by|from|to|of|and|on|in|into|at|for|with|it)\b")
+_LABEL = re.compile(r"\s*[^\W\d][\w ]{0,30}:\s")
+_CAPTION = re.compile(r"\s*table\s+\d", re.IGNORECASE)
+_HOST = re.compile(r".*\.(?:com|org|net|io)", re.IGNORECASE)
+
+
+def without_printed_rows(text: str) -> str:
+    """For a PDF, whose tables have lost their rules: each row is a line, or each cell is."""
+    runs = groupby(text.split("\n"), _is_prose)
+    return "\n".join(line for is_prose, run in runs for line in (run if is_prose else _printed(list(run))))
+
+
+def _is_prose(line: str) -> bool:
+    return bool(_LABEL.match(line) or _CAPTION.match(line)) or len(_SMALL_WORD.findall(line)) > 1
+
+
+def _printed(lines: list[str]) -> list[str]:
+    """Lines are a table of data if values of one form recur in them, and names of datasets do not."""
+    forms = [{_form(word) for word in line.split() if _DATUM.fullmatch(word)} for line in lines]
+    rows = max(Counter(form for found in forms for form in found).values(), default=0)
+    named = [
+        any(_QUALIFIED.fullmatch(word) and not _HOST.fullmatch(word) for word in line.split())
+        for line in lines
+    ]
+    header = " ".join(lines[: next((at for at, found in enumerate(forms) if found), 0)])
+    if rows < 2 or 2 * sum(named) > rows or _ABOUT_LINEAGE.search(header):
+        return lines
+    body = [at for at, line in enumerate(lines) if forms[at] or (at and line.strip() and not named[at])]
+    gone = dict.fromkeys(body, "") | {body[0]: WITHHELD}
+    return [gone.get(number, line) for number, line in enumerate(lines)]
+
+
+def _form(value: str) -> str:
+    return "@" if "@" in value else re.sub(r"\d[\d,]*", "0", value)

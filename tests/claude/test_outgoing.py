@@ -1,6 +1,7 @@
 import pytest
 
 from lineage_assets.claude.outgoing import sendable
+from lineage_assets.claude.rows import without_printed_rows
 from lineage_assets.model.prose import read_prose
 
 HIDDEN = [
@@ -157,3 +158,30 @@ def test_a_table_of_a_wiki_page_is_a_table_however_its_cells_are_wrapped(cell, r
 )
 def test_settings_in_xml_and_yaml_are_not_taken_for_rows(text):
     assert sendable(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("Name Balance\nAda Quill 1,204.50\nBank of Tarn 17.00", "Name Balance\n[rows withheld]\n"),
+        ("Name\nEmail\nAda\na@x.example\nCy\nc@x.example", "Name\n[rows withheld]\n\n\n\n"),
+        ("Table 1. Sites\nId Site\n7 quill.com\n8 tarn.org", "Table 1. Sites\nId Site\n[rows withheld]\n"),
+        ("Ada 2024-01-02\nCy 2023-11-30\nfin.payments", "[rows withheld]\n\nfin.payments"),
+    ],
+)
+def test_a_printed_table_of_data_is_withheld(text, sent):
+    assert without_printed_rows(text) == sent
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Table Owner Due\ninvoices a@corp.example 06:00\npayments b@corp.example 07:00",
+        "No From To\n1 shop.orders fin.invoices\n2 fin.invoices fin.payments",
+        "Owner: a@corp.example\nDeputy: b@corp.example",
+        "It is loaded at 06:00 from the orders,\nand is checked at 07:00 by finance.",
+        "Billing runbook\nVersion 3\nbilling@corp.example",
+    ],
+)
+def test_printed_lineage_and_prose_stay(text):
+    assert without_printed_rows(text) == text

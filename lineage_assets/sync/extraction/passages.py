@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lineage_assets.claude.outgoing import sendable
-from lineage_assets.claude.rows import without_rows
+from lineage_assets.claude.rows import without_printed_rows, without_rows
 from lineage_assets.model import prose
 from lineage_assets.model.definition import Basis, Definition, Gap, GapKind
 from lineage_assets.model.errors import LineageError
@@ -122,7 +122,7 @@ def read_passage(
     try:
         data = bytes_of(file, "it")
         original = prose.read_prose(data, file.name) if why is Why.DOCUMENT else as_prose(decode_text(data))
-        text = to_send(original.text, known)
+        text = to_send(original.text, known, is_printed=original.paged)
     except (LineageError, ValueError, OSError) as error:
         return Passage(area.name, place, why, problem=str(error), path=file)
     return Passage(area.name, place, why, text, "", file, gapped, original, area.changed(place))
@@ -132,10 +132,11 @@ def as_prose(text: str) -> prose.Prose:
     return prose.read_prose(text.encode(errors="replace"), "code.txt")
 
 
-def to_send(text: str, known: Known) -> str:
+def to_send(text: str, known: Known, *, is_printed: bool = False) -> str:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"it holds more than {MAX_CHARACTERS:,} characters")
-    return sendable(without_rows(text, known.is_header))
+    text = sendable(without_rows(text, known.is_header))
+    return without_printed_rows(text) if is_printed else text
 
 
 def _gaps(

@@ -13,6 +13,7 @@ from lineage_assets.sync.extraction import packing
 from lineage_assets.sync.extraction.known import Known
 from lineage_assets.sync.extraction.passages import Passage, Why
 from tests.claude.mock_api import fails, says
+from tests.model.pdfs import pdf
 from tests.sync.extraction.reader import DYNAMIC, SOURCES, answering, files_in
 
 INFERRED = ["shop.orders.amount -> mart.daily.total"]
@@ -177,15 +178,17 @@ def test_secrets_and_rows_are_neither_sent_nor_kept(site):
             "etl/dump.csv": "id,salary\n1,CSVROW\n",
             "etl/run.sh": "PGPASSWORD=OPENSESAME psql\n",
             "wiki/a.md": "| region | total |\n| --- | --- |\n| NORTHROW | some |\n",
+            "wiki/b.pdf": pdf("Name Paid\nPDFROW 12.50\nAnother 3.00"),
             "py/n.ipynb": json.dumps({"nbformat": 4, "cells": [cell], "metadata": {}}),
         }
     )
     site.configure(SOURCES + "  - {name: py, kind: python, path: py}\n")
     done = site.scan()
     assert "vendor.load()" in site.mock.sent
-    assert site.mock.sent.count("</file-") == 1 + done["files"] == 6
+    assert site.mock.sent.count("</file-") == 1 + done["files"] == 7
     for hidden in ("91234", "SWORDFISH", "INLINEROW", "CSVROW", "OPENSESAME", "NORTHROW", "PRINTEDROW"):
         assert hidden not in site.mock.sent
+    assert "Name Paid" in site.mock.sent and "PDFROW" not in site.mock.sent
     assert b"OPENSESAME" not in (site.folder / ".lineage/lineage.db").read_bytes()
     assert done["claims"][0]["place"]["line"] == 6
 
