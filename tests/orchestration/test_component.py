@@ -23,12 +23,14 @@ root_module = "shop_project"
     "dbt/profiles.yml": "shop:\n  target: dev\n  outputs:\n    dev: {type: duckdb, path: WAREHOUSE}\n",
     "dbt/models/sources.yml": "sources:\n  - name: raw\n    tables: [{name: orders}]\n",
     "dbt/models/totals.sql": "select id, amount + tax as total from {{ source('raw', 'orders') }}",
+    "rules/policy.yaml": "rules: [{name: owned, datasets: [revenue, totals], require: [owner]}]",
     "shop_project/__init__.py": "",
     "shop_project/defs/__init__.py": "",
     "shop_project/defs/lineage/defs.yaml": """
 type: lineage_assets.LineageComponent
 attributes:
   catch_up_hours: 2
+  policy: rules/policy.yaml
   namespaces:
     duckdb://WAREHOUSE: duckdb://shop
 """,
@@ -78,6 +80,8 @@ def test_it_covers_the_components_and_files_on_either_side_of_it(project, monkey
     totals = lineage_of(result, "warehouse/totals").datasets[0]
     assert (totals.ref, totals.owners) == (("shop.main.totals", "duckdb://shop"), ("team:analytics",))
     assert lineage_of(result, "revenue").definitions[0].inputs == (totals.ref,)
+    passed = {one.asset_key.path[-1]: one.passed for one in result.get_asset_check_evaluations()}
+    assert (passed["totals"], passed["revenue"]) == (True, False)
 
 
 @pytest.mark.integration
