@@ -37,7 +37,7 @@ _MEANINGS = {
     Verdict.BREAKS: ("something will fail", "red"),
     Verdict.UNKNOWN: ("a gap hides the answer", "magenta"),
     Verdict.CHANGES: ("data will differ", "yellow"),
-    Verdict.SAFE: ("nothing in the graph fails or differs", "green"),
+    Verdict.SAFE: ("nothing in the checked code fails or differs", "green"),
 }
 _SIDE = "a path that `scan` reads, or a git revision."
 
@@ -51,6 +51,8 @@ class FailOn(StrEnum):
 class _Answer:
     check: Check
     policy: PolicyCheck | None
+    outside: tuple[str, ...]
+    """The readers of what the change takes away that only the store knows."""
 
     def to_dict(self) -> Json:
         return {**self.check.to_dict(), "policy": self.policy and self.policy.to_dict()}
@@ -70,10 +72,13 @@ def command(
 ) -> None:
     """Judge a change before it is merged. Exits with 1 if it breaks code or policy, 3 if a gap hides that."""
     old, new = _read({"--base": base, "--head": head}, dialect, compile)
-    found = _Answer(check(old[0], new[0]), check_policy(*old, *new))
+    checked = check(old[0], new[0])
+    outside, warnings = _outside(checked, old[0], new[0])
+    found = _Answer(checked, check_policy(*old, *new), tuple(dict.fromkeys(outside)))
     show(found, form, _blocks, _rows)
     _warn_of_unseen(found.check, old[0])
-    _warn_of_outside(found.check, old[0], new[0])
+    for warning in warnings:
+        warn(f"warning: {warning}")
     verdict = found.policy and found.policy.new.verdict
     codes = _exit_code(found.check, fail_on), EXIT_CODES[verdict] if verdict else ExitCode.FINE
     raise typer.Exit(ExitCode.FOUND if ExitCode.FOUND in codes else max(codes))
@@ -106,10 +111,12 @@ def _warn_of_unseen(found: Check, base: Graph) -> None:
         warn(f"warning: the accepted edge {edge} was not checked. Declare it in a `mappings` source")
 
 
-def _warn_of_outside(found: Check, base: Graph, head: Graph) -> None:
-    """The verdict stays that of the two sides, so that it is the same with and without a store."""
+def _outside(found: Check, base: Graph, head: Graph) -> tuple[list[str], list[str]]:
+    """The readers' names, and warnings. The verdict ignores them, so it is the same with no store."""
+    names: list[str] = []
+    warnings: list[str] = []
     if not any(finding.edit.difference.kind.takes_away for finding in found.findings):
-        return
+        return names, warnings
     from lineage_assets.analysis.outside import outside_readers
     from lineage_assets.store.database import MissingStoreError
     from lineage_assets.store.graph import open_graph
@@ -118,11 +125,13 @@ def _warn_of_outside(found: Check, base: Graph, head: Graph) -> None:
         with open_graph() as stored:
             for gone, reader in outside_readers(found, base, head, stored):
                 where = f" ({place(reader.file, reader.line)})" if reader.file else ""
-                warn(f"warning: {gone} is read by {reader.ref.dataset.name}{where}, outside the checked code")
+                names.append(reader.ref.dataset.name)
+                warnings.append(f"{gone} is read by {names[-1]}{where}, outside the checked code")
     except MissingStoreError:
         pass
     except LineageError as error:
-        warn(f"warning: readers outside the checked code were not looked up: {error}")
+        warnings.append(f"readers outside the checked code were not looked up: {error}")
+    return names, warnings
 
 
 def _exit_code(found: Check, fail_on: FailOn) -> ExitCode:
@@ -138,6 +147,9 @@ def _blocks(found: _Answer) -> Iterator[Block]:
     """A broken rule comes first, so that nobody stops reading at "safe"."""
     policy = list(_policy_blocks(found.policy)) if found.policy else []
     changes = list(_change_blocks(found.check))
+    if found.outside:  # Under the verdict, since a pull request's comment holds no warning.
+        readers = few(found.outside)
+        changes.insert(1, Paragraph(f"Outside the checked code, these read what it takes away: {readers}."))
     yield from policy + changes if found.policy and found.policy.new.results else changes + policy
 
 

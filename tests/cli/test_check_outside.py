@@ -49,6 +49,9 @@ def test_a_reader_of_what_is_taken_away_is_named(check, new):
     assert done.exit_code == 0
     (warning,) = done.stderr.splitlines()
     assert "mart.stg.fee is read by shop.reports.fees (fees.py:2), outside the checked code" in warning
+    verdict, beneath, *_ = filter(None, done.stdout.splitlines())
+    assert "safe (nothing in the checked code" in verdict
+    assert beneath.endswith("read what it takes away: shop.reports.fees.")
 
 
 def test_so_is_a_reader_of_what_a_star_loses(check, tmp_path):
