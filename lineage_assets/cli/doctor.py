@@ -55,6 +55,7 @@ def command(
 
 
 def _lines(found: Diagnosis) -> list[str]:
-    first, *rest = f"{found.subject}: {found.message}".splitlines()
+    is_named = found.message.startswith(f"{found.subject}:")
+    first, *rest = (found.message if is_named else f"{found.subject}: {found.message}").splitlines()
     rest += [f"-> {found.fix}"] if found.fix else []
     return [f"  {found.verdict:8} {first}", *(f"  {'':8} {line}" for line in rest)]

@@ -142,6 +142,14 @@ def test_faults_of_a_sqlite_store(here, monkeypatch):
     is_well("store")
 
 
+def test_the_advice_names_the_key_and_the_file_that_hold_the_setting():
+    listing(kind="warehouse", url="duckdb:///gone.duckdb")
+    finds("sources", "gone.duckdb does not exist", "Correct `url`")
+    assert "dotenv run" not in cli("doctor", "--only", "openlineage")[1]
+    write(".env", "OPENLINEAGE_URL=http://localhost:5000")
+    assert "dotenv run -- lineage doctor" in cli("doctor", "--only", "openlineage")[1]
+
+
 def test_a_dead_sensor_and_one_that_is_behind():
     with open_store(create=True) as store, store.write() as connection:
         health.save_heartbeat(

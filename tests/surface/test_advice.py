@@ -1,48 +1,34 @@
-"""A command that a message or a page tells the user to run has to exist, with those options."""
+"""A command that a message tells the user to run has to exist, with those options and the required ones."""
 
 import ast
 import re
 
+from tests.docs.spelling import faults_of_arguments
 from tests.surface.declared import PACKAGE, commands
 
-_QUOTED = re.compile(r"`(lineage [a-z][^`]*)`")
-_FLAG = re.compile(r"(?<!\S)--[a-z-]+")
 
-
-def _texts(file):
-    if file.suffix != ".py":
-        return [file.read_text(encoding="utf-8")]
-    if "`lineage " not in (code := file.read_text(encoding="utf-8")):
-        return []
-    nodes = ast.walk(ast.parse(code))
-    return [ast.unparse(one) for one in nodes if isinstance(one, ast.Constant | ast.JoinedStr)]
+def _quoted(file):
+    if "`lineage " in (code := file.read_text(encoding="utf-8")):
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.Constant | ast.JoinedStr):
+                yield from re.findall(r"`(lineage [a-z][^`]*)`", ast.unparse(node))
 
 
 def _faults(line, known):
+    words = line.split()
     path = max((path for path in known if f"{line} ".startswith(f"{path} ")), key=len)
-    if path == "lineage":
-        return ["no such command"]
-    options = [one for one in known[path].params if one.param_type_name == "option"]
-    given = set(_FLAG.findall(line))
-    unknown = given - {name for one in options for name in (*one.opts, *one.secondary_opts)}
-    return sorted(unknown) + [
-        one.opts[0] for one in options if one.required and given and not given & {*one.opts}
+    needed = [one.opts[0] for one in known[path].params if one.required and one.param_type_name == "option"]
+    is_only_named = line == path
+    return [
+        *faults_of_arguments(words[1:]),
+        *(one for one in needed if one not in words and not is_only_named),
     ]
 
 
-def test_each_quoted_command_exists():
+def test_each_command_in_a_message_can_be_run():
     known = dict(commands())
-    assert _faults("lineage store prune --kind unsent --all", known) == ["--all", "--before"]
-    files = [
-        *PACKAGE.rglob("*.py"),
-        *PACKAGE.parent.glob("docs/*.md"),
-        *PACKAGE.parent.glob("explorer/src/**/*.tsx"),
-    ]
-    quoted = {
-        (file.name, " ".join(line.split()))
-        for file in files
-        for text in _texts(file)
-        for line in _QUOTED.findall(text)
-    }
-    assert len(quoted) > 100
+    wrong = "lineage store prune --kind unsent --all"
+    assert _faults(wrong, known) == ["lineage store prune --all", "--before"]
+    quoted = {(file.name, line) for file in PACKAGE.rglob("*.py") for line in _quoted(file)}
+    assert len(quoted) > 50
     assert {one: faults for one in quoted if (faults := _faults(one[1], known))} == {}

@@ -41,7 +41,8 @@ _ADVICE = {
     ),
     SpotKind.UNKNOWN_ORIGIN: (
         "Nobody can show where the data in {} began, or hear of a change there.",
-        "Add the system that writes it to lineage.yaml, or list it under `origins` in the policy.",
+        "Materialize the asset that writes it, add its system to lineage.yaml, "
+        "or list it under `origins` in the policy.",
     ),
     SpotKind.NO_OWNER: (
         "Nobody is told when it breaks, so {} can stay wrong.",

@@ -34,7 +34,8 @@ _FIXES = {
     "has no topic": "Create the topic or correct `topic`, and let this user read it.",
     "permission denied": "Let this user read it.",
     "connect|reached|answer|timed out|Kafka at": "Start the server, or correct its address at {place}.",
-    "does not exist|holds no files": "Correct `path` at {place}, or its `include` and `exclude`.",
+    "does not exist": "Correct `{key}` at {place}.",
+    "holds no files": "Correct `path` at {place}, or its `include` and `exclude`.",
     "could not be read|was skipped|not valid": "Mend that file, or leave it out with `exclude`.",
     "": "Mend that, or correct the source at {place}.",
 }
@@ -93,9 +94,10 @@ def _unreadable(source: OpenSource, plan: Plan) -> Iterator[str]:
 
 
 def _problems(entry: Entry, messages: list[str]) -> Iterator[Diagnosis]:
+    key = "path" if entry.section.value.get("path") or not entry.section.value.get("url") else "url"
     for message in messages[:_MOST_SHOWN]:
         fix = next(text for sign, text in _FIXES.items() if re.search(sign, message, re.IGNORECASE))
-        yield explained(entry.name, message, fix.format(place=entry.place))
+        yield explained(entry.name, message, fix.format(place=entry.place, key=key))
     if len(messages) > _MOST_SHOWN:
         more = f"It has {len(messages) - _MOST_SHOWN:,} more problems."
         yield problem(entry.name, more, f"`lineage scan --source {entry.name} --format json` lists them all.")
