@@ -171,8 +171,9 @@ LIMITS = (
         "query_log",
         log(lambda n: ["INSERT INTO b (x) SELECT x FROM a", *(f"SELECT c{i} FROM a" for i in range(n))]),
         99_000,
-        None,
-        "",
+        200_000,
+        "100,000 shapes",
+        late=True,
     ),
     Limit(
         "Query log: shapes with no lineage",
