@@ -101,7 +101,7 @@ def _refuse_too_many(parts: Sequence[tuple[int, str]], file: str) -> None:
                 depth -= isinstance(event, yaml.CollectionEndEvent)
                 if depth > _DEEPEST:
                     return
-                if values > MOST_VALUES:
+                if values > MOST_VALUES and event.start_mark:
                     raise LineageError(f"{file}:{above + event.start_mark.line + 1}: {_TOO_MANY}")
 
 
