@@ -62,7 +62,8 @@ class _Reader:
         readings: list[Reading] = []
         done = 0
         seen = {**self._past.units, **{key: found for (key, _), (_, found) in self._shelf.items()}}
-        with Workers(sum(unit.size for unit in self._units.values() if is_edited(unit, seen))) as workers:
+        size = sum(unit.size for unit in self._units.values() if is_edited(unit, seen))
+        with Workers(self._units, size) as workers:
             for level in levels(self._after):
                 digests = {key: digest for group in level for key, digest in self._digests(group)}
                 due = []

@@ -35,10 +35,14 @@ def read_task(task: Task) -> dict[str, Outcome]:
             if given.get(unit.key) != upstream:
                 given[unit.key], settled = upstream, False
                 outcome = outcomes[unit.key] = _read(unit, upstream)
-                datasets[unit.key] = () if isinstance(outcome, str) else in_order(outcome.datasets)
+                datasets[unit.key] = datasets_of(outcome)
         if settled:
             break
     return outcomes
+
+
+def datasets_of(outcome: Outcome) -> list[Dataset]:
+    return [] if isinstance(outcome, str) else in_order(outcome.datasets)
 
 
 def in_order(datasets: Iterable[Dataset]) -> list[Dataset]:

@@ -130,6 +130,26 @@ def test_much_code_is_read_in_other_processes(store, two_cores):
     assert ask(store, lambda graph: graph.writers([ref("b")]))[0].code != str(os.getpid())
 
 
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_several_workers_read_what_one_process_does(monkeypatch, start):
+    """`b` fails, so its readers must be given its last good columns, and not what its worker made of it."""
+
+    def read_all(size, past):
+        lines = ["b: fail", *(f"a{n}: +x{n}" for n in range(20))]
+        lines += (f"c{n}: b a{n} a{19 - n}" for n in range(20))
+        readings = reading.read_units(Lines("; ".join(lines), size).plan(None).units, past)
+        return [(one.unit.key, one.lineage.datasets) for one in readings], readings
+
+    (good,) = reading.read_units(Lines("b: +old").plan(None).units, reading.Past())
+    past = reading.Past({"b": good.remembered}, lineage=lambda keys: {"b": good.lineage})
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3), raising=False)
+    monkeypatch.setattr(workers.threading, "active_count", lambda: 1 if start == "fork" else 2)
+    found, readings = read_all(workers.WORTH_A_PROCESS["spawn"], past)
+    assert found == read_all(0, past)[0]
+    assert [field.name for field in dict(found)["c3"][0].fields] == ["old", "x3", "x16"]
+    assert len({one.lineage.definitions[0].code for one in readings if one.unit.key != "b"}) == 3
+
+
 def test_a_worker_that_dies_fails_the_scan_and_loses_nothing(store, two_cores):
     scan(store, Lines(CHAIN))
     assert "stopped" in scan(store, Lines("a: die; b: +x", size=workers.WORTH_A_PROCESS["spawn"])).error

@@ -22,7 +22,7 @@ from lineage_assets.sync.reading import is_edited
 from lineage_assets.sync.sources import open_source
 from lineage_assets.sync.spread.lending import Lender, Lent
 from lineage_assets.sync.spread.staging import read_and_stage
-from lineage_assets.sync.tasks import Task, in_order, schema_digest
+from lineage_assets.sync.tasks import Task, datasets_of, in_order, schema_digest
 
 WORTH_A_SHARE = 1_000_000
 """The characters of changed code that repay one more step, which has to list the sources again."""
@@ -109,7 +109,7 @@ class _Walk:
                 outcomes, count = read_and_stage(self._store, self._source, list(map(self._task, batch)))
                 parsed += count
                 for key, outcome in outcomes.items():
-                    self._note(key, () if isinstance(outcome, str) else outcome.datasets)
+                    self._note(key, datasets_of(outcome))
         return parsed
 
     def _is_due(self, key: str) -> bool:
@@ -130,7 +130,7 @@ class _Walk:
         )
 
     def _note(self, key: str, datasets: Sequence[Dataset]) -> None:
-        self.datasets[key] = in_order(datasets)
+        self.datasets[key] = datasets
         if key not in self._before or self._before[key].schema_digest != schema_digest(datasets):
             self._reshaped.add(key)
 
