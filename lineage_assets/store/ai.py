@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Select, Table, Text, select
+from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, select
 
 from lineage_assets.model.ai import Chunk, Reply
 from lineage_assets.model.codec import encode
@@ -13,17 +13,15 @@ from lineage_assets.store import bulk
 from lineage_assets.store.contents import decoded
 from lineage_assets.store.database import Store
 from lineage_assets.store.keys import key_of, to_micros
-from lineage_assets.store.schema import metadata
-
-_KEY = BigInteger().with_variant(Integer(), "sqlite")
+from lineage_assets.store.schema import KEY, metadata
 
 
 def _table(name: str, *indexed: str) -> Table:
     return Table(
         name,
         metadata,
-        Column("key", _KEY, primary_key=True, autoincrement=False),
-        *(Column(column, _KEY, nullable=False, index=True) for column in indexed),
+        Column("key", KEY, primary_key=True, autoincrement=False),
+        *(Column(column, KEY, nullable=False, index=True) for column in indexed),
         Column("at", BigInteger, nullable=False),
         Column("body", Text, nullable=False),
     )

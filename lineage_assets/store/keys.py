@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from hashlib import blake2b
 
+from lineage_assets.model.moments import zoned
 from lineage_assets.model.names import DatasetRef
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -41,8 +42,7 @@ def _hashed(text: str) -> int:
 
 
 def to_micros(moment: datetime) -> int:
-    """A time with no zone is taken as UTC."""
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+    return (zoned(moment) - _EPOCH) // _MICROSECOND
 
 
 def from_micros(micros: int) -> datetime:

@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, select
+from sqlalchemy import Column, Connection, Table, Text, select
 
 from lineage_assets.store import bulk
 from lineage_assets.store.keys import key_of
-from lineage_assets.store.schema import metadata
-
-_KEY = BigInteger().with_variant(Integer(), "sqlite")
+from lineage_assets.store.schema import KEY, metadata
 
 received = Table(
     "lineage_received",
     metadata,
-    Column("key", _KEY, primary_key=True, autoincrement=False),
-    Column("family_key", _KEY, nullable=False, index=True),
+    Column("key", KEY, primary_key=True, autoincrement=False),
+    Column("family_key", KEY, nullable=False, index=True),
     Column("body", Text, nullable=False),
 )
 

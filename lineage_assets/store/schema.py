@@ -13,11 +13,11 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, St
 
 metadata = MetaData(naming_convention={"ix": "ix_%(column_0_label)s", "pk": "pk_%(table_name)s"})
 
-_KEY = BigInteger().with_variant(Integer(), "sqlite")  # Only there is an INTEGER primary key the row id.
+KEY = BigInteger().with_variant(Integer(), "sqlite")  # Only there is an INTEGER primary key the row id.
 
 
 def _primary(name: str = "key") -> Column[Any]:
-    return Column(name, _KEY, primary_key=True, autoincrement=False)
+    return Column(name, KEY, primary_key=True, autoincrement=False)
 
 
 def _required(name: str, kind: Any = Text, index: bool = False) -> Column[Any]:
@@ -36,7 +36,7 @@ reports = Table(
     "lineage_reports",
     metadata,
     _primary("id"),
-    _required("unit_key", _KEY),
+    _required("unit_key", KEY),
     _required("source"),
     _required("unit"),
     _required("variant"),
@@ -57,14 +57,14 @@ statements = Table(
     metadata,
     _required("digest", String(32), index=True),
     _required("hash", String(32)),
-    Column("folded_key", _KEY, index=True),
+    Column("folded_key", KEY, index=True),
 )
 
 scanned_units = Table(
     "lineage_scanned_units",
     metadata,
     _primary(),
-    _required("source_key", _KEY, index=True),
+    _required("source_key", KEY, index=True),
     _required("unit"),
     _required("digest"),
     _required("schema_digest"),
@@ -77,8 +77,8 @@ def _events(name: str) -> Table:
         name,
         metadata,
         _primary(),
-        _required("name_key", _KEY, index=True),
-        _required("series_key", _KEY),
+        _required("name_key", KEY, index=True),
+        _required("series_key", KEY),
         _required("at", BigInteger),
         _required("body"),
         Column("report_digest", String(32)),
@@ -90,7 +90,7 @@ def _latest(name: str) -> Table:
         name,
         metadata,
         _primary(),
-        _required("name_key", _KEY, index=True),
+        _required("name_key", KEY, index=True),
         _required("at", BigInteger),
         _required("body"),
     )
@@ -104,16 +104,16 @@ now_checks = _latest("lineage_now_checks")
 now_mentions = Table(
     "lineage_now_mentions",
     metadata,
-    _required("report_id", _KEY, index=True),
+    _required("report_id", KEY, index=True),
     _required("hash", String(32)),
     _required("role"),
-    _required("name_key", _KEY, index=True),
+    _required("name_key", KEY, index=True),
     _required("name"),
     Column("namespace", Text),
     _required("source"),
     Column("detail", Text),
-    Column("folded_key", _KEY, index=True),
-    Column("same_as_key", _KEY, index=True),
+    Column("folded_key", KEY, index=True),
+    Column("same_as_key", KEY, index=True),
 )
 
 now_names = Table(
@@ -122,8 +122,8 @@ now_names = Table(
     _primary(),
     _required("name"),
     Column("namespace", Text),
-    _required("last_part_key", _KEY, index=True),
-    _required("dataset_key", _KEY, index=True),
+    _required("last_part_key", KEY, index=True),
+    _required("dataset_key", KEY, index=True),
 )
 
 now_datasets = Table(
@@ -140,7 +140,7 @@ now_definitions = Table(
     "lineage_now_definitions",
     metadata,
     _primary(),
-    _required("dataset_key", _KEY, index=True),
+    _required("dataset_key", KEY, index=True),
     _required("position", Integer),
     Column("name", Text),
     Column("namespace", Text),
@@ -155,17 +155,17 @@ now_definitions = Table(
 
 
 def _part_of_definition(name: str, *columns: Column[Any]) -> Table:
-    return Table(name, metadata, _required("definition_key", _KEY, index=True), *columns)
+    return Table(name, metadata, _required("definition_key", KEY, index=True), *columns)
 
 
-now_inputs = _part_of_definition("lineage_now_inputs", _required("dataset_key", _KEY, index=True))
+now_inputs = _part_of_definition("lineage_now_inputs", _required("dataset_key", KEY, index=True))
 
 now_edges = _part_of_definition(
     "lineage_now_edges",
-    _required("source_key", _KEY, index=True),
-    _required("target_key", _KEY, index=True),
+    _required("source_key", KEY, index=True),
+    _required("target_key", KEY, index=True),
     _required("position", Integer),
-    _required("source_dataset_key", _KEY),
+    _required("source_dataset_key", KEY),
     Column("source_column", Text),
     Column("target_column", Text),
     _required("subtype"),
@@ -173,11 +173,11 @@ now_edges = _part_of_definition(
     Column("rest", Text),
 )
 
-now_reads = _part_of_definition("lineage_now_reads", _required("source_key", _KEY, index=True))
+now_reads = _part_of_definition("lineage_now_reads", _required("source_key", KEY, index=True))
 
 now_logic = _part_of_definition(
     "lineage_now_logic",
-    _required("column_key", _KEY, index=True),
+    _required("column_key", KEY, index=True),
     _required("fingerprint"),
     Column("steps", Text),
 )

@@ -51,6 +51,11 @@ def _entries(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return [
         path
         for path in sorted(folder.iterdir())
-        if not path.name.startswith((".", "~$")) and path.name not in _NOT_THE_PROJECT
+        if not is_clutter(path.name)
         if has_suffix(path, suffixes) or path.is_dir()
     ]
+
+
+def is_clutter(name: str) -> bool:
+    """A hidden file or folder, an editor's lock, or what a package manager fetched."""
+    return name.startswith((".", "~$")) or name in _NOT_THE_PROJECT

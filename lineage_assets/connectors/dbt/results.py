@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from lineage_assets.connectors.dbt.artifacts import Json
 from lineage_assets.connectors.dbt.manifest import BUILT, Manifest, kind_of
 from lineage_assets.model.dataset import CheckResult, Outcome, Run
+from lineage_assets.model.moments import zoned
 from lineage_assets.model.names import DatasetRef, dbt_ref
 from lineage_assets.model.secrets import redact
 
@@ -140,7 +141,6 @@ def _message(text: object) -> str | None:
 
 def _time(text: object) -> datetime | None:
     try:
-        time = datetime.fromisoformat(str(text))
+        return zoned(datetime.fromisoformat(str(text)))
     except ValueError:
         return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from lineage_assets.model.errors import LineageError
+from lineage_assets.sync.listing import is_clutter
 
 MAX_UPLOAD = 50 * 2**20
 MAX_UNPACKED = 200 * 2**20
@@ -20,7 +21,6 @@ MAX_DEPTH = 20
 _CHUNK = 2**20
 _ZIP, _GZIP = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, OSError, ValueError)
-_NOT_OURS = frozenset(("node_modules", "__pycache__", "__MACOSX", "site-packages", "dbt_packages"))
 
 
 class TooLargeError(LineageError):
@@ -53,7 +53,7 @@ class Unpacked:
             self.refused[name] = "it is damaged or cut short"
 
     def _take(self, name: str, stream: IO[bytes], may_be_archive: bool) -> None:
-        if any(part.startswith((".", "~$")) or part in _NOT_OURS for part in name.split("/")):
+        if any(map(is_clutter, name.split("/"))):
             if may_be_archive:
                 raise _RefusedError("hidden files and installed packages are not read")
             return
