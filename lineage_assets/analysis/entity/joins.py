@@ -13,6 +13,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from lineage_assets.model.definition import Definition, Subtype
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.sql import known_dialect
+from lineage_assets.sql.text.parsing import quietly
 
 FOLDING = (exp.Lower, exp.Upper, exp.Trim)
 WRAPPING = (exp.Alias, exp.Paren, exp.Cast)
@@ -61,7 +62,8 @@ def read_twice(definition: Definition) -> list[DatasetRef]:
 
 def _read(definition: Definition, ask: Callable[["_Reader"], Iterable[T]]) -> list[T]:
     try:
-        return list(ask(_Reader(definition))) if definition.dialect not in (None, "python") else []
+        with quietly():
+            return list(ask(_Reader(definition))) if definition.dialect not in (None, "python") else []
     except (SqlglotError, ValueError, RecursionError):
         return []
 

@@ -11,6 +11,7 @@ from lineage_assets.analysis.entity.steps import Makings
 from lineage_assets.analysis.entity.upstream import Walk
 from lineage_assets.analysis.governance.reach import reach_from, tag_reach
 from lineage_assets.analysis.governance.suggestions import personal_sign
+from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
 from lineage_assets.model.aliases import is_table
 from lineage_assets.model.dataset import Dataset
@@ -18,7 +19,7 @@ from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rows import Match, Rows
-from lineage_assets.model.rulebook import Rulebook
+from lineage_assets.model.rulebook import PII, Rulebook
 
 _NO_KEY = "it cannot be searched by key"
 _NO_LINK = "no key of theirs leads there"
@@ -99,7 +100,8 @@ def places(
             Place(makings.dataset(ref), _state(finding), finding, sorted(reached.get(ref, ())), list(inputs))
         )
     found.sort(key=lambda place: list(State).index(place.state))
-    gaps = [*notes, *walk.notes, *search.notes, *unkeyed, *_doubts(graph, found)]
+    lost = map(Note, Tags(graph, book).lost(PII))
+    gaps = [*notes, *walk.notes, *search.notes, *unkeyed, *_doubts(graph, found), *lost]
     return Places(subject, key, found, gaps)
 
 
@@ -155,9 +157,12 @@ def _reopen(makings: Makings, search: Search) -> Iterator[Note]:
     for source in queue:
         for making in makings.readers(source):
             target = making.definition.dataset
-            if target is None or target not in findings or target in unkeyed or source not in making.givers:
+            is_hidden = any(source in (gap.sources or [source]) for gap in making.definition.gaps)
+            if target is None or target not in findings or target in unkeyed:
                 continue
-            finding, is_mixed = findings[target], source in making.mixes or source in unkeyed
+            if source not in making.givers and not is_hidden:
+                continue
+            finding, is_mixed = findings[target], source in making.mixes or source in unkeyed or is_hidden
             if finding.rows and is_mixed:
                 yield Note(f"Other rows of it may hold their values from {source.name}.", target)
             elif _state(finding) is State.NONE and (is_mixed or not search.brings_key(making, source)):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_assets.analysis.entity.joins import Pair
-from lineage_assets.analysis.entity.steps import Fate, Making, Makings, agree, cell, matches, turned
+from lineage_assets.analysis.entity.steps import Fate, Making, Makings, agree, cell, matches, same, turned
 from lineage_assets.analysis.entity.upstream import MOST_PER_LOOKUP, Record
 from lineage_assets.analysis.notes import Note
 from lineage_assets.model.dataset import Outcome
@@ -51,7 +51,8 @@ class _Lead(NamedTuple):
     mixed: bool = False
     """The values alone may also pick someone else's rows, as after a union of two systems' numbers."""
     certain: bool = True
-    joined: bool = False
+    any_role: bool = False
+    """The column may name someone else: it is joined to the key, or is one of several that flow into it."""
 
 
 class Search:
@@ -83,16 +84,19 @@ class Search:
                 self._by_values(ref, finding.rows, making)
 
     def brings_key(self, making: Making, source: DatasetRef) -> bool:
-        """A key that was searched for in `source` is copied or joined there, and so marks its values."""
-        keys = {column for (ref, column), values in self._searched.items() if ref == source and values}
+        """Each of their rows in `source` has a key that was searched for, and is copied or joined there."""
         copied = (c.source for c in making.carries if c.dataset == source and c.fate < Fate.COMPUTED)
         joined = (pair.here for join in making.meetings if join.here == source for pair in join.pairs)
-        return not keys.isdisjoint((*copied, *joined))
+        keys = [(column, key) for column in {*copied, *joined} for key in self._searched[source, column]]
+        return bool(keys) and all(
+            any(same(cell(row, column), key, loose=True) for column, key in keys)
+            for row in self.findings[source].rows
+        )
 
     def _follow(self, lead: _Lead) -> None:
         ref, column = lead.dataset, lead.match.column
         fresh = tuple(value for value in lead.match.values if value not in self._searched[ref, column])
-        if not fresh or (lead.joined and self._is_second_role(lead)):
+        if not fresh or (lead.any_role and self._is_second_role(lead)):
             return
         self._searched[ref, column].update(fresh)
         finding = self.findings.setdefault(ref, Finding(lead.how, lead.via))
@@ -146,7 +150,9 @@ class Search:
                     f"its {carry.source} is copied to {here.name}",
                 )
                 shared = len({one.dataset for one in carries}) > 1 or len(self._makings.writers(here)) > 1
-                self._leads.appendleft(to(carry.dataset, pair, how, making.copies(carry.dataset), shared))
+                several = sum(one.dataset == carry.dataset for one in carries) > 1
+                back = to(carry.dataset, pair, how, making.copies(carry.dataset), shared)
+                self._leads.appendleft(back._replace(any_role=several))
         for making in self._makings.readers(here):
             target = making.definition.dataset
             for carry in making.carries:
@@ -164,7 +170,7 @@ class Search:
                 for pair in (one for one in join.pairs if (join.here, one.here) == (here, column)):
                     how = f"its {pair.there} is joined to {here.name}.{column}"
                     self._leads.append(
-                        to(join.there, pair, how, join.pairs, len(join.pairs) > 1)._replace(joined=True)
+                        to(join.there, pair, how, join.pairs, len(join.pairs) > 1)._replace(any_role=True)
                     )
 
     def _follow_identifier(self, ref: DatasetRef) -> None:

@@ -26,6 +26,7 @@ from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import DatasetRef, match_name
 from lineage_assets.model.rows import Match, Row, Unsearchable
 from lineage_assets.sql import known_dialect
+from lineage_assets.sql.text.parsing import quietly
 
 _ONE_OF_THE_ROWS = (
     *(exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.AnyValue, exp.First, exp.Last),
@@ -75,7 +76,7 @@ class Making:
     def mixes(self) -> set[DatasetRef]:
         """The inputs whose values may come to stand beside another row's key, or beside none."""
         moved = (carry for carry in self.carries if any(map(_WINDOW.search, self.rule(carry.target))))
-        return {*read_twice(self.definition), *(carry.dataset for carry in moved)}
+        return {*self._twice, *(carry.dataset for carry in moved)}
 
     @cached_property
     def carries(self) -> list[Carry]:
@@ -87,7 +88,18 @@ class Making:
                     is_copy = edge.subtype is Subtype.IDENTITY
                     fate, loose = (Fate.COPIED, False) if is_copy else self._fate_of(edge.column)
                 found.append(Carry(edge.source.dataset, edge.source.column, edge.column, fate, loose))
-        return list(dict.fromkeys(found))
+        found = list(dict.fromkeys(found))
+        given = Counter((carry.dataset, carry.target) for carry in found)
+        return [self._alone(c) if given[c.dataset, c.target] > 1 else c for c in found]
+
+    def _alone(self, carry: Carry) -> Carry:
+        """A cast of a whole row reads like a copy of one column, but is made of several."""
+        is_row = carry.fate <= Fate.TIDIED and self.rule(carry.target) and carry.dataset not in self._twice
+        return carry._replace(fate=Fate.COMPUTED) if is_row else carry
+
+    @cached_property
+    def _twice(self) -> list[DatasetRef]:
+        return read_twice(self.definition)
 
     @cached_property
     def givers(self) -> list[DatasetRef]:
@@ -128,7 +140,8 @@ class Making:
         if dialect in (None, "python") or not codes:
             return Fate.COMPUTED, False
         try:
-            trees = [sqlglot.parse_one(code, read=known_dialect(dialect) or None) for code in codes]
+            with quietly():
+                trees = [sqlglot.parse_one(code, read=known_dialect(dialect) or None) for code in codes]
             return max(map(_fate, trees)), any(tree.find(*FOLDING) for tree in trees)
         except (SqlglotError, ValueError, RecursionError):
             return Fate.COMPUTED, False

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from sqlglot import exp
@@ -23,6 +24,16 @@ _MAX_SHOWN = 2000
 _ours: ContextVar[bool] = ContextVar("ours", default=False)
 # sqlglot logs the text of what it cannot read, which may hold a secret. We report a gap instead.
 logging.getLogger("sqlglot").addFilter(lambda _: not _ours.get())
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For code that calls sqlglot itself."""
+    reset = _ours.set(True)
+    try:
+        yield
+    finally:
+        _ours.reset(reset)
 
 
 class UnparsedError(Exception):

@@ -221,3 +221,24 @@ def test_no_place_is_left_out_or_cleared_for_want_of_their_key(tmp_path):
         assert states[name] == "not_searched", name
     assert "s.queue: Other rows of it may hold their values" in said(answer)
     assert (states["welcome"], "products" in states) == ("none", False)
+
+
+SIDEWAYS = """
+CREATE TABLE s.dump AS SELECT c::VARCHAR AS whole FROM s.crm AS c;
+CREATE TABLE s.handles AS SELECT id::VARCHAR AS handle FROM s.crm UNION ALL SELECT email FROM s.crm;
+CREATE TABLE s.named AS SELECT id AS who FROM s.crm UNION SELECT referred_by FROM s.crm;
+CREATE TABLE s.mailing AS SELECT email FROM s.crm;
+CREATE TABLE s.turned AS PIVOT (SELECT id + 5 AS n, name, phone FROM s.crm) ON phone USING max(name);
+"""
+
+
+def test_a_column_that_mixes_their_key_with_others_makes_no_key_of_those(tmp_path, caplog):
+    company = company_in(tmp_path, more=SIDEWAYS)
+    company.execute(SIDEWAYS)
+    answer = company.down("crm.id", "1")
+    states = {place["dataset"]: place["state"] for place in answer["places"]}
+
+    assert found_in(answer)["s.crm"] == ["1"]  # Not Bo, whom she referred.
+    assert found_in(answer)["s.mailing"] == ["Ada@example.com"]
+    assert (states["s.dump"], states["s.turned"]) == ("not_searched", "not_searched")
+    assert not [record for record in caplog.records if record.name == "sqlglot"]
