@@ -9,19 +9,21 @@ import pytest
 
 from lineage_assets import AiLineage, LineageError, analyze_sql
 from lineage_assets.analysis.audit.asking import Audit
+from lineage_assets.analysis.audit.custody import custody
 from lineage_assets.analysis.questions import Questions
 from lineage_assets.api import ask
 from lineage_assets.exports.evidence.pack import check, render
 from lineage_assets.model.dataset import CheckResult, Outcome, Run
 from lineage_assets.model.lineage import Lineage
-from lineage_assets.model.names import DatasetRef
+from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.report import Report
-from lineage_assets.model.rulebook import Rulebook, SignOff
+from lineage_assets.model.rulebook import Rule, Rulebook, SignOff, StatedTag
 from lineage_assets.store.ai import StoredReplies
 from lineage_assets.store.database import open_store
 from lineage_assets.store.graph import open_graph
 from lineage_assets.store.record import record
 from tests.analysis.entity.warehouse import company_in
+from tests.analysis.graphs import NOW, graph_of
 
 MARKUP = '</script><img src=x> {{ 7 * 7 }} <!--\n{"format_version":1,"pack"\r'
 DAY = [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=number) for number in range(4)]
@@ -143,3 +145,21 @@ def test_an_edit_is_found(store, edit, faults):
 def test_another_file_is_no_pack():
     with pytest.raises(LineageError, match="not an evidence pack"):
         check(b"<html></html>")
+
+
+@pytest.mark.parametrize(
+    ("sql", "has_run", "tagged", "gap"),
+    [
+        ("select 1", True, "phone", None),
+        ("select 1", False, "phone", "No run is recorded"),
+        ("updat fees set fee = 0", True, "phone", "x.sql may write to a table on the way"),
+        ("select 1", True, "renamed", "whether it meets the rule r is not known"),
+    ],
+)
+def test_a_pack_is_complete_only_if_nothing_is_in_doubt(sql, has_run, tagged, gap):
+    runs = (Run("1", DatasetRef("fees"), None, Outcome.SUCCESS, NOW),) * has_run
+    graph = graph_of({"fees": "select fee from raw.orders", "x.sql": sql}, runs=runs)
+    rules, tags = (Rule("r", ("fees",), forbid=("pii",)),), (StatedTag("pii", f"customers.{tagged}", ""),)
+    book = Rulebook(file="p", origins=("raw.*",), rules=rules, tags=tags)
+    pack = custody(graph, book, ColumnRef(DatasetRef("fees"), "fee"), NOW)
+    assert pack["gaps"][0]["message"].startswith(gap) if gap else pack["complete"]

@@ -69,10 +69,10 @@ class Audit:
                 if p.column.dataset in nodes
             ]
             whole = ColumnRef(subject.dataset)
-            body = {"personal_data": personal, "tagged_fields": len(reach.tagged)}
-            return self._pack(
-                "ai", whole, found.to_dict() | body | custody(graph, book, whole, self._now, found.notes)
-            )
+            body: Json = {"personal_data": personal, "tagged_fields": len(reach.tagged)}
+            notes = [*found.notes, *map(Note, reach.tags.lost(reach.tag))]
+            body |= custody(graph, book, whole, self._now, notes)
+            return self._pack("ai", whole, found.to_dict() | body)
 
     def subject_pack(self, name: Name, key: str, rows: Rows) -> Json:
         found, told = self.places(name, key, rows), self.story(name, key, rows).to_dict()

@@ -6,9 +6,11 @@ from datetime import datetime
 from hashlib import sha256
 
 from lineage_assets.analysis.details import check_json, run_json
-from lineage_assets.analysis.governance.policy import Verdict, judge
+from lineage_assets.analysis.governance.policy import Judgement, Verdict, judge
 from lineage_assets.analysis.governance.signoffs import State, signed, standing
 from lineage_assets.analysis.governance.spots import SpotKind, Spots, upstream_of
+from lineage_assets.analysis.governance.strays import StrayWriters
+from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
 from lineage_assets.analysis.shapes import place_json, time_json
 from lineage_assets.analysis.status import Status, status_at
@@ -51,14 +53,28 @@ def custody(
     failed = (one for one in judgement.results if one.verdict is Verdict.FAIL)
     findings += [Note(f"it breaks the rule {one.rule.name}: {one.message}", one.dataset) for one in failed]
     blind = [Note(spot.message, spot.dataset) for spot in spots if spot.kind not in _SAID_ELSEWHERE]
+    blind += _doubts(graph, book, judgement, refs)
+    chain = list(_chain(graph, traced, refs, columns))
+    if not any(link["runs"] for link in chain):
+        blind.append(Note("No run is recorded on the way, so it shows the code but not that the code ran."))
     return {
         "origins": [column_json(ref) for ref in trace(graph, subject).origins],
-        "chain": list(_chain(graph, traced, refs, columns)),
+        "chain": chain,
         "signoffs": [one.to_dict() for one in standings],
         "policy": judgement.to_dict(),
         "findings": notes_json(findings)["gaps"],
         **notes_json([*notes, *map(note_of, traced.gaps), *blind]),
     }
+
+
+def _doubts(graph: Graph, book: Rulebook, judgement: Judgement, refs: Sequence[DatasetRef]) -> Iterator[Note]:
+    yield from (Note(one.message) for one in StrayWriters(graph, refs).all())
+    for one in judgement.results:
+        if one.verdict is Verdict.UNKNOWN:
+            yield Note(f"whether it meets the rule {one.rule.name} is not known: {one.message}", one.dataset)
+    tags = Tags(graph, book)
+    for tag in dict.fromkeys(tag for one in judgement.results for tag in one.rule.forbid):
+        yield from map(Note, tags.lost(tag))
 
 
 def _in_order(graph: Graph, refs: Collection[DatasetRef]) -> list[DatasetRef]:

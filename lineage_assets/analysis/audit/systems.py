@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lineage_assets.analysis.audit.sources import Source, sources_at
-from lineage_assets.analysis.governance.spots import upstream_of
+from lineage_assets.analysis.governance.spots import missing_columns, upstream_of
 from lineage_assets.analysis.notes import Note, dataset_json, note_of, notes_json
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.model.ai import Replies, Reply
@@ -73,7 +73,10 @@ def system(graph: Graph, ref: DatasetRef, replies: Replies, at: datetime) -> Sys
     refs, notes = {node.ref for node in nodes}, []
     read: list[tuple[Dataset, ColumnRef]] = []
     for node in nodes:
-        edges = [edge for definition in graph.writers([node.ref]) for edge in definition.edges]
+        writers = graph.writers([node.ref])
+        edges = [edge for definition in writers for edge in definition.edges]
+        known = graph.datasets({edge.source.dataset for edge in edges})
+        notes += [Note(message, node.ref) for one in writers for message in missing_columns(known, one)]
         named = {edge.source.dataset for edge in edges if edge.source.column}
         inputs = {edge.source._replace(path=()) for edge in edges if edge.source.dataset not in refs}
         for one in sorted(inputs, key=lambda one: one.sort_key):

@@ -12,7 +12,15 @@ from lineage_assets.analysis.governance.patterns import Patterns
 from lineage_assets.analysis.governance.reach import Form, Place, reach_of
 from lineage_assets.analysis.governance.scope import covered, selected
 from lineage_assets.analysis.governance.signoffs import State, standing
-from lineage_assets.analysis.governance.spots import IN_LINEAGE, Spot, SpotKind, Spots, upstream_of
+from lineage_assets.analysis.governance.spots import (
+    IN_LINEAGE,
+    Spot,
+    SpotKind,
+    Spots,
+    missing_columns,
+    upstream_of,
+)
+from lineage_assets.analysis.governance.strays import StrayWriters
 from lineage_assets.analysis.governance.tags import Tags
 from lineage_assets.analysis.inheritance import column_descriptions
 from lineage_assets.analysis.review.survey import listed
@@ -143,30 +151,43 @@ class _Judge:
     def results(self) -> Iterator[Result]:
         for rule, refs in self._scopes:
             chosen = set(selected(self._tags, rule))
-            for message in self._misses(rule, chosen) if self._only is None else ():
-                fault = Fault(message, Verdict.UNKNOWN, None, (), rule.file, rule.line, frozenset([message]))
-                yield Result(rule, "selection", None, fault)
-            for fault in self._lost_tags(rule) if self._only is None else ():
-                yield Result(rule, "selection", None, fault)
+            if self._only is None:
+                yield from (Result(rule, "selection", None, fault) for fault in self._misses(rule, chosen))
+                yield from (Result(rule, "selection", None, fault) for fault in self._lost_tags(rule))
+                yield from self._strays(rule, refs)
             for ref in refs:
                 dataset = self._tags.datasets[ref]
                 for requirement, faults in self._tests(rule, dataset, chosen):
                     for fault in list(faults) or [Fault("met", Verdict.PASS)]:
                         yield Result(rule, requirement, ref, fault, dataset.owners)
 
-    def _misses(self, rule: Rule, chosen: Collection[DatasetRef]) -> Iterator[str]:
+    def _misses(self, rule: Rule, chosen: Collection[DatasetRef]) -> Iterator[Fault]:
         """A renamed report must not slip out of its rule unnoticed."""
         everything = self._tags.datasets.values()
         lost = [name for name in rule.datasets if not any(map(Patterns([name]).cover, everything))]
-        yield from (f"`{name}` names nothing in the graph" for name in lost)
-        if not chosen and not lost:
-            yield "it selects nothing in the graph"
+        messages = [f"`{name}` names nothing in the graph" for name in lost]
+        messages += [f"nothing is tagged {tag}" for tag in rule.tagged if not self._tags.columns(tag)]
+        for message in messages or ([] if chosen else ["it selects nothing in the graph"]):
+            yield Fault(message, Verdict.UNKNOWN, None, (), rule.file, rule.line, frozenset([message]))
 
     def _lost_tags(self, rule: Rule) -> Iterator[Fault]:
         """Nor must a renamed column slip out of its tag. The line that states the tag may move."""
-        for message in (message for tag in rule.forbid for message in self._tags.lost(tag)):
+        tags = dict.fromkeys((*rule.forbid, *rule.tagged))
+        for message in (message for tag in tags for message in self._tags.lost(tag)):
             causes = frozenset([message.partition("`")[2]])
             yield Fault(message, Verdict.UNKNOWN, None, (), rule.file, rule.line, causes)
+
+    def _strays(self, rule: Rule, refs: Collection[DatasetRef]) -> Iterator[Result]:
+        """Code whose target is not known is in no dataset's lineage, and yet may write to any."""
+        if not rule.forbid and Requirement.LINEAGE not in rule.require:
+            return
+        strays = StrayWriters(self._graph, upstream_of(self._graph, refs))
+        found = [("lineage", one) for one in strays.naming() if Requirement.LINEAGE in rule.require]
+        found += [("forbid", one) for tag in rule.forbid for one in strays.reading(self._places(tag))]
+        for requirement, one in dict.fromkeys(found):
+            causes = frozenset([one.job or one.file])
+            fault = Fault(one.message, Verdict.UNKNOWN, None, (), one.file, one.line, causes)
+            yield Result(rule, requirement, None, fault)
 
     def _tests(
         self, rule: Rule, dataset: Dataset, chosen: Collection[DatasetRef]
@@ -220,12 +241,15 @@ class _Judge:
             causes = frozenset((s.kind, s.dataset.name, c) for s in spots for c in s.columns or (None,))
             yield Fault(f"{where}: {first.message}{more}", file=first.file, line=first.line, causes=causes)
 
-    def _forbidden(self, rule: Rule, tag: str, dataset: Dataset) -> Iterator[Fault]:
+    def _places(self, tag: str) -> dict[DatasetRef, list[Place]]:
         if tag not in self._reached:
             self._reached[tag] = defaultdict(list)
             for place in reach_of(self._tags, tag).places:
                 self._reached[tag][place.column.dataset].append(place)
-        if not self._reached[tag]:
+        return self._reached[tag]
+
+    def _forbidden(self, rule: Rule, tag: str, dataset: Dataset) -> Iterator[Fault]:
+        if not self._places(tag):
             yield Fault(f"nothing is tagged {tag}, so where it goes cannot be told", Verdict.UNKNOWN)
             return
         by_column: defaultdict[str | None, list[Place]] = defaultdict(list)
@@ -249,6 +273,7 @@ class _Judge:
                 for one in named
                 if is_table(one.ref) and not one.complete and self._is_unexplained(one)
             ]
+            doubts += missing_columns(self._tags.datasets, writer) if dataset.kind in AI_KINDS else []
             if doubts:
                 message = f"it may hold {tag}: {doubts[0]}"
                 yield Fault(message, Verdict.UNKNOWN, None, (), writer.file, writer.line)

@@ -25,6 +25,7 @@ _STOPS = {
     Passage.ACCEPTED_FUNCTION: "it passes through a function that the policy accepts as masking",
     Passage.ACCEPTED_COLUMN: "the policy accepts this column as masked",
 }
+_IF_THERE = "is tagged if it exists, and the table's columns are not known"
 
 
 class Form(StrEnum):
@@ -139,7 +140,8 @@ def reach_of(tags: Tags, tag: str, start: ColumnRef | None = None) -> TagReach:
         known = ", ".join(tags.names()[:20]) or "none"
         where = f"No column of {start}" if start else "Nothing"
         warnings.append(f"{where} is tagged {tag}, so there is nothing to follow. The tags in use: {known}.")
-    return TagReach(tag, tagged, *_Walk(tags).run([one.column for one in tagged]), tags, warnings)
+    found = _Walk(tags).run([one.column for one in tagged], () if start else tags.possible(tag))
+    return TagReach(tag, tagged, *found, tags, warnings)
 
 
 def reach_from(graph: Graph, book: Rulebook, columns: Sequence[ColumnRef]) -> tuple[list[Place], list[Stop]]:
@@ -161,7 +163,10 @@ class _Walk:
         self._seen: set[tuple[ColumnRef | None, ColumnRef, Form]] = set()
         self._doubts: dict[Form, list[Place]] = {form: [] for form in Form}
 
-    def run(self, starts: Sequence[ColumnRef]) -> tuple[list[Place], list[Stop]]:
+    def run(
+        self, starts: Sequence[ColumnRef], possible: Sequence[ColumnRef] = ()
+    ) -> tuple[list[Place], list[Stop]]:
+        self._doubts[Form.PLAIN] += [Place(ref, ref, certain=False, reason=_IF_THERE) for ref in possible]
         self._doubts[Form.PLAIN] += [Place(ref, ref) for ref in starts if ref.column is None]
         sure = self._spread([Place(ref, ref) for ref in starts if ref.column], by_source=True)
         plain = {(place.source, place.column) for place in sure if place.form is Form.PLAIN}

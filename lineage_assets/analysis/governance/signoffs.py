@@ -7,6 +7,7 @@ from enum import StrEnum
 from hashlib import sha256
 
 from lineage_assets.analysis.governance.spots import IN_LINEAGE, Spots, upstream_of
+from lineage_assets.analysis.governance.strays import StrayWriters
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.dataset import Dataset
@@ -81,7 +82,8 @@ def sign_offs(
 ) -> SignOffs:
     refs = [only] if only else sorted({*required, *signed(graph, book)}, key=lambda ref: ref.sort_key)
     spots = Spots(graph, book, upstream_of(graph, refs))
-    counts = {ref: len(spots.behind(ref, IN_LINEAGE)) for ref in refs}
+    strays = {ref: StrayWriters(graph, upstream_of(graph, [ref])).all() for ref in refs}
+    counts = {ref: len(spots.behind(ref, IN_LINEAGE)) + len(strays[ref]) for ref in refs}
     return SignOffs([standing(graph, book, ref) for ref in refs], required, counts)
 
 

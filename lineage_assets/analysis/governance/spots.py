@@ -210,6 +210,16 @@ def is_vague(link: Link, datasets: Mapping[DatasetRef, Dataset]) -> bool:
     return not (is_document and datasets[link.dataset].kind in AI_KINDS)
 
 
+def missing_columns(datasets: Mapping[DatasetRef, Dataset], writer: Definition) -> list[str]:
+    """A pipeline types the columns of an AI system, and no tag follows one that is mistyped or renamed."""
+    sources = dict.fromkeys(edge.source for edge in writer.edges if edge.source.column)
+    return [
+        f"it is said to read {ref}, but there is no such column"
+        for ref in sources
+        if datasets[ref.dataset].complete and all(f.name != ref.column for f in datasets[ref.dataset].fields)
+    ]
+
+
 def _links(definition: Definition) -> list[Link]:
     ref, origin = definition.dataset, definition.basis.origin
     return [Link(edge, ref, definition.job, origin, None) for edge in definition.edges] if ref else []

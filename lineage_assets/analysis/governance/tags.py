@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lineage_assets.analysis.governance.patterns import Patterns, has_tag, last_word, meanings
 from lineage_assets.model.dataset import Dataset
+from lineage_assets.model.definition import GapKind
 from lineage_assets.model.document import Json, column_json
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import ColumnRef, DatasetRef
@@ -66,6 +67,23 @@ class Tags:
         """What was tagged by its very name and is not there: it may have been renamed, and still flow."""
         missed = (stated for stated, hits in self._stated if not hits and "*" not in stated.pattern)
         return [_missed(stated) for stated in missed if has_tag([stated.tag], tag)]
+
+    def possible(self, tag: str) -> list[ColumnRef]:
+        """What a pattern such as `*.email` would name in a table that a `SELECT *` passes on unseen."""
+        patterns = [
+            stated.pattern
+            for stated, hits in self._stated
+            if "*" in stated.pattern and has_tag([stated.tag], tag) and all(hit.column for hit in hits)
+        ]
+        vague = {ref for ref, dataset in self.datasets.items() if patterns and not dataset.complete}
+        gaps = (one.gap for one in self.graph.gaps_after(vague) if one.gap.kind is GapKind.UNKNOWN_SCHEMA)
+        starred = sorted({ref for gap in gaps for ref in gap.sources} & vague, key=lambda ref: ref.sort_key)
+        return [
+            ColumnRef(ref, column)
+            for column, fitting in ((last_word(pattern), Patterns([pattern])) for pattern in patterns)
+            for ref in starred
+            if fitting.cover(self.datasets[ref], column)
+        ]
 
     def _presumed(self, pattern: str) -> list[ColumnRef]:
         """A table whose schema is not known may have the column, and a `SELECT *` may pass it on."""

@@ -1,6 +1,7 @@
 """Puts a pipeline's records into the store: the nodes into the graph, the chunks and answers beside it."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from posixpath import dirname
@@ -28,6 +29,8 @@ MOST_DOCUMENTS = 200
 
 _ALL = ""
 """The id of the chunk that holds the sources of all the others, so that adding one does not read them all."""
+_UNSOURCED = " "
+"""The id of the chunk that says that some chunk named no source. Ids are trimmed, so no user has it."""
 _CONTENT = {
     DatasetKind.ML_MODEL: "output",
     DatasetKind.FEATURE_SET: "features",
@@ -35,6 +38,9 @@ _CONTENT = {
     DatasetKind.AGENT: "answer",
 }
 """Each node has one column, into which all that it reads flows."""
+_NO_SOURCE = Gap(
+    GapKind.OPAQUE_CODE, "Not every chunk names a source. Give each its `columns` or `documents`."
+)
 
 
 def write(store: Store, records: Iterable[Record]) -> None:
@@ -93,7 +99,9 @@ class _Writer:
         ]
         if given.replace:
             ai.drop_chunks(self._connection, given.name, self._at)
-        every = [*chunks, *ai.held_chunks(self._connection, given.name, [_ALL]).values()]
+        if not all(chunk.columns or chunk.passages for chunk in chunks):
+            chunks.append(Chunk(given.name, _UNSOURCED, self._at))
+        every = [*chunks, *ai.held_chunks(self._connection, given.name, [_ALL, _UNSOURCED]).values()]
         columns = sorted({column for chunk in every for column in chunk.columns}, key=lambda c: c.sort_key)
         documents = _shown({passage.document for chunk in every for passage in chunk.passages})
         latest = max(chunk.at or self._at for chunk in every) if every else self._at
@@ -102,6 +110,8 @@ class _Writer:
         ai.keep_chunks(self._connection, [summary], latest)
         node, job = _bare(given.name, DatasetKind.VECTOR_INDEX), f"indexing of {given.name}"
         definition = _definition(node, job, [*columns, *map(ColumnRef, documents)])
+        if any(chunk.id == _UNSOURCED for chunk in every):
+            definition = replace(definition, gaps=(_NO_SOURCE,))
         run = Run(f"{job} at {self._at.isoformat()}", node.ref, job, Outcome.SUCCESS, self._at)
         lineage = Lineage(
             (definition,), (node, *map(_file, documents)), runs=(run, *_edits(chunks, documents))
@@ -150,14 +160,13 @@ def _definition(node: Dataset, job: str, sources: Iterable[ColumnRef]) -> Defini
         Edge(ref, column if ref.column or is_location(ref.dataset) else None, Subtype.TRANSFORMATION)
         for ref in listed
     )
-    unsourced = Gap(GapKind.OPAQUE_CODE, "No chunk names a source. Give each its `columns` or `documents`.")
     return Definition(
         node.ref,
         job,
         (Column(column),),
         edges,
         tuple(ref for ref in listed if ref.column),
-        () if edges else (unsourced,),
+        () if edges else (_NO_SOURCE,),
         basis=Basis.DECLARED,
     )
 

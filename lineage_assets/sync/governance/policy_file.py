@@ -1,8 +1,9 @@
 """lineage-policy.yaml. It holds no secret, so no environment variable can change what it says."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -11,11 +12,13 @@ from lineage_assets.model.dataset import DatasetKind
 from lineage_assets.model.errors import LineageError
 from lineage_assets.model.options import Options, Texts
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity
-from lineage_assets.model.yaml_text import YamlText
+from lineage_assets.model.yaml_text import Keys, YamlText
 from lineage_assets.sync.config import read_yaml
 from lineage_assets.sync.config.section import Section, described, unknown, without_nulls
 
 M = TypeVar("M", bound=Options)
+
+_DEMANDS = ("require", "naming", "column_naming", "forbid", "may_read")
 
 
 def _word(text: object) -> object:
@@ -93,11 +96,26 @@ def validated(document: YamlText, model: type[M]) -> M:
     return model.model_validate(without_nulls(value))
 
 
+def _blanks(policy: dict[str, Any]) -> Iterator[Keys]:
+    """Elsewhere a key with no value counts as absent. Here that would drop a demand without a word."""
+    if "rules" in policy and policy["rules"] is None:
+        yield ("rules",)
+    for number, rule in enumerate(policy.get("rules") or ()):
+        yield from (("rules", number, key) for key in _DEMANDS if rule.get(key, ()) in (None, ""))
+
+
+def _advice(keys: Keys) -> str:
+    other = "write `[]` to allow no input" if keys[-1] == "may_read" else "remove it"
+    return f"`{keys[-1]}` has no value. Give it one, or {other}"
+
+
 def load_policy(file: Path) -> Rulebook:
     document = read_yaml(file)
     if not document.value:  # It would pass everything.
         raise LineageError(f"{document.file}:1: it is empty. Give it `rules:`, or delete it")
     policy = validated(document, _File)
+    if blank := next(_blanks(document.value), None):
+        raise LineageError(f"{document.place(blank)}: {_advice(blank)}")
     rules: dict[str, Rule] = {}
     for number, rule in enumerate(policy.rules):
         if rule.name in rules:

@@ -239,3 +239,42 @@ def test_a_source_that_was_only_seen_to_be_fresh_is_no_pipeline():
     runs = (Run("1", ORDERS, None, Outcome.SUCCESS, NOW), Run("2", CUSTOMERS, "load", Outcome.SUCCESS, NOW))
     found = pipelines(graph_of({}, runs=runs))
     assert {name: fault.reason for name, fault in found.items()} == {"load": "it ran, and reported none"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "unknown"),
+    [
+        ("select * from {{ t }} join raw.customers using (id)", set()),
+        ("updat other set a = (select phone from raw.customers)", set()),
+        ("updat mid set fee = 1", {"lineage"}),
+        ("updat mid set fee = (select phone from raw.customers)", {"lineage", "forbid"}),
+        ("insert into {{ t }} select phone from raw.customers", {"forbid"}),
+        ("create procedure p(t text) language plpgsql as $$ begin execute t; end $$", {"forbid"}),
+    ],
+)
+def test_code_whose_target_is_not_known_may_write_upstream(sql, unknown):
+    models = {"mid": "select fee from raw.orders", "out": "select fee from mid", "x.sql": sql}
+    rule = Rule("r", ("out",), require=(Requirement.LINEAGE,), forbid=("pii",))
+    found = verdicts(graph_of(models, dialect="postgres"), rule)
+    assert {asked for (_, asked), verdict in found.items() if verdict == "unknown"} == unknown
+
+
+@pytest.mark.parametrize(
+    ("tagged", "names", "verdict"),
+    [
+        (("sox",), ("fees",), "pass"),
+        (("sox",), ("fees", "renamed"), "unknown"),
+        (("sox", "mistyped"), ("fees",), "unknown"),
+    ],
+)
+def test_no_dataset_slips_out_of_a_rule_that_selects_by_tag(tagged, names, verdict):
+    tags = tuple(StatedTag("sox", name, "") for name in names)
+    book = Rulebook(file="p", tags=tags, rules=(Rule("r", tagged=tagged, naming=".*"),))
+    assert judge(estate(), book).verdict == verdict
+
+
+@pytest.mark.parametrize(("column", "verdict"), [("name", "pass"), ("PHONE", "fail"), ("fone", "unknown")])
+def test_a_mistyped_column_does_not_clear_an_ai_system(column, verdict):
+    index = Dataset(INDEX, DatasetKind.VECTOR_INDEX)
+    graph = graph_of({}, definitions=(writes(INDEX, copy(CUSTOMERS, column, "text")),), datasets=(index,))
+    assert list(verdicts(graph, Rule("r", kinds=("ai",), forbid=("pii",))).values()) == [verdict]

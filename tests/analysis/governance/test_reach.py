@@ -194,3 +194,9 @@ def test_a_step_that_calls_itself_masking_is_not_always_anonymous(code, form):
     edge = Edge(ColumnRef(CUSTOMERS, "phone"), "x", Subtype.AGGREGATION, masking=True)
     step = Definition(DatasetRef("a"), "a", (Column("x", Logic((Step(code),))),), (edge,))
     assert reached(graph_of({}, definitions=(step,))).get("a.x") == form
+
+
+def test_a_wildcard_may_name_a_column_that_a_star_passes_on_unseen():
+    models = {"all": "select * from crm", "some": "select id from erp", "on": "select * from raw.orders"}
+    book = Rulebook(tags=(StatedTag("pii", "*.phone", ""), StatedTag("pii", "other.*", "")))
+    assert reached(graph_of(models), book) == {"all?": "plain"}

@@ -177,3 +177,16 @@ def test_records_wait_out_an_outage(tmp_path):
     assert AiLineage(file).validated("a.md")
     assert answer_of(str(file), "a")["chunks"][0]["sources"][0]["dataset"] == "a.md"
     assert [one for one in (tmp_path / "state").rglob("*") if one.is_file()] == []
+
+
+def test_a_chunk_with_no_source_is_a_gap_until_the_index_is_replaced(store):
+    def gaps():
+        return [gap["message"] for gap in system_of(store, "shop")["gaps"]]
+
+    build(store, LONG_AGO)
+    ai, good = AiLineage(store), {"id": 1, "columns": ["prices.price"]}
+    ai.index("shop", [good, {"id": 2, "column": "prices.title"}])
+    ai.index("shop", [good])
+    assert gaps() == ["Not every chunk names a source. Give each its `columns` or `documents`."]
+    ai.index("shop", [good], replace=True)
+    assert gaps() == []

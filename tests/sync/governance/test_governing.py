@@ -97,6 +97,9 @@ def test_a_damaged_policy_leaves_the_last_one_in_force(shop, run):
     [
         ("# to do", ":1: it is empty"),
         ("- a", ":1: it must hold keys"),
+        ("rules:", ":1: `rules` has no value"),
+        ("rules:\n- name: a\n  datasets: b\n  forbid: pii\n  may_read:", ":5: `may_read` has no value"),
+        ("rules:\n- {name: a, datasets: b, forbid: pii, naming: ''}", ":2: `naming` has no value"),
         ("rules:\n- {name: a, require: owner}", ":2: .*needs `datasets`"),
         ("rules:\n- {name: a, datasets: b}", ":2: .*needs `require`"),
         ("rules:\n- {name: a, kinds: dashbord, forbid: pii}", "did you mean `dashboard`"),
