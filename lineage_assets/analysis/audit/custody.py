@@ -6,6 +6,7 @@ from datetime import datetime
 from hashlib import sha256
 
 from lineage_assets.analysis.details import check_json, run_json
+from lineage_assets.analysis.governance.disputes import disputed, disputes
 from lineage_assets.analysis.governance.policy import Judgement, Verdict, judge
 from lineage_assets.analysis.governance.signoffs import State, signed, standing
 from lineage_assets.analysis.governance.spots import SpotKind, Spots, upstream_of
@@ -53,6 +54,11 @@ def custody(
     failed = (one for one in judgement.results if one.verdict is Verdict.FAIL)
     findings += [Note(f"it breaks the rule {one.rule.name}: {one.message}", one.dataset) for one in failed]
     blind = [Note(spot.message, spot.dataset) for spot in spots if spot.kind not in _SAID_ELSEWHERE]
+    blind += [
+        Note(disputed(one), one.dataset)
+        for one in disputes(graph, refs)
+        if one.dataset and one.column in (None, *columns[one.dataset])
+    ]
     blind += _doubts(graph, book, judgement, refs)
     chain = list(_chain(graph, traced, refs, columns))
     if not any(link["runs"] for link in chain):

@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from lineage_assets.analysis.governance.disputes import disputed, disputes
 from lineage_assets.analysis.governance.patterns import Patterns
 from lineage_assets.analysis.governance.reach import Form, Place, reach_of
 from lineage_assets.analysis.governance.scope import covered, selected
@@ -240,6 +241,18 @@ class _Judge:
             more = f"; and {len(spots) - 1:,} more in `lineage gaps`" if spots[1:] else ""
             causes = frozenset((s.kind, s.dataset.name, c) for s in spots for c in s.columns or (None,))
             yield Fault(f"{where}: {first.message}{more}", file=first.file, line=first.line, causes=causes)
+        elif requirement is Requirement.LINEAGE:
+            bit = self._spots.mask_of([dataset.ref])
+            for message in [spot.message for spot in self._disputes if self._spots.mask(spot) & bit][:1]:
+                yield Fault(message, Verdict.UNKNOWN)
+
+    @cached_property
+    def _disputes(self) -> list[Spot]:
+        return [
+            Spot(SpotKind.INFERRED, one.dataset, disputed(one), (one.column,) if one.column else ())
+            for one in disputes(self._graph, self._spots.datasets)
+            if one.dataset
+        ]
 
     def _places(self, tag: str) -> dict[DatasetRef, list[Place]]:
         if tag not in self._reached:

@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from lineage_assets.analysis.affected import Affected, Effect
-from lineage_assets.analysis.blind import BlindSpots
+from lineage_assets.analysis.blind import BlindSpots, consumer_name
+from lineage_assets.analysis.governance.disputes import disputed, folded
 from lineage_assets.analysis.governance.masking import Masking, Passage
 from lineage_assets.analysis.governance.tags import Tagged, Tags
 from lineage_assets.analysis.paging import Paged, paged_by
@@ -15,7 +16,7 @@ from lineage_assets.analysis.shapes import WHOLE, place_json
 from lineage_assets.analysis.spread import behind, hidden_users, overlaps, through
 from lineage_assets.model.definition import EdgeKind
 from lineage_assets.model.document import FORMAT_VERSION, Json, column_json
-from lineage_assets.model.graph import Graph, Link, PlacedGap
+from lineage_assets.model.graph import Disagreement, Graph, Link, PlacedGap
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import PII, Rulebook
 from lineage_assets.model.rulings import doubted
@@ -158,6 +159,10 @@ class _Walk:
         self._graph, self._datasets = tags.graph, tags.datasets
         self._masking = Masking(tags.graph, tags.book, tags.datasets)
         self._blind = BlindSpots(tags.graph)
+        self._disputes: defaultdict[object, list[Disagreement]] = defaultdict(list)
+        for one in tags.graph.disagreements():
+            for key in {*map(folded, one.other_inputs)} - {*map(folded, one.inputs)} if one.column else ():
+                self._disputes[key].append(one)
         self._out: dict[ColumnRef, list[tuple[Link, Passage]]] = {}
         self._stops: dict[tuple[ColumnRef, ColumnRef], Stop] = {}
         self._seen: set[tuple[ColumnRef | None, ColumnRef, Form]] = set()
@@ -195,7 +200,7 @@ class _Walk:
             self._load({ref for place in level for ref in self._holders(place)})
             before, level = level, []
             for place in before:
-                for after in self._next(place):
+                for after in (*self._next(place), *self._disputed(place)):
                     now = after.certain if by_source else after.form is place.form
                     (level if now else self._doubts[after.form]).append(after)
         return found
@@ -242,6 +247,13 @@ class _Walk:
             certain = place.certain and not step.inferred and target.column is not None
             ref = target._replace(path=link.edge.path)
             yield Place(ref, place.source, form, certain, place, reason, step.job, step.file, step.line)
+
+    def _disputed(self, place: Place) -> Iterator[Place]:
+        for holder in self._holders(place) if self._disputes else ():
+            for one in self._disputes.get(folded(holder), ()):
+                ref = ColumnRef(consumer_name(one.dataset, one.job, None), one.column)
+                reason = f"is in dispute: {disputed(one)}"
+                yield Place(ref, place.source, place.form, False, place, reason, one.job)
 
     def _hidden(self, reached: Sequence[Place], probed: set[DatasetRef]) -> Iterator[Place]:
         first: dict[DatasetRef, Place] = {}

@@ -1,14 +1,20 @@
 """The hash of a report's lineage, and whether the approval that was bound to it still holds."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
+from itertools import pairwise
 
+from lineage_assets.analysis.governance.disputes import disputes
 from lineage_assets.analysis.governance.spots import IN_LINEAGE, Spots, upstream_of
 from lineage_assets.analysis.governance.strays import StrayWriters
+from lineage_assets.analysis.resolving import is_sql
 from lineage_assets.analysis.shapes import time_json
+from lineage_assets.analysis.statements import Words, statements_of
+from lineage_assets.analysis.untraced import About, acts_of
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Basis, Definition
@@ -16,6 +22,8 @@ from lineage_assets.model.document import FORMAT_VERSION, Json
 from lineage_assets.model.graph import Graph
 from lineage_assets.model.names import DatasetRef
 from lineage_assets.model.rulebook import Rulebook, SignOff
+
+_MANNER = re.compile(r"\b(?:overwrite|exists|default|ignore|replace|nothing|no\s+data)\b", re.IGNORECASE)
 
 
 class State(StrEnum):
@@ -111,6 +119,9 @@ def lineage_hash(graph: Graph, ref: DatasetRef) -> tuple[str, dict[str, str]]:
     said: defaultdict[str, list[str]] = defaultdict(list)
     for one, dataset in graph.datasets(refs).items():
         said[one.name] += [_schema(dataset), *map(_meaning, writers[one])]
+    for odds in disputes(graph, refs):
+        other = (odds.column or "").lower(), sorted(str(source).lower() for source in odds.other_inputs)
+        said[(odds.dataset or ref).name].append(repr(other))
     hashes = {name: _sha(repr(sorted(texts))) for name, texts in sorted(said.items())}
     return _sha(repr(list(hashes.items()))), {name: found[:12] for name, found in hashes.items()}
 
@@ -142,7 +153,21 @@ def _meaning(definition: Definition) -> str:
     known = not definition.gaps and logic and all(fingerprint for _, fingerprint in logic)
     gaps = sorted({(gap.kind.value, (gap.column or "").lower()) for gap in definition.gaps})
     code = () if known else definition.code.split()
-    return repr((sorted(set(edges)), logic, definition.rows.fingerprint, gaps, code))
+    return repr((sorted(set(edges)), logic, definition.rows.fingerprint, gaps, code, *_manner(definition)))
+
+
+def _manner(definition: Definition) -> Iterator[Words]:
+    """What decides a table's contents and is in no edge: whether old rows stay, and defaults."""
+    if not (is_sql(definition) and _MANNER.search(definition.code)):
+        return
+    statements = statements_of(definition.code, definition.dialect or "")
+    for act in acts_of(statements, ""):
+        is_default = act.about is About.RULE and "default" in act.words
+        if is_default or (act.about is About.MANNER and act.words[0] in ("insert", "create")):
+            yield act.words
+    for words in (one.words for one in statements if one.words[0] in ("insert", "replace")):
+        yield from ((word,) for word in words[:3] if word in ("ignore", "replace"))
+        yield from (pair for pair in pairwise(words) if pair == ("do", "nothing"))
 
 
 def _sha(text: str) -> str:

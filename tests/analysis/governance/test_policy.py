@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from lineage_assets.analysis.audit.custody import custody
 from lineage_assets.analysis.governance.gaps import gap_map
 from lineage_assets.analysis.governance.pipelines import pipelines
 from lineage_assets.analysis.governance.policy import judge
@@ -11,9 +12,10 @@ from lineage_assets.analysis.governance.signoffs import lineage_hash
 from lineage_assets.analysis.questions import Questions
 from lineage_assets.model.dataset import Dataset, DatasetKind, Field, Outcome, Run
 from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap, GapKind, Subtype
+from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, SignOff, StatedTag
-from tests.analysis.graphs import NOW, RAW, graph_of
+from tests.analysis.graphs import NOW, RAW, graph_of, lineage_of
 
 ORDERS, CUSTOMERS = DatasetRef("raw.orders"), DatasetRef("raw.customers")
 PY, BOARD, INDEX, AGENT = map(DatasetRef, ("py", "board", "index", "agent"))
@@ -278,3 +280,41 @@ def test_a_mistyped_column_does_not_clear_an_ai_system(column, verdict):
     index = Dataset(INDEX, DatasetKind.VECTOR_INDEX)
     graph = graph_of({}, definitions=(writes(INDEX, copy(CUSTOMERS, column, "text")),), datasets=(index,))
     assert list(verdicts(graph, Rule("r", kinds=("ai",), forbid=("pii",))).values()) == [verdict]
+
+
+FILL = "into t (fee) select fee from raw.orders"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "old", "new"),
+    [
+        ("spark", "create table t (fee int); insert into t select fee from raw.orders", "into", "overwrite"),
+        ("duckdb", "create table t as select fee from raw.orders", "table", "table if not exists"),
+        ("duckdb", f"insert or ignore {FILL}", "ignore", "replace"),
+        ("postgres", f"insert {FILL};", ";", " on conflict do nothing;"),
+        ("postgres", f"create table t (fee int, rate int default 1); insert {FILL}", "1", "2"),
+    ],
+)
+def test_the_hash_moves_with_how_a_table_is_written(dialect, sql, old, new):
+    before, retyped, after = (
+        lineage_hash(graph_of({"x.sql": text}, dialect=dialect), DatasetRef("t"))[0]
+        for text in (sql, sql.replace(" ", " /* replace */\n"), sql.replace(old, new))
+    )
+    assert before == retyped != after
+
+
+def test_a_view_that_was_edited_in_the_database_is_in_doubt():
+    def deployed(column):
+        code = lineage_of({"v": "select name as who from raw.customers", "out": "select who from v"})
+        [seen] = lineage_of({"v": f"select {column} as who from raw.customers"}).definitions
+        seen = replace(seen, basis=Basis.OBSERVED, source="warehouse")
+        return MemoryGraph.of(replace(code, definitions=(*code.definitions, seen)))
+
+    same, edited, out = deployed("name"), deployed("phone"), DatasetRef("out")
+    rule = Rule("r", ("out",), require=(Requirement.LINEAGE,), forbid=("pii",))
+    assert set(verdicts(same, rule).values()) == {"pass"}
+    assert verdicts(edited, rule) == {("out", "lineage"): "unknown", ("out.who", "forbid"): "unknown"}
+    assert lineage_hash(same, out)[0] != lineage_hash(edited, out)[0]
+    assert "warehouse from raw.customers.phone" in str(
+        custody(edited, Rulebook(), ColumnRef(out), NOW)["gaps"]
+    )
