@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ from lineage_assets.frames.python.values import (
     known_text,
     truth,
 )
-from lineage_assets.frames.values import Data, Opaque, Scalar
+from lineage_assets.frames.values import Data, Frame, Opaque, Scalar
 from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, HASHED
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ _LOADS = re.compile(
     r"(pandas|numpy|polars)\.(\w+\.)*?((read|scan)_\w+|load\w*|\w*from(file|txt|regex)|memmap|HDFStore|eval)\b"
 )
 """Those of their functions that fetch data by themselves, should no reader have answered."""
+_HANDS_ON = {"builtins", "itertools", "collections", "operator"}
 _IN_PLACE = {f"numpy.{name}" for name in "putmask copyto place put fill_diagonal random.shuffle".split()}
 _LOOKING = {
     "logging",
@@ -138,10 +139,21 @@ def unknown_call(run: "Run", made: Made) -> Value:
         result = run.computed(name, given, HASHED if package in ("hashlib", "hmac") else COMPUTED)
     else:
         result = _opaque(run, name or "this call", given, package not in (_NO_DATA | _PURE) - {SETTINGS})
-    if name in _IN_PLACE and isinstance(array := made.get(0), Data):
+    array = made.get(0) if name in _IN_PLACE else made.get(None, "out") if package == "numpy" else None
+    if isinstance(array, Data):
         array.set_item(result, result)
+    if package in _HANDS_ON:
+        handed_on(result, found)
     if made.callee.owner and (made.args or made.kwargs):
         hold(made.callee.owner, result)
+    return result
+
+
+def handed_on(result: Scalar, given: Sequence[Data]) -> Scalar:
+    """A change to the result may be one to any frame that went in."""
+    if isinstance(result, Opaque):
+        held = [*given, *(frame for data in given if isinstance(data, Opaque) for frame in data.holds)]
+        result.holds = list({each: None for each in held if isinstance(each, Frame) and not each.is_column})
     return result
 
 

@@ -275,9 +275,10 @@ class Run:
         if not found:
             result = Unsettled() if is_unsettled(leaves) else result
             return next((leaf for leaf in leaves if calls.foreign(leaf)), result)
-        if all(isinstance(data, Scalar) for data in found):
-            return self.computed("of", given)
-        return self.opaque("this code", given)
+        plain = all(isinstance(data, Scalar) for data in found)
+        return calls.handed_on(
+            self.computed("of", given) if plain else self.opaque("this code", given), found
+        )
 
     def inside(self, value: Value) -> AbstractContextManager[None]:
         return nullcontext()

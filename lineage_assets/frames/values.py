@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.python.heap import Mutable
-from lineage_assets.frames.python.values import Made, Modelled, Native, Outside, Value
+from lineage_assets.frames.python.values import Made, Modelled, Native, Outside, Value, truth
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Relation
 from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, Trace, derive
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MAY_BE_SAME = (
     "After a branch, the frame that is changed here may also be known by another name. Change a copy of it."
 )
+_YIELDED = "This generator changes a frame after it has yielded it. Yield a copy."
 
 
 class Data(Modelled):
@@ -98,6 +99,8 @@ class Member(Data):
 class Frame(Data, Mutable):
     """A table. Its state is a `Relation`, unless a subclass also overrides `relation` and `merged`."""
 
+    is_column = False
+
     def __init__(self, run: "Run", state: Value) -> None:
         Mutable.__init__(self, state)
         self.run = run
@@ -130,6 +133,11 @@ class Frame(Data, Mutable):
             gap = self.run.tracer.gap(GapKind.OPAQUE_CODE, _MAY_BE_SAME)
             changed = relations.perhaps_changed(other.relation_in(other.state), old, new, gap)
             heap.change(other, other.state_with(changed))
+
+    def changed_since(self, state: Value) -> None:
+        now = self.relation_in(self.state)
+        gap = self.run.tracer.gap(GapKind.OPAQUE_CODE, _YIELDED, self.relation_in(state).values)
+        self.become(self.state_with(relations.perhaps_changed(now, self.relation_in(state), now, gap)))
 
     def relation_in(self, state: Value) -> Relation:
         return state  # type: ignore[no-any-return]
@@ -216,16 +224,49 @@ class Scalar(Data):
 class Opaque(Scalar):
     """What came out of code that is not followed. It may be a frame, a column or anything else."""
 
+    holds: Sequence[Frame] = ()
+    """The frames that it may be or contain, since Python's own functions only hand them on."""
+
+    def touch(self, gap: Trace) -> None:
+        for frame in self.holds:
+            frame.touch(gap)
+
+    def _part(self, value: Value) -> Value:
+        if isinstance(value, Opaque):
+            value.holds = self.holds
+        return value
+
     def attribute(self, name: str) -> Value:
         if (claimed := self.run.claim(self, name)) is not NotImplemented:
             return claimed
-        return Native(partial(self.method, name)) if name.startswith(_WRITES) else super().attribute(name)
+        if name.startswith(_WRITES):
+            return Native(partial(self.method, name))
+        return self._part(super().attribute(name))
+
+    def item(self, key: Value) -> Value:
+        return self._part(super().item(key))
+
+    def element(self) -> Value:
+        return self._part(super().element())
+
+    def set_item(self, key: Value, value: Value) -> None:
+        if self.holds:
+            self.touch(self.run.opaque("this assignment", [self, key, value]).trace)
+        super().set_item(key, value)
 
     def call(self, made: Made) -> Value:
+        if self.holds and (truth(made.kwargs.get("inplace", False)) is not False or _changes(self.run)):
+            self.run.opaque("this call", [self], touches=True)
         given = [made.args, made.kwargs]
         if all(isinstance(data, Scalar) for data in self.run.data_in(given)):
             return super().call(made)
         return self.run.computed("()", [self, self.run.opaque("this call", given, touches=True)])
 
 
+def _changes(run: "Run") -> bool:
+    """Whether the call in hand is of a method that changes a frame in place."""
+    return getattr(getattr(run.machine.at[1], "func", None), "attr", "") in _IN_PLACE
+
+
+_IN_PLACE = {"insert", "pop", "update", "insert_column", "replace_column", "drop_in_place", "extend"}
 _WRITES = ("to_", "write_", "sink_")

@@ -214,3 +214,54 @@ def test_an_argument_that_is_a_function_on_one_branch_only_is_still_called():
 def test_a_name_that_a_handler_falls_back_on_counts_too(fallback, sources):
     tried = f"try:\n    os.stat('new')\n    name = 'a'\nexcept OSError:\n    name = {fallback}\n"
     check(tried + "t['z'] = t[name]\nreturn t", {"z": sources})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "v = t['a']\nv += t['b']",
+        "v = t.loc[:, 'a']\nv *= t.b",
+        "v = t.iloc[:3]\nv.loc[:, 'a'] = t.a + t.b",
+        "v = t.head()\nv['a'] += v.b",
+        "v = t.copy(deep=False)\nv.fillna({'a': t.b}, inplace=True)",
+        "v = pd.DataFrame(t)\nv.update(t[['b']].rename(columns={'b': 'a'}))",
+        "v = t['a'].to_numpy()\nnp.add(v, t.b.to_numpy(), out=v)",
+        "v = np.asarray(t['a'])\nv[:] = t.b",
+    ],
+)
+def test_a_write_to_a_view_is_a_gap_in_its_frame_since_pandas_versions_differ(body):
+    check(f"{body}\nreturn t", {"a": "?, t.a T, t.b T", "k": "t.k", None: ""})
+
+
+@pytest.mark.parametrize("write", ["t.loc[:, 'a'] = t.a + t.b", "t['a'] += t.b", "t.a.update(t.b)"])
+def test_a_write_to_a_frame_is_a_gap_in_a_column_that_was_taken_before(write):
+    body = f"v, kept = t['a'], t['a'].copy()\n{write}\nreturn pd.DataFrame(dict(v=v, kept=kept))"
+    check(body, {"v": "?, t.a T, t.b T", "kept": "t.a"})
+
+
+def test_views_of_a_frame_with_no_schema():
+    code = "def asset(t):\n    v = t['a']\n    t.fillna(0, inplace=True)\n    return v.to_frame()"
+    found = cases.analyzed(cases.Case("", "pandas", TABLES, HEADER, code, {}, unknown=["t"]))
+    assert cases.described(found, 1)["a"] == {"t.a T", "?opaque_code@3"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "next(iter([t])).dropna(inplace=True)",
+        "for _, d in sorted({'t': t}.items()):\n    d['a'] = 0",
+        "{'t': t}.get(os.getenv('X'))['a'] = 0",
+        "max([t, u], key=len).insert(0, 'z', 1)",
+    ],
+)
+def test_a_change_to_a_frame_that_python_handed_on_is_a_gap(body):
+    assert "?" in lineage(f"{body}\nreturn t")["a"]
+
+
+def test_a_look_at_a_frame_that_python_handed_on_changes_nothing():
+    check("d = next(iter([t])).copy()\nd['a'] = 0\nreturn t", {"a": "t.a", None: ""})
+
+
+def test_a_frame_that_is_changed_after_it_was_yielded():
+    steps = "def steps():\n    for c in 'ab':\n        t['v'] = t[c]\n        yield t\n"
+    check(f"{steps}return [d.copy() for d in steps()][0]", {"v": "?, t.b", "k": "t.k", None: ""})

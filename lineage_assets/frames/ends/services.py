@@ -1,7 +1,7 @@
 """HTTP clients, object stores, Kafka clients, and the files and formats of Python's own library."""
 
-import ast
-from typing import TYPE_CHECKING, cast
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.ends import access
@@ -13,7 +13,6 @@ from lineage_assets.frames.pandas.each import Each
 from lineage_assets.frames.python.values import (
     Function,
     Made,
-    Native,
     Value,
     as_text,
     listed,
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
     from lineage_assets.frames.run import Run
 
 _DATA_FILES = (".csv", ".tsv", ".gz", ".parquet", ".jsonl", ".ndjson", ".xlsx", ".avro", ".orc", ".feather")
-_WRAPPER = "lambda *args, _first, _inner, **kwargs: _first(_inner(*args, **kwargs))"
-_MANAGED = cast(ast.Lambda, ast.parse(_WRAPPER, mode="eval").body)
 _UPLOADS = ("upload_file", "upload_fileobj", "upload_from_filename", "upload_from_file")
 _DOWNLOADS = ("download_file", "download_fileobj", "download_to_filename", "download_to_file")
 
@@ -178,8 +175,7 @@ def standard_call(run: "Run", made: Made) -> Value:
 
 def managed(function: Function) -> Function:
     """`with` gets what a generator under `contextmanager` yields. The generator may be a method."""
-    first = Native(lambda call: [*listed(call.get(0)), None][0])
-    return Function(_MANAGED, function.scope, {"_first": first, "_inner": function})
+    return replace(function, manages=True)
 
 
 def _file_method(run: "Run", made: Made) -> Value:

@@ -10,11 +10,12 @@ from lineage_assets.frames.pandas.members import attribute, method, protocol
 from lineage_assets.frames.pandas.sheet import (
     Sheet,
     UnfollowedError,
+    common_index,
     key_of,
     name_of,
     setting,
 )
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across, common_index
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across
 from lineage_assets.frames.python.values import SEQUENCES, Made, Unknown, Value
 from lineage_assets.sql.flow.relation import Output
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, Trace, derive
@@ -151,21 +152,20 @@ def _by_column(table: Table, made: Made) -> Value:
 
 @method("copy convert_dtypes infer_objects", DataFrame, Series, Row)
 def _copy(table: Table, made: Made) -> Value:
-    return table.state
+    shallow = made.callee.name == "copy" and made.get(0, "deep") is False
+    return table.view(table.state) if shallow else table.state
 
 
 @method("to_numpy tolist to_list ravel flatten reshape", Series)
 @method("to_numpy", DataFrame)
 def _array(table: Table, made: Made) -> Value:
-    return table.state.indexed(())
+    copies = made.callee.name in ("tolist", "to_list", "flatten") or made.kwargs.get("copy")
+    return table.state.indexed(()) if copies else _values(table)
 
 
 @attribute("values array")
 def _values(table: Table) -> Value:
-    array = table.like(table.state.indexed(()))
-    if isinstance(array, Series):
-        array.parent = getattr(table, "parent", None)
-    return array
+    return table.view(table.state.indexed(()))
 
 
 @attribute("values", Row)
@@ -275,7 +275,7 @@ def builtin(table: Table, made: Made) -> Value:
             if unordered
             else table.state
             if name == "dict"
-            else _values(table)
+            else table.state.indexed(())
         )
     if name == "zip" and all(isinstance(part, Series) for part in made.args):
         return Each(run, tuple(table.scalar(table.fit(part)) for part in made.args))

@@ -202,5 +202,5 @@ def _update(table: Table, made: Made) -> Value:
         held = isinstance(other, Series) or relations.find(table.run.tracer, other.state.relation, name)
         return partly_set(old, table.fit(other, name), None) if held else old
 
-    table.become(table.each(updated))
+    table.overwrite(table.each(updated))
     return None

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.pandas.members import method
-from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, setting
+from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, common_index, name_of, setting
 from lineage_assets.frames.pandas.table import (
     DataFrame,
     Row,
     Series,
     Table,
     across,
-    common_index,
     several,
     sure,
 )

@@ -9,8 +9,8 @@ from lineage_assets.frames.pandas import accessors, deferred, joins, reshaping  
 from lineage_assets.frames.pandas.cells import arguments, computed
 from lineage_assets.frames.pandas.dtypes import Dtype
 from lineage_assets.frames.pandas.selection import selected
-from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, name_of, named_by_data
-from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, common_index, several
+from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, common_index, name_of, named_by_data
+from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, several
 from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unsettled, Value
 from lineage_assets.frames.run import Library, Run
 from lineage_assets.frames.values import Data, Member, Opaque, Scalar
@@ -103,8 +103,6 @@ def _each_cell(run: Run, made: Made) -> Value:
     if isinstance(first, Data) and not isinstance(first, Table | Scalar):
         return first.builtin(made)
     label, given = arguments(made)
-    if "out" in made.kwargs and isinstance(made.kwargs["out"], Table):
-        raise UnfollowedError
     if made.kwargs.get("retbins"):
         raise UnfollowedError
     if made.callee.last == "to_datetime" and isinstance(parts := made.get(0), DataFrame | dict):
@@ -112,7 +110,18 @@ def _each_cell(run: Run, made: Made) -> Value:
             [parts.series(t) for t in parts.traces()] if isinstance(parts, DataFrame) else parts.values()
         )
         return _cellwise(run, label, [(COMPUTED, column) for column in columns], "")
-    return _cellwise(run, label, [(COMPUTED, value) for value in given])
+    test, out = made.get(None, "where"), made.get(None, "out")
+    if test is None:
+        given = [value for value in given if value is not out or any(value is arg for arg in made.args)]
+    hops = [CONDITIONAL if test is not None and value is test else COMPUTED for value in given]
+    result = _cellwise(run, label, list(zip(hops, given, strict=True)))
+    if isinstance(out, Series) and isinstance(result, Series):
+        out.overwrite(out.series(out.fit(result), out.name).state)
+    elif isinstance(out, Scalar) and isinstance(result, Series):
+        out.trace, out.rows = result.state.trace, result.state.relation.rows
+    elif isinstance(out, Data):
+        raise UnfollowedError
+    return result
 
 
 def _where(run: Run, made: Made) -> Value:
@@ -149,13 +158,10 @@ def _average(run: Run, made: Made) -> Value:
 
 def _array(run: Run, made: Made) -> Value:
     given = made.get(0)
-    return (
-        given.like(given.state.indexed(()))
-        if isinstance(given, Table)
-        else given
-        if isinstance(given, list)
-        else NotImplemented
-    )
+    if isinstance(given, Table):
+        array = given.like(given.state.indexed(()))
+        return given.view(array) if made.callee.last == "asarray" else array
+    return given if isinstance(given, list) else NotImplemented
 
 
 def _filled(run: Run, made: Made) -> Value:
@@ -238,6 +244,8 @@ def _data_frame(run: Run, made: Made) -> Value:
         if columns is not None and data.state.index and (not isinstance(data, Series) or data.name):
             return DataFrame(run, selected(table, several(columns)))
         result = DataFrame(run, table.state if table.state.index else table.state.renumbered())
+        if not made.kwargs.get("copy"):
+            data.view(result)
         if columns is not None:
             result.set_attribute("columns", columns)
     elif isinstance(data, dict):

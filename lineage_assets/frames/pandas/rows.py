@@ -77,7 +77,8 @@ def _some(table: Table, made: Made) -> Value:
     given = [table.fit(value) for value in (*made.args, *made.kwargs.values())]
     if isinstance(weights := made.get(None, "weights"), str):
         given.append(table.column(weights))
-    return numbered(table.shaped(FILTER, made.callee.name, given), made)
+    sheet = numbered(table.shaped(FILTER, made.callee.name, given), made)
+    return table.view(sheet) if made.callee.name in ("head", "tail") else sheet
 
 
 @method("truncate between_time at_time")

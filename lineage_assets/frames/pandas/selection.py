@@ -1,5 +1,6 @@
 """Reading and setting parts of a table: `[]`, `loc` and `iloc`."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -67,8 +68,13 @@ def _one(table: Table, key: Value) -> Value:
     if isinstance(table, Row):
         return table.scalar(table.column(key))
     series = table.series(table.column(key), name_of(key))
-    series.parent = table
-    return series
+    series.parent, series.stored_in = table, table if _is_target(table) else None
+    return table.view(series)
+
+
+def _is_target(table: Table) -> bool:
+    """Whether the part in hand is read by `+=` or its like."""
+    return isinstance(getattr(table.run.machine.at[1], "ctx", None), ast.Store)
 
 
 def selected(table: Table, keys: Sequence[Value]) -> Sheet:
@@ -114,11 +120,12 @@ def deciders_for(table: Table, key: Value, by_position: bool) -> list[Trace]:
 
 def _located(table: Table, key: Value, by_position: bool) -> Value:
     if isinstance(key, slice) and key == _ALL:
-        return table.state
+        return table.view(table.state)
     deciders = deciders_for(table, key, by_position)
     single = is_label(key) or (isinstance(key, Scalar) and not isinstance(key, Opaque))
     if not single:
-        return table.shaped(FILTER, "rows", deciders[:1] if by_position else deciders)
+        rows = table.shaped(FILTER, "rows", deciders[:1] if by_position else deciders)
+        return table.view(rows) if isinstance(key, slice) else rows
     if not by_position and len(table.state.index) > 1 and not isinstance(key, tuple | Scalar):
         return table.shaped(FILTER, "rows", deciders[:2]).indexed(table.state.index[1:])
     steering = [(CONDITIONAL, decider) for decider in deciders]
@@ -149,7 +156,11 @@ class _Locator(Data):
     def item(self, key: Value) -> Value:
         try:
             rows, columns = self._parts(key)
-            found = _located(self.table, rows, self.by_position)
+            # In `df.loc[:3, "a"] += 1`, the part is stored back at once.
+            stored = _is_target(self.table)
+            found = _located(
+                self.table.like(self.table.state) if stored else self.table, rows, self.by_position
+            )
         except UnfollowedError:
             return super().item(key)
         found = self.table.like(found) if isinstance(found, Sheet) else found
@@ -159,12 +170,8 @@ class _Locator(Data):
         try:
             rows, columns = self._parts(key)
             whole = isinstance(rows, slice) and rows == _ALL
-            _store(
-                self.table,
-                columns,
-                value,
-                None if whole else deciders_for(self.table, rows, self.by_position),
-            )
+            deciders = None if whole else deciders_for(self.table, rows, self.by_position)
+            self.table.overwrite(_stored(self.table, columns, value, deciders, not self.by_position))
         except UnfollowedError:
             super().set_item(key, value)
 
@@ -183,14 +190,16 @@ def _iloc(table: Table) -> Value:
 def set_item(table: Table, key: Value, value: Value) -> None:
     key = table.called(key)
     if isinstance(key, DataFrame):
-        table.become(table.run.apply(table.attribute("mask"), key, value).state)
+        table.overwrite(table.run.apply(table.attribute("mask"), key, value).state)
     elif isinstance(table, Series) or isinstance(key, Series | slice):
-        _store(table, None, value, deciders_for(table, key, isinstance(key, slice)))
+        table.overwrite(_stored(table, None, value, deciders_for(table, key, isinstance(key, slice))))
     else:
-        _store(table, key, value, None)
+        table.become(_stored(table, key, value, None))
 
 
-def _store(table: Table, key: Value, value: Value, deciders: list[Trace] | None) -> None:
+def _stored(
+    table: Table, key: Value, value: Value, deciders: list[Trace] | None, by_name: bool = False
+) -> Sheet:
     """Sets the columns `key`, or all with None, in the rows that the deciders pick, or in all with None."""
     if isinstance(value, Series) and not (table.state.relation.tables or table.state.relation.entries):
         table.become(value.state.holding([]))
@@ -198,13 +207,11 @@ def _store(table: Table, key: Value, value: Value, deciders: list[Trace] | None)
         listed = isinstance(value, (*SEQUENCES, dict, Row)) and isinstance(table, DataFrame)
         if listed and table.run.data_in(value):
             raise UnfollowedError
-        table.become(table.each(lambda name, old: partly_set(old, table.fit(value, name), deciders)))
-        return
+        return table.each(lambda name, old: partly_set(old, table.fit(value, name), deciders))
     if isinstance(key, str) and not is_label(key):
-        table.become(_set_unknown(table, key, value))
-        return
+        return _set_unknown(table, key, value)
     keys = [key] if is_label(key) else labels_in(key)
-    news = [table.fit(value)] if is_label(key) else _spread(table, keys, value, deciders is not None)
+    news = [table.fit(value)] if is_label(key) else _spread(table, keys, value, by_name)
     outputs, tracer = [], table.run.tracer
     for each, new in zip(keys, news, strict=True):
         partly = deciders is not None or isinstance(each, Doubtful)
@@ -212,7 +219,7 @@ def _store(table: Table, key: Value, value: Value, deciders: list[Trace] | None)
         if old and name_of(each) not in relations.names(table.state.relation) and not old.gap:
             old = _if_it_exists(table, name_of(each), old)
         outputs.append(tracer.output(name_of(each), partly_set(old, new, deciders) if partly else new))
-    table.become(with_outputs(table.state, outputs))
+    return with_outputs(table.state, outputs)
 
 
 def _if_it_exists(table: Table, name: str, old: Trace) -> Trace:

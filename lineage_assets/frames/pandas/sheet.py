@@ -9,7 +9,7 @@ from lineage_assets.frames.python.values import Value, has_hole
 from lineage_assets.frames.tracer import Tracer, counted
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Entry, Output, Relation, Unlisted
-from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, WINDOW, Trace, derive
+from lineage_assets.sql.flow.trace import COMPUTED, CONDITIONAL, COPY, WINDOW, Trace, derive, either
 
 
 class UnfollowedError(Exception):
@@ -121,3 +121,16 @@ def setting(given: Value, default: Any) -> Any:
     if not is_label(given):
         raise UnfollowedError
     return given
+
+
+def common_index(sheets: Sequence[Sheet]) -> tuple[Output, ...]:
+    first = sheets[0].index
+    if all(sheet.index is first for sheet in sheets):
+        return first
+    levels = []
+    for place in range(max(len(sheet.index) for sheet in sheets)):
+        own = [sheet.index[place] for sheet in sheets if place < len(sheet.index)]
+        names = {level.name for level in own}
+        traces = list(dict.fromkeys(level.trace for level in own))
+        levels.append(Output(own[0].name if len(names) == 1 else "", either(traces)))
+    return tuple(levels)

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from lineage_assets.frames import relations
 from lineage_assets.frames.pandas.deferred import Deferred
-from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, is_label, name_of, setting
+from lineage_assets.frames.pandas.sheet import (
+    Sheet,
+    UnfollowedError,
+    common_index,
+    is_label,
+    name_of,
+    setting,
+)
+from lineage_assets.frames.pandas.views import Views
 from lineage_assets.frames.python.library import Partial
 from lineage_assets.frames.python.values import (
     SEQUENCES,
@@ -40,6 +48,9 @@ class Table(Frame):
     properties: ClassVar[dict[str, Callable[["Table"], Value]]]
     protocol: ClassVar[dict[str, Callable[..., Value]]] = {}
     """What Python's own syntax does to a table."""
+    views: Views | None = None
+    stored_in: "Table | None" = None
+    """For the column of `df["a"] += 1`, which every version goes on to store in its frame."""
 
     def __init__(self, run: "Run", state: Sheet) -> None:
         super().__init__(run, state)
@@ -83,6 +94,22 @@ class Table(Frame):
     def touch(self, gap: Trace) -> None:
         self.become(self.state.on(relations.touched(self.state.relation, gap)))
 
+    def view(self, of: "Table | Sheet") -> "Table":
+        """A result that shares its memory before pandas 3."""
+        other = self.like(of) if isinstance(of, Sheet) else of
+        views = self.views or Views()
+        for table in (self, other):
+            if table.views is None:
+                views.add(table)
+        return other
+
+    def overwrite(self, state: Sheet) -> None:
+        """A change to its cells, as against one that puts a new column in the place of another."""
+        before = self.state.relation
+        self.become(state)
+        if self.views:
+            self.views.written(self, before)
+
     def attribute(self, name: str) -> Value:
         if name in self.properties:
             return self._guarded(f".{name}", self.properties[name])
@@ -98,7 +125,7 @@ class Table(Frame):
         except UnfollowedError:
             return super().method(name, made)
         if in_place and isinstance(result, Sheet | Table):
-            self.become(result if isinstance(result, Sheet) else result.state)
+            self.overwrite(result if isinstance(result, Sheet) else result.state)
             return None
         return self.like(result) if isinstance(result, Sheet) else result
 
@@ -123,7 +150,8 @@ class Table(Frame):
         result = self.operate(sign, other, False)
         if type(result) is not type(self):
             return result
-        Frame.become(self, result.state)  # Not a Series' own: `df["a"] += 1` stores the column itself.
+        sheet = result.state
+        self.overwrite(sheet.holding([Output(self.name, sheet.trace)]) if isinstance(self, Series) else sheet)
         return self
 
     def unary(self, sign: str) -> Value:
@@ -139,7 +167,9 @@ class Table(Frame):
         try:
             result = operation(self, *given)
         except UnfollowedError:
-            return self.run.opaque(what, [self, *given], touches)
+            before, result = self.state.relation, self.run.opaque(what, [self, *given], touches)
+            if touches and self.views and not self.state.index:  # An array has no columns to replace.
+                self.views.written(self, before)
         return self.like(result) if isinstance(result, Sheet) else result
 
     def keywords(self) -> dict[str, Value] | None:
@@ -282,6 +312,7 @@ class Series(Table):
     kind = "pandas.Series"
     methods: ClassVar[dict[str, Method]] = {}
     properties: ClassVar[dict[str, Callable[[Table], Value]]] = {}
+    is_column = True
     parent: Table | None = None
     """The frame that it is a column of."""
     parts: tuple[Value, ...] | dict[Value, Value] | None = None
@@ -298,13 +329,6 @@ class Series(Table):
     def become(self, state: Sheet) -> None:
         super().become(state)
         self.parts = None
-        frame = self.parent
-        if frame and (old := relations.find(self.run.tracer, frame.state.relation, self.name)):
-            message = "This changes the frame too, but only before pandas 3. Assign to the frame's column."
-            gap = self.run.tracer.gap(GapKind.OPAQUE_CODE, message, [old], [(COPY, old), (COPY, state.trace)])
-            frame.become(
-                frame.state.on(relations.with_columns(frame.state.relation, [Output(self.name, gap)]))
-            )
 
     def touch(self, gap: Trace) -> None:
         trace = derive("touched", [(COPY, self.state.trace), (COPY, gap)])
@@ -376,16 +400,3 @@ def sure(keys: Sequence[Value]) -> list[Value]:
 def across(made: Made, position: int | None = None) -> bool:
     """Whether `axis` names the columns."""
     return setting(made.get(position, "axis"), 0) in (1, -1, "columns")
-
-
-def common_index(sheets: Sequence[Sheet]) -> tuple[Output, ...]:
-    first = sheets[0].index
-    if all(sheet.index is first for sheet in sheets):
-        return first
-    levels = []
-    for place in range(max(len(sheet.index) for sheet in sheets)):
-        own = [sheet.index[place] for sheet in sheets if place < len(sheet.index)]
-        names = {level.name for level in own}
-        traces = list(dict.fromkeys(level.trace for level in own))
-        levels.append(Output(own[0].name if len(names) == 1 else "", either(traces)))
-    return tuple(levels)

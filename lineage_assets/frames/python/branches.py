@@ -50,9 +50,7 @@ def any_of(
         scope.names.update(before)
         jumps.append(jump := branch())
         ends.setdefault(jump, []).append((heap.ending(mark), dict(scope.names)))
-        if stretch := next((each for each in machine.stretches[::-1] if each.left_by is jump), None):
-            stretch.exits.append((heap.ending(stretch.mark), dict(scope.names)))
-            stretch.tests += machine.tests[stretch.depth :]
+        leave_early(machine, jump, scope)
         heap.undo(mark, start)
     machine.doubts -= 1
     if Jump.CONTINUE not in jumps and Jump.BREAK not in jumps:
@@ -67,6 +65,13 @@ def any_of(
     scope.names.clear()
     scope.names.update(_joined(machine, [*(names for _, names in ends[jump]), *plain], tests))
     return jump
+
+
+def leave_early(machine: "Machine", jump: Jump | None, scope: Scope) -> None:
+    """Notes how things stand as one way in which the stretch that this jump leaves may end."""
+    if stretch := next((each for each in machine.stretches[::-1] if each.left_by is jump), None):
+        stretch.exits.append((machine.heap.ending(stretch.mark), dict(scope.names)))
+        stretch.tests += machine.tests[stretch.depth :]
 
 
 def within(machine: "Machine", left_by: Jump, follow: Callable[[], Jump | None], scope: Scope) -> Jump | None:

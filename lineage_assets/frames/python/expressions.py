@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from lineage_assets.frames.python.generators import hand_over
 from lineage_assets.frames.python.heap import Mutable
 from lineage_assets.frames.python.library import FAULTS
 from lineage_assets.frames.python.project import MOUNT
@@ -189,6 +190,8 @@ def _subscript(machine: "Machine", node: ast.Subscript, scope: Scope) -> Value:
     machine.at = (scope.file, node)
     if isinstance(value, Modelled):
         return value.item(key)
+    if (own := machine.special(value, "__getitem__", key)) is not NotImplemented:
+        return own
     plain = key if isinstance(key, slice) else key_of(machine, key)
     found = either([_item(machine, option, plain) for option in options_of(value)])
     if not isinstance(key, Modelled) and all(isinstance(each, Mutable) for each in options_of(found)):
@@ -356,7 +359,7 @@ def _named(machine: "Machine", node: ast.NamedExpr, scope: Scope) -> Value:
 def _yield(machine: "Machine", node: ast.Yield | ast.YieldFrom, scope: Scope) -> Value:
     value = evaluate(machine, node.value, scope) if node.value else None
     items = [value] if isinstance(node, ast.Yield) else items_of(value)
-    scope.names.setdefault("yield", []).extend([Unknown()] if items is None else items)
+    hand_over(machine, [Unknown()] if items is None else items, scope)
     return Unknown()
 
 

@@ -1,11 +1,8 @@
 """Objects that change in place, and what they hold after branches of which any may have been taken."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
 
-from lineage_assets.frames.python.values import Modelled, Value
-
-_births = count()
+from lineage_assets.frames.python.values import BIRTHS, Modelled, Value
 
 
 class Mutable(Modelled):
@@ -13,11 +10,40 @@ class Mutable(Modelled):
 
     def __init__(self, state: Value) -> None:
         self.state = state
-        self.born = next(_births)
+        self.born = next(BIRTHS)
 
     def merged(self, states: Sequence[Value], tests: Sequence[Value]) -> Value:
         """The state that stands for any of these. `tests` decide which."""
         raise NotImplementedError
+
+    def changed_since(self, state: Value) -> None:
+        """Those who use it may have seen this earlier state instead."""
+        raise NotImplementedError
+
+
+class Slot(Mutable):
+    """An attribute or a dict's entry that holds a frame. Each branch sees only what it put there itself."""
+
+    def __init__(
+        self,
+        holder: dict[Value, Value],
+        key: Value,
+        born: int,
+        choose: Callable[[list[Value], Sequence[Value]], Value],
+    ) -> None:
+        self._holder, self._key, self.born, self._choose = holder, key, born, choose
+
+    @property
+    def state(self) -> Value:
+        return self._holder.get(self._key)
+
+    @state.setter
+    def state(self, value: Value) -> None:
+        if value is not None:
+            self._holder[self._key] = value
+
+    def merged(self, states: Sequence[Value], tests: Sequence[Value]) -> Value:
+        return self._choose(list(states), tests)
 
 
 class Ending:
@@ -25,7 +51,7 @@ class Ending:
 
     def __init__(self, states: dict[Mutable, Value]) -> None:
         self.states = states
-        self.time = next(_births)
+        self.time = next(BIRTHS)
 
 
 class Heap:
@@ -59,3 +85,19 @@ class Heap:
                 states = [end.states.get(subject, first) for end in endings if subject.born < end.time]
                 distinct = list({id(state): state for state in states}.values())
                 self.change(subject, distinct[0] if len(distinct) == 1 else subject.merged(distinct, tests))
+
+    def rewind(self, mark: int, last: int, time: int) -> None:
+        """Each object made before `time` goes back to any state that it has had since `mark`.
+
+        A change after `last` that is its final one did not happen.
+        """
+        had: dict[Mutable, dict[int, Value]] = {}
+        for subject, state in self._log[mark:]:
+            if subject.born < time:
+                had.setdefault(subject, {})[id(state)] = state
+        unfinished = self.ending(last).states
+        for subject, states in had.items():
+            if subject not in unfinished:
+                states[id(subject.state)] = subject.state
+            distinct = list(states.values())
+            self.change(subject, distinct[0] if len(distinct) == 1 else subject.merged(distinct, ()))

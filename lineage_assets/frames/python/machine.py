@@ -10,10 +10,12 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Protocol
 
+from lineage_assets.frames.python import generators
 from lineage_assets.frames.python.branches import Jump, Stretch, within
+from lineage_assets.frames.python.classes import fill_fields
 from lineage_assets.frames.python.containers import call_method, change_list, set_slice
 from lineage_assets.frames.python.expressions import evaluate, key_of, subscript_key
-from lineage_assets.frames.python.heap import Heap
+from lineage_assets.frames.python.heap import Heap, Mutable, Slot
 from lineage_assets.frames.python.library import Library, Opened, Partial
 from lineage_assets.frames.python.modules import Modules
 from lineage_assets.frames.python.statements import run
@@ -84,6 +86,7 @@ class Machine:
         self.doubts = 0
         """How many of the branches being followed may not be taken."""
         self.heap = Heap()
+        self._slots: dict[tuple[int, Value], Slot] = {}
         self.claim: Callable[[Value, str], Value] = lambda value, name: NotImplemented
         """May answer for an attribute of an outside or unknown value."""
         self.entered: Callable[[dict[str, Value]], None] = lambda names: None
@@ -102,6 +105,8 @@ class Machine:
         self.callers: list[tuple[str, ast.AST]] = []
         self.defined: dict[ast.AST, Function] = {}
         """Each function as it was before its decorators."""
+        self.exits: list[Callable[[], object]] | None = None
+        """While a `with` makes its context: what is to be followed when its block ends."""
         self.statement: ast.stmt | None = None
         self.scope = Scope("")
         """The statement in hand, and its variables."""
@@ -154,21 +159,43 @@ class Machine:
         self.entered(scope.names)
         if function.owner and function.args:
             scope.names["super()"] = _Super(function.args[0], function.owner)
+        if isinstance(function.node, ast.Lambda):
+            return self._follow(partial(evaluate, self, function.node.body, scope))
+        body = function.node.body
+        if function.manages and self.exits is not None and (halves := generators.halves(body)):
+            body = halves[0]
+            self.exits.append(partial(self._follow, partial(self._body, halves[1], scope)))
+        self._follow(partial(self._body, body, scope))
+        if function.manages:
+            return [*scope.names.get("yield", ()), None][0]
+        generators.finish(scope)
+        results = scope.results
+        return scope.names.get("yield") or (self.world.choose(results, scope.tests) if results else Unknown())
+
+    def _body(self, body: Sequence[ast.stmt], scope: Scope) -> None:
+        if within(self, Jump.RETURN, partial(run, self, body, scope), scope) is None:
+            scope.results.append(None)
+
+    def _follow(self, callee: Callable[[], Value]) -> Value:
         self.callers.append(self.at)
         outer = self.statement, self.scope
         try:
-            if isinstance(function.node, ast.Lambda):
-                return evaluate(self, function.node.body, scope)
-            if within(self, Jump.RETURN, partial(run, self, function.node.body, scope), scope) is None:
-                scope.results.append(None)
+            return callee()
         except Exception:
             self.stopped_at.setdefault(*self.at)
             raise
         finally:
             self.statement, self.scope = outer
             self.at = self.callers.pop()
-        results = scope.results
-        return scope.names.get("yield") or (self.world.choose(results, scope.tests) if results else Unknown())
+
+    def special(self, value: Value, name: str, *args: Value) -> Value:
+        """Calls a method such as `__enter__`. NotImplemented if the files define none for this value."""
+        method = value.of.function(name) if isinstance(value, Instance) else None
+        return self.apply(method, value, *args) if method else NotImplemented
+
+    def apply(self, function: Function, subject: Value, *args: Value) -> Value:
+        made = Made(Outside(""), list(args), {}, Place(function.scope.file, function.node.lineno))
+        return self.call(replace(function, args=(subject,)), made)
 
     def _settled(self, result: Value, given: Sequence[Value]) -> Value:
         return self.world.vague(given, result) if isinstance(result, Unknown) else result
@@ -257,25 +284,25 @@ class Machine:
             return replace(member, args=(value.of if isinstance(value, Instance) else value,))
         if isinstance(value, Class):
             return member
-        method = replace(member, args=(value,))
-        if member.binding == "property":
-            return self.call(method, Made(Outside(""), [], {}, Place(member.scope.file, member.node.lineno)))
-        return method
+        if member.binding == "cached_property":
+            return value.names.setdefault(member.name, self.apply(member, value))
+        return self.apply(member, value) if member.binding == "property" else replace(member, args=(value,))
 
     def _initialize(self, instance: Instance, base: Outside | None, made: Made) -> None:
         """With no outside base and no `__init__`, it is a dataclass or the like."""
         if base:
             instance.base = self.call(base, made)
         else:
-            instance.names.update(zip(instance.of.names["__match_args__"], made.args, strict=False))
-            instance.names.update(made.kwargs)
+            fill_fields(self, instance, made)
 
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
         if isinstance(target, ast.Name):
             if target.id in scope.shared:
                 outer = [each for each in scope.chain() if target.id in each.names and each is not scope]
                 scope = outer[0] if outer else list(scope.chain())[-1]
-            scope.names[target.id] = value
+                self.store(scope.names, target.id, value, target.id in scope.names)
+            else:
+                scope.names[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value, scope)
         elif isinstance(target, ast.Subscript):
@@ -288,8 +315,11 @@ class Machine:
             self.at = at
             if isinstance(holder, Modelled):
                 holder.set_attribute(target.attr, value)
+            elif isinstance(holder, Instance) and (own := holder.of.function(target.attr)) and own.setter:
+                self.apply(own.setter, holder, value)
             elif isinstance(holder, Instance | Class | Scope):
-                self.store(holder.names, target.attr, value, target.attr in holder.names)
+                born = holder.born if isinstance(holder, Instance) else -1
+                self.store(holder.names, target.attr, value, target.attr in holder.names, born)
             self.world.assign(holder, target.attr, value)
 
     def _set_item(self, holder: Value, key: Value, value: Value) -> None:
@@ -306,8 +336,15 @@ class Machine:
             holder[:] = [self.world.choose([item, value], [key, *self.tests]) for item in holder]
         elif isinstance(holder, Made):
             self.world.assign(holder, "[]", [key, value])
+        else:
+            self.special(holder, "__setitem__", key, value)
 
-    def store(self, holder: Value, key: Value, value: Value, held: bool) -> None:
+    def store(self, holder: Value, key: Value, value: Value, held: bool, born: int = -1) -> None:
+        """A holder whose birth is not known is taken to be older than every branch."""
+        if held and isinstance(holder, dict) and all(isinstance(v, Mutable) for v in (holder[key], value)):
+            slot = self._slots.setdefault((id(holder), key), Slot(holder, key, born, self.world.choose))
+            self.heap.change(slot, value)
+            return
         if self.doubts and (held or any(isinstance(test, Modelled) for test in self.tests)):
             value = self.world.choose([holder[key] if held else None, value], self.tests)
         holder[key] = value

@@ -7,14 +7,18 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage_assets.frames.python.branches import Jump, any_of, within
+from lineage_assets.frames.python.attempts import Attempt, gives_up
+from lineage_assets.frames.python.branches import Jump, any_of, leave_early, within
+from lineage_assets.frames.python.classes import complete
 from lineage_assets.frames.python.containers import change_list
 from lineage_assets.frames.python.expressions import SIGNS, combined, evaluate, subscript_key
+from lineage_assets.frames.python.heap import Mutable
 from lineage_assets.frames.python.values import (
     SEQUENCES,
     Class,
     Doubtful,
     Function,
+    Instance,
     Made,
     Modelled,
     Outside,
@@ -34,6 +38,7 @@ _ROUND_COST = 10
 """Paid for all rounds before the first, so that an enormous loop is refused at once."""
 _MOST_ROUNDS = 10_000
 _MOST_UNCOUNTED_ROUNDS = 6
+_BINDINGS = ("builtins.", "functools.cached_property")
 
 
 def run(machine: "Machine", body: Sequence[ast.stmt], scope: Scope) -> Jump | None:
@@ -126,18 +131,45 @@ def _match(machine: "Machine", node: ast.Match, scope: Scope) -> Jump | None:
     for part in (part for case in node.cases for part in ast.walk(case.pattern)):
         if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:
             scope.names[part.name] = machine.world.vague([subject], Unknown())
-    tests = [subject, *(evaluate(machine, case.guard, scope) for case in node.cases if case.guard)]
-    return _any_of(machine, [*(case.body for case in node.cases), []], scope, tests)
+    tests, bodies = [subject], []
+    for case in node.cases:
+        fits = _fits(machine, case.pattern, subject, scope)
+        if fits is not False:
+            bodies.append(case.body)
+            tests += [evaluate(machine, case.guard, scope)] if case.guard else []
+        if fits and not case.guard:
+            break
+    else:
+        bodies.append([])
+    return run(machine, bodies[0], scope) if len(bodies) == 1 else _any_of(machine, bodies, scope, tests)
+
+
+def _fits(machine: "Machine", pattern: ast.pattern, subject: Value, scope: Scope) -> bool | None:
+    if isinstance(pattern, ast.MatchAs):
+        return _fits(machine, pattern.pattern, subject, scope) if pattern.pattern else True
+    if isinstance(pattern, ast.MatchOr):
+        fits = [_fits(machine, option, subject, scope) for option in pattern.patterns]
+        return True if any(fits) else None if None in fits else False
+    if isinstance(pattern, ast.MatchValue):
+        value = evaluate(machine, pattern.value, scope)
+        return bool(subject == value) if machine.budget.is_known([subject, value]) else None
+    return None
 
 
 def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
     """A handler is a fallback: what it declares counts, and so does a name that it gives for another."""
     outer, machine.attempted = machine.attempted, []
-    jump = run(machine, [*node.body, *node.orelse], scope)
+    attempt, returned = Attempt(machine, scope), len(scope.results)
+    goes_on = [handler for handler in node.handlers if not gives_up(handler.body)]
+    jump = _attempt(machine, node, scope, attempt if goes_on else None)
     attempted, machine.attempted = machine.attempted, outer
+    ended = jump
     for handler in node.handlers:
         inner = Scope(scope.file, scope)
-        any_of(machine, [partial(run, machine, handler.body, inner), lambda: None], scope)
+        falls_through = not isinstance(handler.body[-1], ast.Return) and handler in goes_on
+        resumes = handler in goes_on and (ended is None or not falls_through)
+        follow = partial(_handle, machine, handler, attempt if resumes else None, inner)
+        any_of(machine, [follow, lambda: None], scope)
         # What the handler replaces depends on its own making already.
         replaced = [*scope.results, *(scope.names.get(name) for name in inner.names)]
         tests = [value for value in attempted if not any(value is other for other in replaced)]
@@ -147,10 +179,32 @@ def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
         for name, value in inner.names.items():
             if attempted or isinstance(value, Modelled) or _is_another_name(value, scope.names.get(name)):
                 scope.names[name] = machine.world.choose([scope.names.get(name, value), value], tests)
-        if jump is Jump.RETURN and attempted and not inner.results:
+        has_frame = falls_through and any(isinstance(each, Mutable) for each in scope.results[returned:])
+        if jump is Jump.RETURN and (attempted or has_frame) and not inner.results:
             scope.tests += tests
+            leave_early(machine, jump, scope)
             jump = None
     return run(machine, node.finalbody, scope) or jump
+
+
+def _attempt(machine: "Machine", node: ast.Try, scope: Scope, attempt: Attempt | None) -> Jump | None:
+    for statement in node.body:
+        if attempt:
+            attempt.may_stop()
+        if jump := run(machine, [statement], scope):
+            return jump
+    return run(machine, node.orelse, scope)
+
+
+def _handle(
+    machine: "Machine", handler: ast.ExceptHandler, attempt: Attempt | None, scope: Scope
+) -> Jump | None:
+    earlier = attempt.rewind() if attempt else {}
+    scope.names.update(earlier)
+    jump = run(machine, handler.body, scope)
+    for name in earlier if jump in (Jump.RETURN, Jump.RAISE) else ():
+        del scope.names[name]
+    return jump
 
 
 def _is_another_name(fallback: Value, own: Value) -> bool:
@@ -160,13 +214,26 @@ def _is_another_name(fallback: Value, own: Value) -> bool:
 
 
 def _with(machine: "Machine", node: ast.With, scope: Scope) -> Jump | None:
+    body, exits = node.body, list[Callable[[], object]]()
     with ExitStack() as stack:
         for item in node.items:
-            value = evaluate(machine, item.context_expr, scope)
+            outer, machine.exits = machine.exits, exits
+            try:
+                value = evaluate(machine, item.context_expr, scope)
+            finally:
+                machine.exits = outer
             stack.enter_context(machine.world.inside(value))
+            if isinstance(value, Instance) and value.base is None and value.of.function("__enter__"):
+                exits.append(partial(machine.special, value, "__exit__", None, None, None))
+                value = machine.special(value, "__enter__")
+            elif isinstance(value, Made) and value.callee.name == "contextlib.suppress":
+                body = [ast.Try(body, [ast.ExceptHandler(None, None, [ast.Pass()])], [], [])]
             if item.optional_vars:
                 machine.assign(item.optional_vars, value, scope)
-        return run(machine, node.body, scope)
+        jump = run(machine, body, scope)
+        for leave in reversed(exits):
+            leave()
+        return jump
 
 
 def _assign(machine: "Machine", node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
@@ -186,6 +253,9 @@ def _augment(machine: "Machine", node: ast.AugAssign, scope: Scope) -> None:
     new = combined(machine, node.op, old, more, Place(scope.file, node.lineno))
     if isinstance(old, list) and isinstance(new, list) and isinstance(node.op, ast.Add):
         old += [machine.perhaps(item, machine.tests) if machine.doubts else item for item in new[len(old) :]]
+    elif isinstance(old, dict) and isinstance(more, dict):
+        for key, value in more.items():
+            machine.store(old, key, value, key in old)
     else:
         machine.assign(node.target, new, scope)
 
@@ -224,8 +294,13 @@ def _def(machine: "Machine", node: ast.FunctionDef, scope: Scope) -> None:
     value: Value = machine.function(node, scope)
     machine.defined[node] = value
     for decorator in reversed(node.decorator_list):
+        if isinstance(decorator, ast.Attribute) and decorator.attr in ("setter", "deleter"):
+            own = evaluate(machine, decorator.value, scope)
+            if isinstance(own, Function) and isinstance(value, Function):
+                value = replace(own, setter=value) if decorator.attr == "setter" else own
+                continue
         given = evaluate(machine, decorator, scope)
-        if isinstance(given, Outside) and given.name.startswith("builtins.") and isinstance(value, Function):
+        if isinstance(given, Outside) and given.name.startswith(_BINDINGS) and isinstance(value, Function):
             value = replace(value, binding=given.last)
         else:
             value = machine.call(given, Made(Outside(""), [value], {}, Place(scope.file, decorator.lineno)))
@@ -236,11 +311,7 @@ def _class(machine: "Machine", node: ast.ClassDef, scope: Scope) -> None:
     inner = Scope(scope.file, scope)
     made = Class(node.name, [evaluate(machine, base, scope) for base in node.bases], inner.names)
     run(machine, node.body, inner)
-    for name, value in inner.names.items():
-        if isinstance(value, Function):
-            inner.names[name] = replace(value, owner=made, scope=scope)
-    fields = [item.target for item in node.body if isinstance(item, ast.AnnAssign)]
-    inner.names["__match_args__"] = [target.id for target in fields if isinstance(target, ast.Name)]
+    complete(machine, made, node, scope)
     scope.names[node.name] = made
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self
 
@@ -19,6 +20,8 @@ HOLE = re.compile("\ue000([^\ue001]*)\ue001")
 """Stands in a text for a piece that is not known, and holds the code that would give it."""
 SCALARS = (str, int, float, type(None), PurePosixPath, timedelta)
 SEQUENCES = (list, tuple)
+BIRTHS = count()
+"""Tells which of two objects was made first."""
 SPREAD = "**"
 """The keyword under which a call gets data that was spread over keywords that are not known."""
 
@@ -154,6 +157,8 @@ class Scope:
     results: list[Value] = field(default_factory=list)
     tests: list[Value] = field(default_factory=list)
     """What decides which of the results is returned."""
+    yielded: dict[Value, Value] = field(default_factory=dict)
+    """The state of each object that can change, when it was first yielded."""
 
     def chain(self) -> Iterator["Scope"]:
         scope: Scope | None = self
@@ -178,7 +183,10 @@ class Function:
     """A method's `self`."""
     owner: "Class | None" = None
     binding: str = ""
-    """`staticmethod`, `classmethod` or `property`."""
+    """`staticmethod`, `classmethod`, `property` or `cached_property`."""
+    setter: "Function | None" = None
+    manages: bool = False
+    """It is a generator under `contextmanager`."""
     wraps: str | None = None
     """The name that `functools.wraps` gave it."""
 
@@ -199,6 +207,11 @@ class Class:
             found += base.ancestry() if isinstance(base, Class) else [base]
         return list({id(each): each for each in found}.values())
 
+    def function(self, name: str) -> Function | None:
+        """Its own or an inherited one, if the files define it."""
+        members = (each.names.get(name) for each in self.ancestry() if isinstance(each, Class))
+        return next((member for member in members if isinstance(member, Function)), None)
+
 
 @dataclass(eq=False)
 class Instance:
@@ -206,11 +219,11 @@ class Instance:
     names: dict[str, Value] = field(default_factory=dict)
     base: Value = None
     """What its outside base class made of the arguments that reached it: a task, a DAG, a hook."""
+    born: int = field(default_factory=lambda: next(BIRTHS))
 
     @property
     def is_callable(self) -> bool:
-        members = (each.names.get("__call__") for each in self.of.ancestry() if isinstance(each, Class))
-        return any(isinstance(member, Function) for member in members)
+        return self.of.function("__call__") is not None
 
 
 @dataclass(frozen=True, eq=False)
