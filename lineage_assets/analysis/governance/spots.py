@@ -1,5 +1,6 @@
 """The blind spots of a graph, and which datasets depend on each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,7 @@ class SpotKind(StrEnum):
 UNTRACED = frozenset((SpotKind.UNREADABLE_CODE, SpotKind.TABLE_LEVEL, SpotKind.INFERRED))
 """The kinds that leave column lineage incomplete."""
 IN_LINEAGE = tuple(kind for kind in SpotKind if kind is not SpotKind.NO_OWNER)
+_STDIN = re.compile(r"\bfrom\s+p?stdin\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,9 @@ class Spots:
             yield Spot(SpotKind.MANUAL_LOAD, ref, f"it is loaded by hand, by {by}", (), writers[0].job)
         elif not writers and not self.is_origin(dataset):
             yield Spot(SpotKind.UNKNOWN_ORIGIN, ref, f"nothing is known to write this {_noun(dataset)}")
+        elif not self.is_origin(dataset) and (fed := next(filter(_is_fed_by_its_client, writers), None)):
+            message = "it is loaded from standard input, and what is sent there is not known"
+            yield Spot(SpotKind.UNKNOWN_ORIGIN, ref, message, (), fed.job, fed.file, fed.line)
         if writers and not self.is_origin(dataset) and (bare := _unwritten(dataset, writers)):
             yield Spot(SpotKind.UNKNOWN_ORIGIN, ref, "no known job writes these columns", bare)
         if not dataset.owners:
@@ -235,6 +240,11 @@ def _unwritten(dataset: Dataset, writers: Sequence[Definition]) -> tuple[str, ..
         written |= {column.name for column in writer.columns} | {gap.column for gap in writer.gaps}
         written |= {link.edge.column for link in _links(writer) if link.edge.column or is_table_level(link)}
     return () if None in written else tuple(f.name for f in dataset.fields if f.name not in written)
+
+
+def _is_fed_by_its_client(writer: Definition) -> bool:
+    """The SQL shows no source, so its columns look like constants."""
+    return not writer.edges and not writer.gaps and bool(_STDIN.search(writer.code))
 
 
 def _loaded_by(dataset: Dataset) -> str:

@@ -15,6 +15,7 @@ from lineage_assets.model.definition import Basis, Column, Definition, Edge, Gap
 from lineage_assets.model.memory_graph import MemoryGraph
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.rulebook import Requirement, Rule, Rulebook, Severity, SignOff, StatedTag
+from lineage_assets.sql import analyze_sql
 from tests.analysis.graphs import NOW, RAW, graph_of, lineage_of
 
 ORDERS, CUSTOMERS = DatasetRef("raw.orders"), DatasetRef("raw.customers")
@@ -318,3 +319,17 @@ def test_a_view_that_was_edited_in_the_database_is_in_doubt():
     assert "warehouse from raw.customers.phone" in str(
         custody(edited, Rulebook(), ColumnRef(out), NOW)["gaps"]
     )
+
+
+@pytest.mark.parametrize(
+    ("sql", "origins", "unknown"),
+    [
+        ("COPY t (a) FROM STDIN", (), ["t"]),
+        ("\\copy t (a) from pstdin", (), ["t"]),
+        ("COPY t (a) FROM STDIN", ("t",), []),
+        ("INSERT INTO t (a) VALUES (1)", (), []),
+    ],
+)
+def test_what_a_client_sends_has_no_known_origin(sql, origins, unknown):
+    spots = gap_map(MemoryGraph.of(analyze_sql(sql, dialect="postgres")), Rulebook(origins=origins)).spots
+    assert [one.spot.dataset.name for one in spots if one.spot.kind == "unknown_origin"] == unknown
