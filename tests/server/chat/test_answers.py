@@ -176,3 +176,34 @@ def test_sources_are_told_by_their_kind_and_database(tmp_path):
         assert problem_in(talk.say("scan the database")) == "ambiguous"
         scanned = items_in(talk.say("scan our analytics database and the dbt manifest"), "Scanned")
         assert [item.label for item in scanned] == ["warehouse:one", "dbt:three"]
+
+
+@pytest.mark.parametrize(
+    ("said", "start", "end"),
+    [
+        ("up to 3 March", "1970-01-01 00:00", "2026-03-03 23:59"),
+        ("until yesterday", "1970-01-01 00:00", "2026-03-19 23:59"),
+        ("more than a week ago", "1970-01-01 00:00", "2026-03-13 12:00"),
+        ("from Monday through Wednesday", "2026-03-16 00:00", "2026-03-18 23:59"),
+        ("between 2026-03-02 10:00 and 2026-03-02 12:00", "2026-03-02 10:00", "2026-03-02 12:00"),
+        ("from 1 March to last week", "2026-03-01 00:00", "2026-03-13 12:00"),
+        ("since 3 March until 5 March", "2026-03-03 00:00", "2026-03-05 23:59"),
+    ],
+)
+def test_a_span_keeps_its_end(said, start, end):
+    _, period = find_period(f"what changed {said}", NOW)
+    assert [f"{time:%Y-%m-%d %H:%M}" for time in period[:2]] == [start, end]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["between 1 and 5 March", "yesterday and today", "the day before yesterday", "in January or February"],
+)
+def test_a_time_that_is_read_only_in_part_is_refused(said):
+    with pytest.raises(LineageError, match="I can read only"):
+        find_period(f"what changed {said}", NOW)
+
+
+def test_changes_upstream_of_a_dataset_are_those_of_what_feeds_it(talk):
+    message = talk.say("what changed upstream of finance_summary last week")
+    assert "staging.stg_loans.net_fee" in [one.label for one in items_in(message, "Changes, newest first")]

@@ -12,6 +12,7 @@ from lineage_assets.server.chat.parts import Choices, Part, Problem, Text, Uploa
 from lineage_assets.server.chat.rules import changes, exporting, facts, flow, governing, scanning
 from lineage_assets.server.chat.rules.dates import Period, find_period
 from lineage_assets.server.chat.rules.intents import Intent, Reading, read
+from lineage_assets.server.chat.rules.misfits import misfit
 from lineage_assets.server.chat.rules.names import Lexicon, match
 from lineage_assets.server.chat.rules.offers import abilities
 from lineage_assets.server.chat.rules.request import Request
@@ -59,6 +60,9 @@ def answer_by_rules(turn: Turn) -> Iterator[Part]:
             if request is None:
                 yield Problem("not_understood", "I did not understand that.")
                 yield from abilities(graph)
+                return
+            if reason := misfit(request):
+                yield Problem("not_understood", reason)
                 return
             if request.at is None and request.reading.intent is not Intent.SCAN:
                 yield from _answer(request)
@@ -145,7 +149,8 @@ def _answer_as_of(request: Request) -> Iterator[Part]:
         yield Problem("not_found", f"Nothing was recorded yet at {minute_text(request.now)}.")
         return
     if request.reading.intent is not Intent.CHANGES:
-        yield Text(f"As of {minute_text(request.now)}:\n")
+        moment = " (that moment alone, not a span of time)" * (request.reading.intent is Intent.STATUS)
+        yield Text(f"As of {minute_text(request.now)}{moment}:\n")
     yield from _answer(request)
 
 

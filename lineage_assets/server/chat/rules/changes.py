@@ -13,6 +13,7 @@ from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.wording import cited, item, listed, place, view_of
 
 _USUAL = timedelta(days=7)
+_UPSTREAM = frozenset("upstream feed feeds feeding input inputs sources parents".split())
 _ONLY_CODE = (
     "I see changes to code and schemas, when a scan or run recorded them, and not changes in the data."
 )
@@ -47,9 +48,10 @@ def _of_all(request: Request) -> Iterator[Part]:
 
 def _of_one(request: Request, subject: ColumnRef) -> Iterator[Part]:
     start = request.period.start if request.period else None
-    events = history(request.graph, subject, since=start).events
+    upstream = bool(subject.column) or any(word.text in _UPSTREAM for word in request.said)
+    events = history(request.graph, subject, upstream=upstream, since=start).events
     edits = [event for event in events if any(one.kind is not Kind.NEW for one in event.differences)]
-    scope = f"`{subject}`" + (" or what feeds it" if subject.column else "")
+    scope = f"`{subject}`" + (" or what feeds it" if upstream else "")
     span = (f" since {minute_text(start)}" if start else "") + (
         f", up to {minute_text(request.at)}" if request.at else ""
     )

@@ -39,11 +39,14 @@ def find_period(text: str, now: datetime) -> tuple[str, Period | None]:
     hidden = re.sub(r'`[^`]*`|"[^"]*"', lambda quoted: "_" * len(quoted[0]), text)
     if found := _RANGE.search(hidden):
         first, last = _period(found["a"], now), _period(found["b"], now)
-        end = last.moment if "ago" in found["b"].lower() else last.end
+        end = last.end or last.moment
         period = Period(first.start, end, end)
     elif found := _SINGLE.search(hidden) or _BY_NAME.search(hidden):
         period, word = _period(found["a"], now), (found["word"] or "").lower()
-        if word in ("since", "than", "to", "with"):
+        if word in ("until", "till", "up to", "through", "more than", "older than"):
+            end = period.end or period.moment
+            period = Period(datetime.fromtimestamp(0, now.tzinfo), end, end)
+        elif word in ("since", "than", "to", "with"):
             period = Period(period.start, None, None)
         elif word == "after":
             period = Period(period.end or period.start, None, None)
@@ -51,6 +54,12 @@ def find_period(text: str, now: datetime) -> tuple[str, Period | None]:
             period = Period(datetime.fromtimestamp(0, now.tzinfo), period.start, period.start)
     else:
         return text, None
+    before, after = hidden[: found.start()], hidden[found.end() :]
+    if _MORE_BEFORE.search(before) or _MORE_AFTER.match(after) or _SINGLE.search(f"{before} , {after}"):
+        raise LineageError(
+            f"I can read only '{found[0].strip()}' of that time. "
+            "Give one time, or a span such as 'between 1 March and 5 March'."
+        )
     if period.start > (period.end or now):
         raise LineageError(f"'{found[0].strip()}' starts after it ends, or lies in the future.")
     return f"{text[: found.start()]} {TIME} {text[found.end() :]}", period
@@ -128,9 +137,14 @@ _FORMS: tuple[tuple[str, Callable[[re.Match[str], datetime], Period]], ...] = (
 _FILLER = "(?:the )?(?:(?:start|beginning) of (?:the )?)?"
 _ANY = _FILLER + "(?:" + "|".join(pattern for pattern, _ in _FORMS) + ")"
 _BEFORE, _AFTER = r"(?<![\w./-])", r"(?![\w/-]|\.\w)"
-_WORD = "since|after|before|than|to|with|as of|as at|back in|in|on|at|over|during|within|for|from"
+_WORD = (
+    "since|after|before|until|till|up to|through|more than|older than|than|to|with|as of|as at|back in"
+    "|in|on|at|over|during|within|for|from"
+)
 _RANGE = re.compile(
-    rf"{_BEFORE}(?:between|from) (?P<a>{_ANY}) (?:and|to|until|till) (?P<b>{_ANY}){_AFTER}", re.IGNORECASE
+    rf"{_BEFORE}(?:between|from|since) (?P<a>{_ANY}) (?:and|to|until|till|through|up to) "
+    rf"(?P<b>{_ANY}){_AFTER}",
+    re.IGNORECASE,
 )
 # A month's name alone, or "now", is a time only after a word such as "since".
 _SINGLE = re.compile(
@@ -138,5 +152,17 @@ _SINGLE = re.compile(
     re.IGNORECASE,
 )
 _BY_NAME = re.compile(
-    rf"{_BEFORE}(?P<word>since|after|before|as of|back in|in|during) (?P<a>{_MONTH}){_AFTER}", re.IGNORECASE
+    rf"{_BEFORE}(?P<word>since|after|before|until|up to|as of|back in|in|during) "
+    rf"(?P<a>{_MONTH}){_AFTER}",
+    re.IGNORECASE,
+)
+# The rest of a time that was read only in part: "between 1 and 5 March", "the day before yesterday".
+_MORE_BEFORE = re.compile(
+    rf"{_BEFORE}(?:(?:{_NTH}|{_MONTH}|{_UNIT}s?|end of|early|late in|mid)(?: and| or| to| ?-)?) *$",
+    re.IGNORECASE,
+)
+_MORE_AFTER = re.compile(
+    rf" (?:(?:and|or|to|until|through|before|after|at) )?(?:{_MONTH}(?<!may)|\d\d?(?::\d\d| ?[ap]m)|noon"
+    rf"|morning|afternoon|evening|night){_AFTER}",
+    re.IGNORECASE,
 )

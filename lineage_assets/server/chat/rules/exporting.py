@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from lineage_assets.analysis.shapes import time_json
 from lineage_assets.exports.formats import FORMATS
@@ -25,7 +26,9 @@ def exported(request: Request) -> Iterator[Part]:
     texts = ["" if word.named else word.text for word in request.said]
     spelled = f" {' '.join(word.text.lower().replace('-', ' ') for word in request.said)} "
     known = [one.name for one in FORMATS.values() if f" {one.name.replace('-', ' ')} " in spelled]
-    asked = max(known, key=len, default=next((text for text in texts if text in _OTHER_FORMATS), "json"))
+    others = [text for text in texts if text in _OTHER_FORMATS]
+    others += [word.text for before, word in pairwise(request.words) if before.text == "as" and word.is_firm]
+    asked = max(known, key=len, default=others[0] if others else "json")
     if asked not in FORMATS:
         yield Problem("refused", f"I cannot write {asked} here. I can write {joined(FORMATS, most=20)}.")
         yield Choices(

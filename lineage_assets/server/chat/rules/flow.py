@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lineage_assets.analysis.affected import Affected, Effect
 from lineage_assets.analysis.compare import compare
@@ -10,7 +11,7 @@ from lineage_assets.analysis.trace import Hop, Trace, trace
 from lineage_assets.model.definition import Origin
 from lineage_assets.model.names import ColumnRef, DatasetRef
 from lineage_assets.model.wording import counted, joined
-from lineage_assets.server.chat.parts import Item, Nodes, Part, Show, Text, Tone
+from lineage_assets.server.chat.parts import Choice, Choices, Item, Nodes, Part, Problem, Show, Text, Tone
 from lineage_assets.server.chat.rules.request import Request
 from lineage_assets.server.chat.wording import (
     cited,
@@ -24,6 +25,7 @@ from lineage_assets.server.chat.wording import (
 )
 
 _UNSEEN = "Code that was never scanned is not counted."
+_SUPPOSING = ("if", "when", "add", "adding")
 _SUPPOSED = {
     Change.DROP: "If `{}` is dropped",
     Change.RENAME: "If `{}` is renamed",
@@ -82,6 +84,9 @@ def used(request: Request, subject: ColumnRef) -> Iterator[Part]:
 
 
 def impacted(request: Request, subject: ColumnRef) -> Iterator[Part]:
+    if request.reading.change is None and any(word.text in _SUPPOSING for word in request.said):
+        yield from _which_change(request, subject)
+        return
     change = request.reading.change or Change.DROP
     to = request.reading.to if subject.column and not subject.path else None
     found = impact(request.graph, subject, change, to)
@@ -108,6 +113,12 @@ def impacted(request: Request, subject: ColumnRef) -> Iterator[Part]:
     yield from listed("Blocked: these do not use it, but come after a failure", blocked, "changes")
     yield Nodes(cited((subject, *(one.ref for one in found.affected))))
     yield Show(view_of("impact", subject, request.graph, change=change.value, to=to, at=request.at))
+
+
+def _which_change(request: Request, subject: ColumnRef) -> Iterator[Part]:
+    yield Problem("ambiguous", "I can judge a drop, a rename, or a change of type or logic. Which is it?")
+    asked = {one: replace(request, reading=replace(request.reading, change=one)) for one in _SUPPOSED}
+    yield Choices(tuple(Choice(one.value.title(), each.about(subject)) for one, each in asked.items()))
 
 
 def compared(request: Request, a: ColumnRef, b: ColumnRef) -> Iterator[Part]:

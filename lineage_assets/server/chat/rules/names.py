@@ -19,8 +19,14 @@ Stems = tuple[str, ...]
 _LONGEST_NAME = 8
 _FIRM = 10
 """The weight of a word that can only be a name. Any other weighs 1."""
-_LEADS_TO_A_NAME = frozenset("in of from on for".split())
+_LEADS_TO_A_NAME = frozenset("in of from on for since before after until during".split())
 _ARTICLES = frozenset("the our my a an".split())
+# Words of requests that columns are often named too.
+_USUAL_COLUMNS = frozenset(
+    "amount code date description error file job name path plan reason state status team time topic total"
+    " type value version".split()
+)
+_TAKING = frozenset("drop dropping remove removing delete deleting rename renaming".split())
 _USUAL_KINDS = (DatasetKind.TABLE, DatasetKind.VIEW, DatasetKind.ASSET)
 _NOUNS = COLUMN_NOUNS | DATASET_NOUNS
 
@@ -32,6 +38,8 @@ class Match:
     """The words that were taken for a name. Empty if there are none."""
     is_sure: bool = False
     """The candidates account for all of the phrase. Otherwise they are only near it."""
+    is_several: bool = False
+    """The phrase holds more than one name, so no candidate may stand for the others."""
 
 
 class _Fit(NamedTuple):
@@ -87,12 +95,21 @@ class Lexicon:
             is_noun = after.text in ("column", "field") and not word.is_grammar and not word.is_firm
             if is_noun and at and words[at - 1].text in _ARTICLES and word.stems in self.own_names:
                 found[at] = replace(word, named=True)
+            if _is_called_a_column(words, at) and not (at and found[at - 1].named and found[at].named):
+                found[at] = Word(word.text, exact=True, named=True)
         return found
 
     def _is_name(self, run: Sequence[Word]) -> bool:
         if not any(word.is_firm for word in run) or any(word.exact or not word.stems for word in run):
             return False
         return tuple(stem for word in run for stem in word.stems) in self.own_names
+
+
+def _is_called_a_column(words: Sequence[Word], at: int) -> bool:
+    """As in "the date column" or "drop status from", whether or not there is such a column."""
+    before = [word.text for word in words[:at] if word.text not in _ARTICLES][-1:]
+    is_taken = words[at + 1].text in ("from", "in") and not _TAKING.isdisjoint(before)
+    return words[at].text in _USUAL_COLUMNS and (words[at + 1].text in ("column", "field") or is_taken)
 
 
 def match(lexicon: Lexicon, words: Sequence[Word], past: bool = False) -> Match:
@@ -113,13 +130,33 @@ def match(lexicon: Lexicon, words: Sequence[Word], past: bool = False) -> Match:
     if not pinned:
         return _Loose(lexicon, rest).match()
     refs = tuple(dict.fromkeys(ref for found in pinned.values() for ref in found))
-    whole = Match(refs, " ".join(words[at].text for at in pinned), is_sure=True)
+    whole = Match(
+        refs, " ".join(words[at].text for at in pinned), True, len(set(map(tuple, pinned.values()))) > 1
+    )
+    place = whole.phrase
+    if strays := _strays(lexicon, rest, refs):
+        whole = Match(refs, " ".join(words[at].text for at in sorted((*pinned, *strays))))
     if any(ref.column for ref in refs) or all(word.is_grammar for word in rest):
         return whole
     inside = _Loose(lexicon, rest, {ref.dataset for ref in refs}).match()
     if not inside.is_sure and not inside.candidates and not _names_a_column(rest):
         return whole
-    return replace(inside, candidates=inside.candidates or refs, phrase=f"{inside.phrase} in {whole.phrase}")
+    return replace(inside, candidates=inside.candidates or refs, phrase=f"{inside.phrase} in {place}")
+
+
+def _strays(lexicon: Lexicon, words: Sequence[Word], refs: Sequence[ColumnRef]) -> list[int]:
+    """Beside a name in full, the places of words that name something else, or narrow it: "in Q1"."""
+    own = {stem for ref in refs for stem in stems_of(ref.column or "")}
+    own.update(*(lexicon.around.get(ref.dataset, ()) for ref in refs))
+    return [
+        at
+        for at, word in enumerate(words)
+        if word.is_firm and not own.issuperset(word.stems) and (lexicon.knows(word) or _is_led_to(words, at))
+    ]
+
+
+def _is_led_to(words: Sequence[Word], at: int) -> bool:
+    return not _LEADS_TO_A_NAME.isdisjoint([w.text for w in words[:at] if w.text not in _ARTICLES][-1:])
 
 
 def _names_a_column(words: Sequence[Word]) -> bool:
@@ -160,7 +197,12 @@ class _Loose:
         is_sure = bool(best) and not doubts and all(fit.run or not fit.ref.column for fit in best)
         if not is_sure and phrase and self._within is None:
             refs = tuple(dict.fromkeys((*self._spelled_like("_".join(phrase)), *refs)))
-        return Match(refs, " ".join(phrase), is_sure)
+        return Match(refs, " ".join(phrase), is_sure, self._are_several(best))
+
+    def _are_several(self, fits: Sequence[_Fit]) -> bool:
+        """Other words fit other names. Namesakes in two tables are one name."""
+        said = {frozenset(place for place in fit.covered if self._weights[place] == _FIRM) for fit in fits}
+        return len(said) > 1 and len({fit.ref.column or fit.ref for fit in fits}) > 1
 
     def _whole_names(self) -> Iterator[_Fit]:
         for start in range(len(self._stems)):
@@ -216,9 +258,8 @@ class _Loose:
         """An unknown word far from the name is only chatter."""
         word = self._words[at]
         if not word.is_firm:
-            return False
-        before = [w.text for w in self._words[:at] if w.text not in _ARTICLES][-1:]
-        is_near = not used or not used.isdisjoint((at - 1, at + 1)) or not _LEADS_TO_A_NAME.isdisjoint(before)
+            return word.text in ("old", "new") and at + 1 in used
+        is_near = not used or not used.isdisjoint((at - 1, at + 1)) or _is_led_to(self._words, at)
         return is_near or self._lexicon.knows(word)
 
     def _spelled_like(self, name: str) -> Sequence[ColumnRef]:

@@ -116,6 +116,9 @@ class Subjects:
             raise self._unknown(found, list(choices.values()))
         if len(refs) == 1:
             return refs[0]
+        if found.is_several:
+            text = "That names more than one thing, and I answer about one at a time. Which do you mean?"
+            raise UnsettledError(Problem("ambiguous", text), Choices(tuple(choices.values())))
         focus = next(self._in_sight(), None)
         picked, why = [ref for ref in refs if ref == focus], "the one in view"
         if not picked and request.reading.intent in (Intent.IMPACT, Intent.DOWNSTREAM):
