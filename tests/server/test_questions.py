@@ -73,6 +73,7 @@ def test_an_unclear_name_comes_with_candidates(client):
         ("trace?name=mart&workspace=none", 404, "conversation"),
         ("status?column=revenue", 400, "needs the `name`"),
         ("impact?name=mart&new_name=x", 422, "does not take `new_name`. It takes change, to, effect"),
+        ("trace?name=raw&name=mart", 422, "takes only one `name`"),
         ("review?at=2025-03-15", 422, "does not take `at`"),
         ("review?workspace=mine", 422, "does not take `workspace`"),
         ("info?at=2025-03-15", 422, "It takes no parameters"),
@@ -83,6 +84,10 @@ def test_an_unclear_name_comes_with_candidates(client):
 def test_a_bad_question_says_what_is_wrong(client, path, status, words):
     answer = client.get(path)
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+
+
+def test_a_list_parameter_may_be_repeated(client):
+    assert got(client, "search?kind=column&kind=table")["results"]
 
 
 def test_versions_are_moments_that_can_be_asked_about(client):
