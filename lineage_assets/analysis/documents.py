@@ -123,8 +123,11 @@ class _Names:
             if key not in present
         }
         for reference, mentions in found.items():
-            if not mentions and reference.parts in lost:
-                ref, column = lost[reference.parts]
+            # In a query, `o.total` is a column behind a table's alias.
+            is_aliased = reference.in_code and len(reference.parts) == 2
+            key = kept_parts(reference.parts[1:]) if is_aliased else reference.parts
+            if not mentions and key in lost:
+                ref, column = lost[key]
                 mentions.append(Mention(Finding.GONE, f"{ref.name}.{column}", reference, ref, column))
         first: dict[tuple[object, ...], Mention] = {}
         for mention in (mention for mentions in found.values() for mention in mentions):

@@ -73,6 +73,7 @@ ORDERS, SALES = "named db.raw.orders", "named db.mart.daily_sales"
         ("In `orders`, filter on coupon_code or some_word", [ORDERS, "gone db.raw.orders.coupon_code"]),
         ("Filter on coupon_code", []),
         ("```\nwhere orders.coupon_code = 1\n```", ["gone db.raw.orders.coupon_code"]),
+        ("```\nselect o.coupon_code, o.id from orders o\n```", ["gone db.raw.orders.coupon_code", ORDERS]),
         ("Read vendor.feed.sku", ["named db.vendor.feed"]),
         ("Read mart.never_seen", ["unknown mart.never_seen"]),
     ],
