@@ -352,3 +352,17 @@ def test_a_path_is_written_by_its_own_methods(script, write):
     found = script(f"import pathlib\ndf = pd.read_csv('a.csv')[['id']]\npathlib.Path('b.csv').{write}")
     [edge] = [edge for d in found.lineage.definitions if d.dataset.name == "b.csv" for edge in d.edges]
     assert (str(edge.source), edge.column) == ("a.csv.id", "id")
+
+
+@pytest.mark.parametrize("timeout", ["5", "attempt"])
+def test_a_connection_that_is_retried_keeps_its_database(script, timeout):
+    found = script(f"""
+        for attempt in range(3):
+            try:
+                db = psycopg2.connect("postgresql://db/shop", connect_timeout={timeout})
+                break
+            except OSError:
+                pass
+        pd.read_sql("select a from t", db).to_csv("out.csv")
+    """)
+    assert named(found) == {DatasetRef("shop.public.t", PG), DatasetRef("out.csv", "file")}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lineage_assets.frames import relations
 from lineage_assets.sql.flow.relation import Entry, Output, Unlisted
-from lineage_assets.sql.flow.trace import Hop, Trace, either
+from lineage_assets.sql.flow.trace import CONDITIONAL, COPY, RESHAPED, Hop, Trace, derive, either, field_of
 
 Build = Callable[[list[Trace]], Trace]
 
@@ -89,6 +89,34 @@ def _built(parts: Sequence[Term], build: Build) -> Term:
 
         term.run = replace(lead.run, supply=supply, whole=term.trace)
     return term
+
+
+def compared_whole(terms: Sequence[Term]) -> list[Term]:
+    """Structs that are sorted or made distinct: every field decides where the others end up."""
+
+    def steered(trace: Trace) -> Trace:
+        return derive("compared", [(COPY, trace), (CONDITIONAL, trace)])
+
+    return [term.changed(steered) if _holds_structs(term.trace) else term for term in terms]
+
+
+def _holds_structs(trace: Trace) -> bool:
+    """Whether it is a struct that the code built, or a list of them."""
+    waiting: list[tuple[Trace, tuple[str, ...]]] = [(trace, ())]
+    seen = set()
+    while waiting:
+        node, path = waiting.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        path = path if node.member is None else (node.member, *path)
+        if node.fields is None:
+            waiting += [(item, path) for hop, item in node.inputs if not hop & RESHAPED]
+        elif not path:
+            return True
+        elif field := field_of(node, path[0]):
+            waiting.append((field, path[1:]))
+    return False
 
 
 def minus(terms: Sequence[Term], others: Sequence[Term]) -> list[Term]:

@@ -72,7 +72,10 @@ def known_database(value: Value) -> Database | None:
     """None if it is not seen to be a connection."""
     if isinstance(value, str):
         return database_at(text_of(value))
-    for made in makers(value):
+    if len(options := [each for each in values.options_of(value) if each is not None]) > 1:
+        first, *others = map(known_database, options)
+        return first if all(other == first for other in others) else None
+    for made in makers(options[0] if options else None):
         name, last = made.callee.name, made.callee.last
         package = name.partition(".")[0]
         if name == "connection":

@@ -12,6 +12,7 @@ from lineage_assets.frames.pandas.sheet import (
     setting,
 )
 from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across
+from lineage_assets.frames.pandas.views import lend
 from lineage_assets.frames.python.values import SEQUENCES, Made, Outside, Unknown, Value
 from lineage_assets.frames.values import Data, Opaque, Scalar
 from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, Trace, derive
@@ -74,7 +75,7 @@ def _apply(table: Table, made: Made) -> Value:
         return table.run.apply(table.attribute(function), axis=int(across(made, 1)))
     if not across(made, 1):
         return table.run.apply(table.attribute("agg"), function, *args, **kwargs)
-    result = table.run.apply_per_row(function, Row(table.run, table.state), *args, **kwargs)
+    result = table.run.apply_per_row(function, lend(table, Row(table.run, table.state)), *args, **kwargs)
     return _gathered(table, result, setting(made.get(None, "result_type"), "") == "expand")
 
 

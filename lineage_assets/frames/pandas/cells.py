@@ -16,9 +16,10 @@ from lineage_assets.frames.pandas.sheet import (
     setting,
 )
 from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, across
+from lineage_assets.frames.pandas.views import lend
 from lineage_assets.frames.python.values import SEQUENCES, Made, Unknown, Value
 from lineage_assets.sql.flow.relation import Output
-from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, Trace, derive
+from lineage_assets.sql.flow.trace import CHOSEN, COMPUTED, CONDITIONAL, JOIN, Trace, derive
 
 _ARITHMETIC = "add sub subtract mul multiply div divide truediv floordiv mod pow"
 
@@ -58,15 +59,26 @@ def operate(table: Table, sign: str, other: Value, reflected: bool) -> Value:
 
 def _has_other_labels(table: Table, other: Table) -> bool:
     own, others = ([level.name for level in each.state.index] for each in (table, other))
-    return (
-        any(own) and own == others and table.state.labels != other.state.labels and not isinstance(other, Row)
+    return any(own) and own == others and table.state.labels != other.state.labels
+
+
+def _aligned(table: Table, other: Table, sheet: Sheet) -> Sheet:
+    """The result has the labels of both, so what shaped the rows of either shapes its own."""
+    sides, keyed = [sheet.relation, other.state.relation], _has_other_labels(table, other)
+    if sheet.index and other.state.index and sides[0].rows is not sides[1].rows:
+        sheet = sheet.on(relations.beside(sheet.relation.entries, sides))
+    if not keyed:
+        return sheet
+    relation = relations.shape(
+        table.run.tracer, sheet.relation, JOIN, "align", [*sheet.labels, *other.state.labels]
     )
+    return sheet.on(relation).indexed(common_index([sheet, other.state]))
 
 
 def _combined(table: Table, label: str, given: Sequence[Value]) -> Value:
     other, sheet = given[0] if given else None, computed(table, label, given)
-    if isinstance(other, Table) and _has_other_labels(table, other):  # The result has the labels of both.
-        sheet = sheet.indexed(common_index([sheet, other.state]))
+    if isinstance(other, Series | DataFrame) and not isinstance(table, Row):
+        sheet = _aligned(table, other, sheet)
     if isinstance(table, Series):
         differs = isinstance(other, Series) and other.name != table.name
         return sheet.holding([Output("", sheet.trace)]) if differs else sheet
@@ -204,7 +216,7 @@ def _case_when(table: Table, made: Made) -> Value:
 def _rows(table: Table, made: Made) -> Value:
     row, index = Row(table.run, table.state), table.attribute("index")
     if made.callee.name == "iterrows":
-        return Each(table.run, (index.element(), row))
+        return Each(table.run, (index.element(), lend(table, row)))
     if setting(made.get(0, "index"), True):
         row.state = table.state.holding([Output("Index", table.fit(index)), *table.state.relation.entries])
     row.is_tuple = True

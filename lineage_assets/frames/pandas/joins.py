@@ -92,12 +92,14 @@ def _joined(run: "Run", left: _Side, right: _Side, how: str) -> Sheet:
     if len(left.keys) != len(right.keys):
         raise UnfollowedError
     pairs = list(zip(left.keys, right.keys, strict=True))
+    ours, theirs = left.table.state, right.table.state
+    # The first keys of a side that is joined by its index are its levels. Those of `by` follow.
+    own_levels, other_levels = len(ours.index) * left.by_index, len(theirs.index) * right.by_index
     merged = {
         own.name: Output(own.name, _joined_key(own, other, how))
-        for own, other in pairs
-        if own.name and not left.by_index and (own.name == other.name or right.by_index)
+        for at, (own, other) in enumerate(pairs)
+        if own.name and at >= own_levels and (own.name == other.name or at < other_levels)
     }
-    ours, theirs = left.table.state, right.table.state
     in_index = [
         level.name
         for level in ours.index
@@ -112,7 +114,10 @@ def _joined(run: "Run", left: _Side, right: _Side, how: str) -> Sheet:
             or not all(any(level.name == name for level in sheet.index) for sheet in (ours, theirs))
         ],
     )
-    second = relations.drop(theirs.relation, [] if right.by_index else list(merged))
+    second = relations.with_columns(
+        relations.drop(theirs.relation, [own.name for own, _ in pairs[other_levels:] if own.name in merged]),
+        [Output(b.name, _joined_key(a, b, how)) for a, b in pairs[other_levels:own_levels] if b.name],
+    )
     entries = _suffixed(run, (first, second), (left.suffix, right.suffix), set(merged))
     relation = relations.beside(entries, [ours.relation, theirs.relation])
     relation = relations.shape(run.tracer, relation, JOIN, how, [key.trace for pair in pairs for key in pair])
@@ -120,7 +125,7 @@ def _joined(run: "Run", left: _Side, right: _Side, how: str) -> Sheet:
         relation, (), theirs.order if how == "right" else ours.order, ours.doubtful | theirs.doubtful
     )
     if left.by_index and right.by_index:
-        return sheet.indexed([Output(own.name, _joined_key(own, other, how)) for own, other in pairs])
+        return sheet.indexed([Output(a.name, _joined_key(a, b, how)) for a, b in pairs[:own_levels]])
     if right.by_index or left.by_index:
         return sheet.indexed(ours.index if right.by_index else theirs.index)
     levels = [merged[name] for name in in_index if name not in relations.names(first)]

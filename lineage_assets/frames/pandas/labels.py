@@ -392,4 +392,4 @@ def reset_index(table: Table, made: Made) -> Value:
 @method("to_frame", Series)
 def _to_frame(table: Table, made: Made) -> Value:
     name = made.get(0, "name") or getattr(table, "name", "") or 0
-    return DataFrame(table.run, table.state.holding([Output(name_of(name), table.state.trace)]))
+    return table.view(DataFrame(table.run, table.state.holding([Output(name_of(name), table.state.trace)])))

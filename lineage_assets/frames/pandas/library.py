@@ -11,6 +11,7 @@ from lineage_assets.frames.pandas.dtypes import Dtype
 from lineage_assets.frames.pandas.selection import selected
 from lineage_assets.frames.pandas.sheet import Sheet, UnfollowedError, common_index, name_of, named_by_data
 from lineage_assets.frames.pandas.table import DataFrame, Row, Series, Table, several
+from lineage_assets.frames.pandas.views import uncopied
 from lineage_assets.frames.python.values import SEQUENCES, Made, Native, Unsettled, Value
 from lineage_assets.frames.run import Library, Run
 from lineage_assets.frames.values import Data, Member, Opaque, Scalar
@@ -67,7 +68,7 @@ _AS_METHODS = {
 def call(run: Run, made: Made) -> Value:
     function = _FUNCTIONS.get(made.callee.name)
     try:
-        return function(run, made) if function and not made.spread else NotImplemented
+        return uncopied(function(run, made), made) if function and not made.spread else NotImplemented
     except UnfollowedError:
         return NotImplemented
 
@@ -206,7 +207,7 @@ def _series(run: Run, made: Made) -> Value:
         result = data.series(data.state.trace, name_of(name) if name else data.name)
         if isinstance(index, Series) and index.state.labels != data.state.labels:
             result.state = result.state.indexed([Output(index.name, index.state.trace)])
-        return result
+        return result if made.kwargs.get("copy") else data.view(result)
     if isinstance(index, Series):
         result = index.series(index.fit(data), name_of(name or ""))
         own = index.state.labels == [index.state.trace]

@@ -55,6 +55,8 @@ def _sort_values(table: Table, made: Made) -> Value:
 @method("sort_index")
 def _sort_index(table: Table, made: Made) -> Value:
     sheet = table.state
+    if made.get(None, "key") is not None:
+        raise UnfollowedError
     if across(made):
         reverse = not setting(made.kwargs.get("ascending"), True)
         return sheet.holding(

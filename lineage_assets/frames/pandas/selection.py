@@ -193,6 +193,8 @@ def set_item(table: Table, key: Value, value: Value) -> None:
         table.overwrite(table.run.apply(table.attribute("mask"), key, value).state)
     elif isinstance(table, Series) or isinstance(key, Series | slice):
         table.overwrite(_stored(table, None, value, deciders_for(table, key, isinstance(key, slice))))
+    elif isinstance(table, Row):
+        table.overwrite(_stored(table, key, value, None))
     else:
         table.become(_stored(table, key, value, None))
 

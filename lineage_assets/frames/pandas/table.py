@@ -15,7 +15,7 @@ from lineage_assets.frames.pandas.sheet import (
     name_of,
     setting,
 )
-from lineage_assets.frames.pandas.views import Views
+from lineage_assets.frames.pandas.views import Views, uncopied
 from lineage_assets.frames.python.library import Partial
 from lineage_assets.frames.python.values import (
     SEQUENCES,
@@ -127,7 +127,7 @@ class Table(Frame):
         if in_place and isinstance(result, Sheet | Table):
             self.overwrite(result if isinstance(result, Sheet) else result.state)
             return None
-        return self.like(result) if isinstance(result, Sheet) else result
+        return uncopied(self.like(result) if isinstance(result, Sheet) else result, made, self)
 
     def item(self, key: Value) -> Value:
         return self._guarded("this subscript", self.protocol["item"], key)

@@ -1,8 +1,10 @@
 """Tables that share memory before pandas 3, where a write to the cells of one shows in the others."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from lineage_assets.frames import relations
+from lineage_assets.frames.python.values import Made, Value
+from lineage_assets.frames.values import Frame
 from lineage_assets.model.definition import GapKind
 from lineage_assets.sql.flow.relation import Output, Relation
 from lineage_assets.sql.flow.trace import COPY, Trace
@@ -23,6 +25,8 @@ class Views:
         self._frames: list[Table] = []
         self._columns: dict[str, dict[str, list[Table]]] = {}
         """By name and fingerprint, so that a write does not go through each Series that was ever taken."""
+        self._loose = False
+        """A shared column may have been renamed, or put through a cast that changes nothing."""
 
     def add(self, table: "Table") -> None:
         table.views = self
@@ -31,6 +35,17 @@ class Views:
             self._columns.setdefault(only.name, {}).setdefault(only.trace.fingerprint, []).append(table)
         else:
             self._frames.append(table)
+
+    def loosen(self, table: "Table") -> None:
+        """Takes in a table that `copy=False` ties to these, with all that it shares its own memory with."""
+        self._loose = True
+        if table.views is not self:
+            for each in table.views._tables() if table.views else [table]:
+                self.add(each)
+
+    def _tables(self) -> list["Table"]:
+        columns = [each for named in self._columns.values() for alike in named.values() for each in alike]
+        return [*self._frames, *columns]
 
     def written(self, table: "Table", before: Relation) -> None:
         tracer, after = table.run.tracer, table.state.relation
@@ -47,15 +62,40 @@ class Views:
             new = news.get(name) or relations.find(tracer, after, name)
             if old and new and old.fingerprint != new.fingerprint:
                 others = [*self._frames, *self._columns.get(name, {}).get(old.fingerprint, ())]
+                others = self._tables() if self._loose else others
                 table.run.machine.budget.spend(len(others) // 10)
                 for other in others:
                     if other is not table and other is not table.stored_in:
-                        _show(other, name, old, new)
+                        for shared in _like(other, name, old) if self._loose else [name]:
+                            _show(other, shared, None if self._loose else old, new)
 
 
-def _show(table: "Table", name: str, old: Trace, new: Trace) -> None:
+def lend(frame: "Table", row: "Table") -> "Table":
+    """A write to the row may reach its frame. A write to the frame is not taken to reach the row."""
+    if frame.views is None:
+        Views().add(frame)
+    row.views = frame.views
+    return row
+
+
+def uncopied(result: Value, made: Made, *subjects: "Table") -> Value:
+    """With `copy=False`, a table shares the memory of those that it was made from."""
+    if made.kwargs.get("copy") is False and isinstance(result, Frame) and hasattr(result, "views"):
+        views = Views()
+        for each in (result, *subjects, *result.run.data_in([made.args, made.kwargs])):
+            if hasattr(each, "views"):
+                views.loosen(cast("Table", each))
+    return result
+
+
+def _like(table: "Table", name: str, old: Trace) -> list[str]:
+    outputs = table.state.relation.outputs
+    return list(dict.fromkeys([name, *(o.name for o in outputs if o.trace.fingerprint == old.fingerprint)]))
+
+
+def _show(table: "Table", name: str, old: Trace | None, new: Trace) -> None:
     tracer, sheet = table.run.tracer, table.state
     own = relations.find(tracer, sheet.relation, name)
-    if own and own.fingerprint == old.fingerprint:
+    if own and (old is None or own.fingerprint == old.fingerprint):
         gap = tracer.gap(GapKind.OPAQUE_CODE, _MESSAGE, [own], [(COPY, own), (COPY, new)])
         table.become(sheet.on(relations.with_columns(sheet.relation, [Output(name, gap)])))

@@ -8,10 +8,16 @@ from lineage_assets.frames import relations
 from lineage_assets.frames.columns.expressions import Context, Expression, applied, hops, in_order
 from lineage_assets.frames.columns.patterns import by_name, every, matcher
 from lineage_assets.frames.columns.tables import is_name
-from lineage_assets.frames.columns.terms import Term, combined, merged, minus, unnamed
+from lineage_assets.frames.columns.terms import Term, combined, compared_whole, merged, minus, unnamed
 from lineage_assets.frames.polars import nested
-from lineage_assets.frames.polars.dtypes import LIKE_INPUT, dtype_name, dtype_text, possible, typed
-from lineage_assets.frames.polars.methods import METHODS, ORDERED, Method
+from lineage_assets.frames.polars.dtypes import (
+    LIKE_INPUT,
+    dtype_name,
+    dtype_text,
+    possible,
+    typed,
+)
+from lineage_assets.frames.polars.methods import COMPARING, METHODS, ORDERED, Method
 from lineage_assets.frames.python.values import SEQUENCES, Doubtful, Made, Native, Value, listed
 from lineage_assets.frames.values import Data, Member
 from lineage_assets.model.definition import GapKind
@@ -148,6 +154,7 @@ class Expr(Expression):
                 term.rows += tuple((method.rows, trace) for trace in deciders)
             elif name in ("is_in", "replace", "replace_strict"):
                 term.single, term.rows = before.single, before.rows
+        terms = compared_whole(terms) if COMPARING.fullmatch(name) else terms
         fills_in_order = name == "fill_null" and made.get(1, "strategy") in ("forward", "backward")
         return in_order(context.relation, terms) if fills_in_order or ORDERED.fullmatch(name) else terms
 

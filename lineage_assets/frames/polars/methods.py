@@ -59,6 +59,9 @@ ORDERED = re.compile(
 )
 """The methods whose result depends on the order of the rows."""
 
+COMPARING = re.compile(r"(?:list\.|arr\.)?(?:sort|unique|top_k|bottom_k|set_\w+(?:ce|on))")
+"""The methods that compare whole values, and give some of them back."""
+
 _METHODS: dict[str, Method] = {
     **_each("set_sorted rechunk inspect shrink_dtype shrink_to_fit clone", Method(COPY)),
     **_each(

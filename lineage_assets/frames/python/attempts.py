@@ -28,6 +28,9 @@ class Attempt:
             if isinstance(value, Mutable):
                 self._held.setdefault(name, {})[value] = None
 
+    def has_changed(self) -> bool:
+        return self._machine.heap.mark() != self._mark
+
     def rewind(self) -> dict[str, Value]:
         """Takes objects back to any of those points, and gives the variables that were different there."""
         machine = self._machine
@@ -37,6 +40,12 @@ class Attempt:
             for name, values in self._held.items()
             if any(value is not self._scope.names.get(name) for value in values)
         }
+
+
+def may_raise(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Return):
+        return not isinstance(statement.value, ast.Name | ast.Constant | None)
+    return not isinstance(statement, ast.Break | ast.Continue | ast.Pass)
 
 
 def gives_up(handler: Sequence[ast.stmt]) -> bool:

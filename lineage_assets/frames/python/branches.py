@@ -74,25 +74,47 @@ def leave_early(machine: "Machine", jump: Jump | None, scope: Scope) -> None:
         stretch.tests += machine.tests[stretch.depth :]
 
 
-def within(machine: "Machine", left_by: Jump, follow: Callable[[], Jump | None], scope: Scope) -> Jump | None:
-    """Follows a stretch, and joins its end with those of the branches that left it early."""
+def within(
+    machine: "Machine",
+    left_by: Jump,
+    follow: Callable[[], Jump | None],
+    scope: Scope,
+    otherwise: Callable[[], Jump | None] = lambda: None,
+) -> Jump | None:
+    """Follows a stretch, and joins its end with those of the branches that left it early.
+
+    `otherwise` is a loop's `else`. A loop or a round gives only a jump that goes further, on every branch.
+    """
     heap = machine.heap
     stretch = Stretch(left_by, heap.mark(), len(machine.tests))
     machine.stretches.append(stretch)
     try:
-        jump = follow()
+        try:
+            jump = follow()
+        finally:
+            machine.stretches.pop()
+        if left_by is not Jump.RETURN:
+            jump = otherwise() if jump is None else None if jump is left_by else jump
+            if jump and stretch.exits:
+                leave_early(machine, jump, scope)
     finally:
-        machine.stretches.pop()
         machine.tests = machine.tests[: stretch.depth]
-    if stretch.exits:
-        last = heap.ending(stretch.mark)
-        heap.join(stretch.mark, [*(ending for ending, _ in stretch.exits), last], stretch.tests, last)
-        if left_by is Jump.RETURN:
-            scope.tests += stretch.tests
-        else:
-            held = [{n: v for n, v in names.items() if isinstance(v, Modelled)} for _, names in stretch.exits]
-            scope.names.update(_joined(machine, [*held, dict(scope.names)], stretch.tests))
-    return jump
+    if not stretch.exits:
+        return jump
+    endings, names = [ending for ending, _ in stretch.exits], [names for _, names in stretch.exits]
+    if jump and left_by is not Jump.RETURN:
+        heap.undo(stretch.mark, endings[-1])
+    else:
+        endings.append(heap.ending(stretch.mark))
+        if left_by is Jump.CONTINUE:
+            names = [{name: v for name, v in each.items() if isinstance(v, Modelled)} for each in names]
+        names.append(dict(scope.names))
+    heap.join(stretch.mark, endings, stretch.tests, endings[-1])
+    if left_by is Jump.RETURN:
+        scope.tests += stretch.tests
+        return jump
+    scope.names.update(_joined(machine, names, stretch.tests))
+    return None
 
 
 def _joined(machine: "Machine", ends: Sequence[dict[str, Value]], tests: Sequence[Value]) -> dict[str, Value]:

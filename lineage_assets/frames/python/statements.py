@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage_assets.frames.python.attempts import Attempt, gives_up
+from lineage_assets.frames.python.attempts import Attempt, gives_up, may_raise
 from lineage_assets.frames.python.branches import Jump, any_of, leave_early, within
 from lineage_assets.frames.python.classes import complete
 from lineage_assets.frames.python.containers import change_list
@@ -71,19 +71,29 @@ def _for(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
     if items is None:
         machine.assign(node.target, machine.element(source), scope)
         _uncounted(machine, node.body, scope, [source.size()] if isinstance(source, Modelled) else ())
-        return run(machine, node.orelse, scope)
+        return _else(machine, node, scope)
     machine.budget.spend(len(items) * _ROUND_COST)
 
     def rounds() -> Jump | None:
         for item in items:
             machine.assign(node.target, str(item) if isinstance(item, Doubtful) else item, scope)
             bodies = [node.body, []] if isinstance(item, Doubtful) else [node.body]
-            if (jump := _round(machine, bodies, scope, [Unsettled()])) not in (None, Jump.CONTINUE):
+            if jump := _round(machine, bodies, scope, [Unsettled()]):
                 return jump
         return None
 
-    jump = within(machine, Jump.BREAK, rounds, scope)
-    return run(machine, node.orelse, scope) if jump is None else None if jump is Jump.BREAK else jump
+    return within(machine, Jump.BREAK, rounds, scope, partial(run, machine, node.orelse, scope))
+
+
+def _else(machine: "Machine", node: ast.For, scope: Scope) -> Jump | None:
+    """After rounds that were not counted, of which any may have ended in `break`."""
+    if node.orelse and _breaks(node):
+        return _any_of(machine, [node.orelse, []], scope)
+    return run(machine, node.orelse, scope)
+
+
+def _breaks(node: ast.For | ast.While) -> bool:
+    return any(isinstance(part, ast.Break) for each in node.body for part in ast.walk(each))
 
 
 def _round(
@@ -108,21 +118,28 @@ def _uncounted(machine: "Machine", body: Sequence[ast.stmt], scope: Scope, tests
 
 
 def _while(machine: "Machine", node: ast.While, scope: Scope) -> Jump | None:
+    rounds = partial(_while_rounds, machine, node, scope)
+    return within(machine, Jump.BREAK, rounds, scope, partial(run, machine, node.orelse, scope))
+
+
+def _while_rounds(machine: "Machine", node: ast.While, scope: Scope) -> Jump | None:
     """A loop that only a `break` ends is followed once, since its rounds cannot be counted."""
     for _ in range(_MOST_ROUNDS):
         test = truth(decider := evaluate(machine, node.test, scope))
         if test is False:
-            return run(machine, node.orelse, scope)
+            return None
         if test is None or isinstance(node.test, ast.Constant):
             break
-        if (jump := _round(machine, [node.body], scope)) not in (None, Jump.CONTINUE):
-            return None if jump is Jump.BREAK else jump
+        if jump := _round(machine, [node.body], scope):
+            return jump
     for inner in ast.walk(node):
         if isinstance(inner, ast.AugAssign) and not isinstance(
             evaluate(machine, inner.target, scope), Modelled
         ):
             machine.assign(inner.target, Unknown(), scope)
     _uncounted(machine, node.body, scope, [decider])
+    if node.orelse and _breaks(node):
+        leave_early(machine, Jump.BREAK, scope)
     return None
 
 
@@ -164,7 +181,11 @@ def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
     jump = _attempt(machine, node, scope, attempt if goes_on else None)
     attempted, machine.attempted = machine.attempted, outer
     ended = jump
-    for handler in node.handlers:
+    has_frame = any(isinstance(each, Mutable) for each in scope.results[returned:])
+    instead = goes_on if jump in (Jump.BREAK, Jump.CONTINUE) else []
+    if jump is Jump.RETURN and (has_frame or attempt.has_changed()):
+        instead = [handler for handler in goes_on if not isinstance(handler.body[-1], ast.Return)]
+    for handler in (each for each in node.handlers if each not in instead):
         inner = Scope(scope.file, scope)
         falls_through = not isinstance(handler.body[-1], ast.Return) and handler in goes_on
         resumes = handler in goes_on and (ended is None or not falls_through)
@@ -179,17 +200,19 @@ def _try(machine: "Machine", node: ast.Try, scope: Scope) -> Jump | None:
         for name, value in inner.names.items():
             if attempted or isinstance(value, Modelled) or _is_another_name(value, scope.names.get(name)):
                 scope.names[name] = machine.world.choose([scope.names.get(name, value), value], tests)
-        has_frame = falls_through and any(isinstance(each, Mutable) for each in scope.results[returned:])
-        if jump is Jump.RETURN and (attempted or has_frame) and not inner.results:
+        if jump is Jump.RETURN and attempted and not (inner.results or instead):
             scope.tests += tests
             leave_early(machine, jump, scope)
             jump = None
+    if instead:
+        ways = [partial(_resume, machine, handler, attempt, scope) for handler in instead]
+        jump = any_of(machine, [lambda: ended, *ways], scope, attempted)
     return run(machine, node.finalbody, scope) or jump
 
 
 def _attempt(machine: "Machine", node: ast.Try, scope: Scope, attempt: Attempt | None) -> Jump | None:
     for statement in node.body:
-        if attempt:
+        if attempt and may_raise(statement):
             attempt.may_stop()
         if jump := run(machine, [statement], scope):
             return jump
@@ -205,6 +228,12 @@ def _handle(
     for name in earlier if jump in (Jump.RETURN, Jump.RAISE) else ():
         del scope.names[name]
     return jump
+
+
+def _resume(machine: "Machine", handler: ast.ExceptHandler, attempt: Attempt, scope: Scope) -> Jump | None:
+    """The body broke off before its jump, so the handler decides where the code goes on."""
+    scope.names.update(attempt.rewind())
+    return run(machine, handler.body, scope)
 
 
 def _is_another_name(fallback: Value, own: Value) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self
@@ -330,11 +331,26 @@ def known_text(value: Value) -> str | None:
 def either(values: list[Value]) -> Value:
     found: list[Value] = []
     for value in (option for each in values for option in options_of(each)):
-        if not any(value is other or (isinstance(value, SCALARS) and value == other) for other in found):
+        if not any(_is_same(value, other) for other in found):
             found.append(value)
         if len(found) > 16:
             return Unknown()
     return found[0] if len(found) == 1 else Unknown("one of several", tuple(found))
+
+
+def _is_same(value: Value, other: Value, depth: int = 12) -> bool:
+    """An outside call that is made again with the same arguments, as in a retry, counts as one."""
+    if value is other or isinstance(value, SCALARS):
+        return value is other or bool(value == other)
+    if not depth or type(value) is not type(other):
+        return False
+    if isinstance(value, Outside):
+        is_new = value.name.startswith(("io.", "tempfile."))  # Each buffer holds data of its own.
+        return not is_new and value.name == other.name and _is_same(value.owner, other.owner, depth - 1)
+    if not isinstance(value, Made) or value.place != other.place:
+        return False
+    ours, theirs = ([made.callee, *made.args, *made.kwargs.values()] for made in (value, other))
+    return len(ours) == len(theirs) <= 20 and all(map(partial(_is_same, depth=depth - 1), ours, theirs))
 
 
 def options_of(value: Value) -> tuple[Value, ...]:

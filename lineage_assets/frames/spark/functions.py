@@ -8,12 +8,18 @@ from typing import TYPE_CHECKING
 from lineage_assets.frames.columns.expressions import Context, applied, row_count
 from lineage_assets.frames.columns.sql import sql_terms
 from lineage_assets.frames.columns.tables import fields, is_name
-from lineage_assets.frames.columns.terms import Term, merged, unnamed
+from lineage_assets.frames.columns.terms import Term, compared_whole, merged, unnamed
 from lineage_assets.frames.python.values import Function, Made, Native, Value, listed
 from lineage_assets.frames.spark.column import ORDERS, Column, When, call_name, computed
 from lineage_assets.frames.spark.names import field_names
 from lineage_assets.frames.spark.schemas import type_text
-from lineage_assets.frames.spark.signatures import COLUMN_KEYWORDS, OF_THE_ROWS, SHOWN_AS, SIGNATURES
+from lineage_assets.frames.spark.signatures import (
+    COLUMN_KEYWORDS,
+    COMPARING,
+    OF_THE_ROWS,
+    SHOWN_AS,
+    SIGNATURES,
+)
 from lineage_assets.frames.spark.sources import catalog_of
 from lineage_assets.frames.values import Frame
 from lineage_assets.sql.flow.relation import Output, Relation
@@ -106,7 +112,8 @@ def _of_signature(name: str, made: Made, context: Context) -> list[Term]:
     shown = call_name(SHOWN_AS.get(name, name), parts)
     if "istinct" in name and name.startswith(("count", "sum")):
         shown = shown.replace("(", "(DISTINCT ", 1)
-    return [computed(" ".join([name, *made.kwargs]), shown, parts, *roles)]
+    terms = [computed(" ".join([name, *made.kwargs]), shown, parts, *roles)]
+    return compared_whole(terms) if name in COMPARING else terms
 
 
 def _is_star(value: Value) -> bool:
@@ -210,7 +217,8 @@ def _higher_order(name: str, made: Made, context: Context) -> list[Term]:
         results.append(merged(Column.operand(context, result)))
     shown = call_name(name, arrays)
     if name in ("filter", "map_filter", "array_sort"):
-        return [computed(name, shown, [*arrays, *results], CHOSEN, CONDITIONAL)]
+        terms = [computed(name, shown, [*arrays, *results], CHOSEN, CONDITIONAL)]
+        return terms if results else compared_whole(terms)
     if name == "transform" and results:
         return [computed(name, shown, [*results, *arrays], CHOSEN, COMPUTED)]
     return [computed(name, shown, [*arrays, *results])]

@@ -118,6 +118,11 @@ SIGNATURES = {
     **_each("c", "grouping grouping_id", WINDOW),
 }
 
+COMPARING = set(
+    "sort_array array_distinct array_except array_intersect array_union array_remove collect_set".split()
+)
+"""The functions that compare whole items, and give some of them back."""
+
 OF_THE_ROWS = set(
     "cume_dist dense_rank ntile percent_rank rank row_number monotonically_increasing_id spark_partition_id "
     "input_file_name input_file_block_length input_file_block_start".split()

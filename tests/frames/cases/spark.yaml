@@ -299,3 +299,10 @@ cases:
           return orders.join(customers, orders.customer_id == customers.id).drop(customers.id).select("id")
     columns: {id: orders.id}
     rows: orders.customer_id J, customers.id J
+  a path in the order of its structs:
+    code: |
+      def asset(orders):
+          steps = F.sort_array(F.collect_list(F.struct("id", "status")))
+          return orders.groupBy("sku").agg(steps.alias("steps")).select(F.col("steps.status").alias("path"))
+    columns: {path: "orders.status A, orders.status C, orders.id C"}
+    rows: orders.sku G
