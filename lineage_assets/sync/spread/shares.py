@@ -46,7 +46,9 @@ def count_shares(store: Store, config: Config, names: Sequence[str]) -> int:
             before = scans.remembered(connection, entry.id)
         units = _units(config, entry, scans.OtherSchemas(store, entry.id))
         size += sum(unit.size for unit in units if is_edited(unit, before))
-    count = min(size // WORTH_A_SHARE, _MOST_SHARES)
+        if size >= _MOST_SHARES * WORTH_A_SHARE:  # The other sources need not be listed.
+            return _MOST_SHARES
+    count = size // WORTH_A_SHARE
     return count if count > 1 else 0
 
 
