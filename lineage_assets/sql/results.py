@@ -17,6 +17,7 @@ from lineage_assets.sql.query.reading import Reading
 from lineage_assets.sql.request import SqlContext
 from lineage_assets.sql.script.run import Ran
 from lineage_assets.sql.statements.session import Session, Write
+from lineage_assets.sql.templated import with_templates_named
 
 
 def collect(ran: Ran, context: SqlContext, session: Session) -> Lineage:
@@ -36,7 +37,7 @@ def collect(ran: Ran, context: SqlContext, session: Session) -> Lineage:
         Job(name, session.rules.name or None)
         for name in dict.fromkeys(".".join(r.name) for r in ran.routines)
     ]
-    return Lineage(tuple(definitions), tuple(datasets), tuple(jobs))
+    return with_templates_named(Lineage(tuple(definitions), tuple(datasets), tuple(jobs)), session.holes)
 
 
 def _with_results_named(ran: Ran, context: SqlContext, session: Session) -> tuple[list[Write], list[Dataset]]:

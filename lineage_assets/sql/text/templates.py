@@ -41,6 +41,9 @@ class Holes:
             self._dynamic.add(text)
         return name
 
+    def has_any(self) -> bool:
+        return bool(self._texts)
+
     def named(self, name: str) -> str | None:
         """The text of the first hole in this name."""
         match = _HOLE.search(name) if self._texts else None
