@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam
@@ -63,18 +64,24 @@ def fetch_by_text(
         yield from connection.execute(query.where(column.in_(listed[start : start + _CHUNK]))).all()
 
 
-def insert(connection: Connection, table: Table, values: Sequence[tuple[Any, ...]]) -> None:
-    """Each row has a value for every column, in the table's order. It goes straight to the driver."""
-    if not values:
+def insert(connection: Connection, table: Table, values: Iterable[tuple[Any, ...]]) -> None:
+    """Each row has a value for every column, in the table's order. It goes straight to the driver.
+
+    PostgreSQL stores some while the next are made, so making them must not use the connection.
+    """
+    rest = iter(values)
+    if not (batch := list(islice(rest, _CHUNK))):
         return
     columns = ", ".join(f'"{column.name}"' for column in table.columns)
     if connection.dialect.name == "sqlite":
         marks = ", ".join("?" * len(table.columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", list(values))
+        while batch:
+            connection.exec_driver_sql(f"INSERT INTO {table.name} ({columns}) VALUES ({marks})", batch)
+            batch = list(islice(rest, _CHUNK))
         return
     driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
-        for row in values:
+        for row in chain(batch, rest):
             # PostgreSQL's text cannot hold NUL, which a misread header puts in a column's name.
             copy.write_row([value.replace("\0", "\ufffd") if type(value) is str else value for value in row])
 

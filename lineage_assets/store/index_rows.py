@@ -18,7 +18,6 @@ from lineage_assets.store.keys import column_key, key_of, name_key
 from lineage_assets.store.schema import now_definitions, now_edges, now_gaps, now_inputs, now_logic, now_reads
 
 _Row = tuple[Any, ...]
-_BATCH = 200
 _MANY = 500
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _WORDS = {subtype: subtype.value for subtype in Subtype}
@@ -56,9 +55,7 @@ def replace_definitions(connection: Connection, wanted: Mapping[int, Sequence[In
     bulk.insert(connection, now_definitions, [row for row, _ in new])
     with bulk.indexed_afterwards(connection, _PARTS if is_most else ()):
         for table, rows_of in _PARTS.items():
-            for start in range(0, len(new), _BATCH):
-                batch = new[start : start + _BATCH]
-                bulk.insert(connection, table, [part for row, d in batch for part in rows_of(row[0], d)])
+            bulk.insert(connection, table, (part for row, d in new for part in rows_of(row[0], d)))
 
 
 def _definition_row(subject: int, position: int, indexed: Indexed) -> _Row:
