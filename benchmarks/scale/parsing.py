@@ -1,4 +1,4 @@
-"""Parses the estate's dbt models as a scan does: `python -m benchmarks.scale.parsing PROJECT CORES`."""
+"""Parses the estate's dbt models as a scan does: `python -m benchmarks.scale.parsing PROJECT CORE...`."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from lineage_assets.model.collector import rarer_collections
 from lineage_assets.sync.reading import Past, read_units
 
 if __name__ == "__main__":
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
+    os.sched_setaffinity(0, map(int, sys.argv[2:]))
     with rarer_collections():
         units = DbtSource(Path(sys.argv[1])).plan(MemoryCatalog()).units
         began, cpu = time.perf_counter(), sum(os.times()[:4])

@@ -1,13 +1,15 @@
 """What is measured. Each step runs as a user would run it, and checks that it did its work."""
 
 import json
+import os
 import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -40,15 +42,30 @@ class Estate:
 
 
 def parse(estate: Estate) -> Rows:
-    costs = []
-    for cores in (1, 2):
-        whole, times = run(("benchmarks.scale.parsing", "base/analytics", cores), estate.folder)
-        costs.append(Cost(*map(float, times.split()), whole.megabytes))
-    yield "parse, 1 process", costs[0]
+    """Two whole parses side by side show what the machine itself gains from its second core."""
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    with ThreadPoolExecutor(2) as pool:
+        rounds = [
+            (
+                _parse(estate, first),
+                _parse(estate, first, second),
+                max(pool.map(partial(_parse, estate), (first, second))),
+            )
+            for _ in range(_ROUNDS)
+        ]
+    one, two, both = (sorted(costs)[_ROUNDS // 2] for costs in zip(*rounds, strict=True))
+    gains = ", ".join(f"{alone.seconds / shared.seconds:.2f}" for alone, shared, _ in rounds)
+    yield "parse, 1 process", one
+    yield "parse, 2 processes", two._replace(note=f"{one.seconds / two.seconds:.2f} times as fast ({gains})")
     yield (
-        "parse, 2 processes",
-        costs[1]._replace(note=f"{costs[0].seconds / costs[1].seconds:.2f} times as fast"),
+        "parse, twice at once",
+        both._replace(note=f"the machine gains {2 * one.seconds / both.seconds:.2f}"),
     )
+
+
+def _parse(estate: Estate, *cores: int) -> Cost:
+    whole, times = run(("benchmarks.scale.parsing", "base/analytics", *cores), estate.folder)
+    return Cost(*map(float, times.split()), whole.megabytes)
 
 
 def check(estate: Estate) -> Rows:
