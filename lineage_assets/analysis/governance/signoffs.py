@@ -13,8 +13,6 @@ from lineage_assets.analysis.governance.spots import IN_LINEAGE, Spots, upstream
 from lineage_assets.analysis.governance.strays import StrayWriters
 from lineage_assets.analysis.resolving import is_sql
 from lineage_assets.analysis.shapes import time_json
-from lineage_assets.analysis.statements import Words, statements_of
-from lineage_assets.analysis.untraced import About, acts_of
 from lineage_assets.model.aliases import last_part
 from lineage_assets.model.dataset import Dataset
 from lineage_assets.model.definition import Basis, Definition
@@ -156,10 +154,14 @@ def _meaning(definition: Definition) -> str:
     return repr((sorted(set(edges)), logic, definition.rows.fingerprint, gaps, code, *_manner(definition)))
 
 
-def _manner(definition: Definition) -> Iterator[Words]:
+def _manner(definition: Definition) -> Iterator[tuple[str, ...]]:
     """What decides a table's contents and is in no edge: whether old rows stay, and defaults."""
     if not (is_sql(definition) and _MANNER.search(definition.code)):
         return
+    # Here, since they load the SQL parser, which most questions do without.
+    from lineage_assets.analysis.statements import statements_of
+    from lineage_assets.analysis.untraced import About, acts_of
+
     statements = statements_of(definition.code, definition.dialect or "")
     for act in acts_of(statements, ""):
         is_default = act.about is About.RULE and "default" in act.words
