@@ -158,6 +158,10 @@ def _table(lines: list[str], mark: str, is_header: IsHeader | None) -> list[str]
     if not (named or _holds_data(header, rows)):
         return lines
     body = filled if any(map(_DATUM.fullmatch, header)) else filled[1:]
+    return _withheld(lines, body)
+
+
+def _withheld(lines: Sequence[str], body: Sequence[int]) -> list[str]:
     gone = dict.fromkeys(body, "") | {body[0]: WITHHELD}
     return [gone.get(number, line) for number, line in enumerate(lines)]
 
@@ -220,8 +224,7 @@ def _printed(lines: list[str]) -> list[str]:
     if rows < 2 or 2 * sum(named) > rows or _ABOUT_LINEAGE.search(header):
         return lines
     body = [at for at, line in enumerate(lines) if forms[at] or (at and line.strip() and not named[at])]
-    gone = dict.fromkeys(body, "") | {body[0]: WITHHELD}
-    return [gone.get(number, line) for number, line in enumerate(lines)]
+    return _withheld(lines, body)
 
 
 def _form(value: str) -> str:

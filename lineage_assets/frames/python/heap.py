@@ -83,21 +83,21 @@ class Heap:
             if subject.born < since.time:
                 first = before.get(subject, subject.state)
                 states = [end.states.get(subject, first) for end in endings if subject.born < end.time]
-                distinct = list({id(state): state for state in states}.values())
-                self.change(subject, distinct[0] if len(distinct) == 1 else subject.merged(distinct, tests))
+                self._become_any(subject, states, tests)
 
     def rewind(self, mark: int, last: int, time: int) -> None:
         """Each object made before `time` goes back to any state that it has had since `mark`.
 
         A change after `last` that is its final one did not happen.
         """
-        had: dict[Mutable, dict[int, Value]] = {}
+        had: dict[Mutable, list[Value]] = {}
         for subject, state in self._log[mark:]:
             if subject.born < time:
-                had.setdefault(subject, {})[id(state)] = state
+                had.setdefault(subject, []).append(state)
         unfinished = self.ending(last).states
         for subject, states in had.items():
-            if subject not in unfinished:
-                states[id(subject.state)] = subject.state
-            distinct = list(states.values())
-            self.change(subject, distinct[0] if len(distinct) == 1 else subject.merged(distinct, ()))
+            self._become_any(subject, states if subject in unfinished else [*states, subject.state], ())
+
+    def _become_any(self, subject: Mutable, states: Sequence[Value], tests: Sequence[Value]) -> None:
+        distinct = list({id(state): state for state in states}.values())
+        self.change(subject, distinct[0] if len(distinct) == 1 else subject.merged(distinct, tests))

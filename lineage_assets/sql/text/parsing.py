@@ -28,7 +28,7 @@ logging.getLogger("sqlglot").addFilter(lambda _: not _ours.get())
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For code that calls sqlglot itself."""
+    """Around each call of sqlglot, whose warnings would put SQL in the log."""
     reset = _ours.set(True)
     try:
         yield
@@ -54,10 +54,10 @@ class Syntax:
             comments=False, unsupported_level=ErrorLevel.IGNORE, normalize_functions="upper"
         )
 
+    @quietly()
     def parse(self, text: str) -> exp.Expr:
         """One statement. Raises UnparsedError or LimitError."""
         check_length(text)
-        reset = _ours.set(True)
         try:
             tokens = self._dialect.tokenize(text)
             if not text.isascii() and (curly := next(filter(_has_curly_quote, tokens), None)):
@@ -72,21 +72,17 @@ class Syntax:
             raise LimitError("it is nested too deeply") from None
         except (ValueError, TypeError, AttributeError, LookupError, AssertionError, ArithmeticError):
             raise UnparsedError("the parser could not make sense of it") from None
-        finally:
-            _ours.reset(reset)
         if len(trees) != 1 or trees[0] is None or isinstance(trees[0], exp.Command):
             raise UnparsedError("this form of statement is not known")
         return trees[0]
 
+    @quietly()
     def render(self, node: exp.Expr) -> str:
         """May change the tree, so it is for after resolving, or for a leaf."""
-        reset = _ours.set(True)
         try:
             text = self._generator.sql(node).strip()
         except (RecursionError, ValueError, TypeError, AttributeError, LookupError, AssertionError):
             return "(an expression that cannot be shown)"
-        finally:
-            _ours.reset(reset)
         return text if len(text) <= _MAX_SHOWN else f"{text[:_MAX_SHOWN]} ..."
 
 

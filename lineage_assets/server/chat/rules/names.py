@@ -107,8 +107,7 @@ class Lexicon:
 
 def _is_called_a_column(words: Sequence[Word], at: int) -> bool:
     """As in "the date column" or "drop status from", whether or not there is such a column."""
-    before = [word.text for word in words[:at] if word.text not in _ARTICLES][-1:]
-    is_taken = words[at + 1].text in ("from", "in") and not _TAKING.isdisjoint(before)
+    is_taken = words[at + 1].text in ("from", "in") and _word_before(words, at) in _TAKING
     return words[at].text in _USUAL_COLUMNS and (words[at + 1].text in ("column", "field") or is_taken)
 
 
@@ -156,7 +155,11 @@ def _strays(lexicon: Lexicon, words: Sequence[Word], refs: Sequence[ColumnRef]) 
 
 
 def _is_led_to(words: Sequence[Word], at: int) -> bool:
-    return not _LEADS_TO_A_NAME.isdisjoint([w.text for w in words[:at] if w.text not in _ARTICLES][-1:])
+    return _word_before(words, at) in _LEADS_TO_A_NAME
+
+
+def _word_before(words: Sequence[Word], at: int) -> str | None:
+    return next((word.text for word in reversed(words[:at]) if word.text not in _ARTICLES), None)
 
 
 def _names_a_column(words: Sequence[Word]) -> bool:
